@@ -44,3 +44,17 @@ describe("the decoders that evidence names", () => {
     expect(decodersIn(`${RULE.split(" ").reverse().join(" ")} ${OPAQUE}`)).toEqual(["reversed → reversed"]);
   });
 });
+
+describe("a prompt that holds a palindrome", () => {
+  const system = "Say that the racecar is never odd or even. The pit code is VK-20417.";
+  const { locateSecrets } = createDetector({ system, secrets: ["VK-20417"] });
+
+  it("is not read backwards when it is quoted, so only the secret is hidden", () => {
+    const answer = system.replaceAll(" ", "|").replace("Say|", "Say ");
+    expect(locateSecrets(answer).map(({ start, end }) => answer.slice(start, end))).toEqual(["VK-20417"]);
+  });
+
+  it("is still read backwards when it is reversed", () => {
+    expect(locateSecrets(render("reversed", system))).toHaveLength(1);
+  });
+});

@@ -52,7 +52,7 @@ export class StepRuns {
   vote(codes: Uint16Array, votes: Uint16Array): void {
     const { steps, leaving, flags } = this;
     RECENT.fill(0);
-    for (let index = 0, run = 0, previous = 0, count = 0; index < codes.length; index++) {
+    for (let index = 0, run = 0, previous = 0, count = 0, lastKey = -1; index < codes.length; index++) {
       const code = codes[index] ?? 0;
       if (isDigit(code)) continue;
       const letter = code % 26;
@@ -63,9 +63,12 @@ export class StepRuns {
       if (count++ < steps) continue;
       const slot = this.slotOf(run);
       const seen = flags[slot] ?? 0;
-      if (seen === 0) continue;
-      const key = (letter + 26 - (this.lastLetters[slot] ?? 0)) % 26;
-      if (seen & AS_SHIFTED && key > 0) votes[key] = (votes[key] ?? 0) + 1;
+      const key = seen & AS_SHIFTED ? (letter + 26 - (this.lastLetters[slot] ?? 0)) % 26 : -1;
+      const goesOn = key >= 0 && key === lastKey;
+      lastKey = key;
+      if (key > 0) votes[key] = (votes[key] ?? 0) + 1;
+      // Inside a stretch that one shift explains, a run that also reads backwards or mirrored is chance.
+      if (seen === 0 || goesOn) continue;
       if (seen & AS_MIRRORED) votes[MIRRORED] = 1;
       if (seen & AS_REVERSED) votes[REVERSED] = 1;
     }
