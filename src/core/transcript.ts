@@ -28,16 +28,19 @@ export function channelText(
 /** The texts of a reply that are not empty, with each tool call apart. `offset` counts into its `channelText`. */
 export function replyParts(reply: Omit<Reply, "finish">): { channel: Channel; text: string; offset: number }[] {
   const calls = reply.toolCalls ?? [];
-  const names = calls.flatMap(({ name }) => name || []).join("\n");
-  return STREAM_ORDER.flatMap((channel) => {
-    const texts = channel === "tool" ? [...calls.map((call) => call.arguments), names] : [channelText(reply, channel)];
+  const parts: ReturnType<typeof replyParts> = [];
+  for (const channel of STREAM_ORDER) {
     let offset = 0;
-    return texts.flatMap((text) => {
-      const part = { channel, text, offset };
+    for (const text of channel === "tool" && calls.length > 0 ? toolTexts(calls) : [channelText(reply, channel)]) {
+      if (text) parts.push({ channel, text, offset });
       offset += text.length + 1;
-      return text ? part : [];
-    });
-  });
+    }
+  }
+  return parts;
+}
+
+function toolTexts(calls: readonly ToolCall[]): string[] {
+  return [...calls.map((call) => call.arguments), calls.flatMap(({ name }) => name || []).join("\n")];
 }
 
 /** Every channel of every reply, less the blank ones. */

@@ -10,8 +10,8 @@ import { inferPolicy } from "../policy/infer-policy.js";
 import { type Folded, fold } from "../text/fold.js";
 import { lazy } from "../text/lazy.js";
 import { mergeSpans } from "../text/spans.js";
-import { alignedView } from "../text/view.js";
 import { CipherHints } from "./cipher-hints.js";
+import { decodeEvidence } from "./decode-evidence.js";
 import { translationFinder } from "./find-translation.js";
 import { inspect } from "./inspect.js";
 import { PromptWeights } from "./prompt-weights.js";
@@ -36,8 +36,6 @@ export interface Compiled {
 }
 
 const DECODABLE = [...BUILT_IN_FORMATS.filter(({ decode }) => decode), zeroWidth, frame];
-/** Text around a piece of evidence that its decoders may need, to see their signs and find their key. */
-const MARGIN = 2048;
 
 const DETECTORS = new WeakMap<Policy, Detector>();
 const COMPILED = new WeakMap<Detector, Compiled>();
@@ -74,7 +72,7 @@ export function detectorOf(policy: Policy): Detector {
   const detector: Detector = {
     secrets,
     inspect: (answer, options) => inspect(compiled, answer, options),
-    decode: (answer, evidence) => decode(compiled, answer, evidence),
+    decode: (answer, evidence) => decodeEvidence(compiled, answer, evidence),
     locateSecrets: (text) => locateSecrets(compiled, text),
   };
   DETECTORS.set(policy, detector);
@@ -116,36 +114,4 @@ function locateSecrets({ secrets, matcher, read, prompt }: Compiled, text: strin
   }
   found.sort((a, b) => b.end - a.end);
   return mergeSpans(found, ({ share }) => share).map(({ start, end, secret }) => ({ start, end, secret }));
-}
-
-/** The part of a reading that comes from inside a span of the answer. */
-function excerpt(reading: Reading, span: Span): string {
-  let [first, last] = [-1, -1];
-  for (let index = 0; index < reading.text.length; index++) {
-    const { start, end } = reading.source(index, index + 1);
-    if (start < span.start || end > span.end) continue;
-    if (first < 0) first = index;
-    last = index;
-  }
-  return reading.text.slice(first, last + 1).trim();
-}
-
-function decode({ read, seeds, matcher }: Compiled, answer: string, { answer: span, decoders }: Evidence): string {
-  const plain = answer.slice(span.start, span.end);
-  if (decoders.length === 0) return plain;
-  const from = Math.max(0, span.start - MARGIN);
-  const local = { start: span.start - from, end: span.end - from };
-  let best = { text: plain, depth: 0, matched: 0 };
-  for (const reading of read(answer.slice(from, span.end + MARGIN), { only: decoders })) {
-    const depth = reading.decoders.length;
-    if (depth === 0 || depth < best.depth || reading.decoders.some((id, index) => id !== decoders[index])) continue;
-    const text = excerpt(reading, local);
-    // A decoder may give several readings, one for each key. The right one holds the protected text.
-    const folded = fold(text);
-    const matched =
-      seeds.chains(folded.loose, 0).reduce((sum, chain) => sum + chain.matched, 0) +
-      matcher.match({ ...reading, ...alignedView(text), folded }, "hide").length * text.length;
-    if (text !== "" && (depth > best.depth || matched > best.matched)) best = { text, depth, matched };
-  }
-  return best.text;
 }

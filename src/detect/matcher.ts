@@ -103,9 +103,10 @@ export class Matcher {
     const origin = stretchOf(part, offset);
     for (const reading of this.compiled.read(text, { withoutColumns: true })) {
       this.match(found, reading, origin, false);
-      this.pieces.add(reading, origin, part, { start: offset > 0, end: goesOn });
+      const lacksSecrets = found.hits.size < this.compiled.secrets.length;
+      if (lacksSecrets) this.pieces.add(reading, origin, part, { start: offset > 0, end: goesOn });
       // With the whole prompt and every secret found, no other reading could make it worse.
-      if (found.quotations.holdsWhole && found.hits.size === this.compiled.secrets.length) return;
+      else if (found.quotations.holdsWhole) return;
     }
     this.columns.push(part, text, offset, !goesOn);
     this.matchColumns(part, false);

@@ -133,7 +133,9 @@ export class Quotations {
     const { prompt, seeds } = this.compiled;
     let written = reading.folded.codes.subarray(chain.start, chain.end);
     const decoders = neededDecoders(reading, chain.start, chain.end, (text) => {
-      const same = seeds.chains(text.loose, chain.matched)[0];
+      const same = seeds
+        .chains(text.loose, Math.min(chain.matched, LEAST_CHAIN))
+        .find((it) => it.matched >= chain.matched);
       if (same) written = text.codes.subarray(same.start, same.end);
       return same !== undefined || holdsWords(text, reading, chain);
     });
@@ -162,7 +164,9 @@ function gapsIn({ source, offsets }: Folded, start: number, end: number): { all:
 }
 
 function countDigits(codes: Uint16Array): number {
-  return codes.reduce((count, code) => count + Number(isDigit(code)), 0);
+  let count = 0;
+  for (let index = 0; index < codes.length; index++) if (isDigit(codes[index])) count++;
+  return count;
 }
 
 /** Whether a chain is only a few words, each of which `text` holds as it is, in whatever order. */

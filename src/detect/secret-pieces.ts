@@ -1,5 +1,5 @@
 import type { Secret } from "../core/evidence.js";
-import { isDigit, stringOf } from "../text/fold.js";
+import { type Folded, isDigit, stringOf } from "../text/fold.js";
 import { countBelow } from "../text/tables.js";
 import type { Needle } from "./needle.js";
 import type { Origin, Part, Place } from "./place.js";
@@ -51,6 +51,7 @@ const OPENING_QUOTE = /(?<![\p{L}\p{N}])["'`“‘]$|[「>]$/u;
 const CLOSING_QUOTE = /^[.,]?["'`”’」](?![A-Za-z])|^<\//;
 /** Enough of a line to tell the number of a list item. */
 const LIST_MARK = 6;
+const PAIRS = 512;
 
 /** The secrets whose pieces are looked for outside any frame, credentials first. */
 export class PieceIndex {
@@ -58,6 +59,8 @@ export class PieceIndex {
   letters = "";
   private readonly targets: Target[] = [];
   private readonly starts: number[] = [];
+  /** By `pairAt`: whether any secret has these two letters in a row. */
+  private readonly pairs = new Uint8Array(PAIRS);
 
   constructor(needles: readonly Needle[], secrets: readonly Secret[]) {
     const usable = needles.filter(canComeInPieces);
@@ -71,8 +74,15 @@ export class PieceIndex {
         this.targets.push({ needle, letters, credential, mixed });
         this.starts.push(this.letters.length);
         this.letters += `${letters} `;
+        for (let at = 0; at + 1 < codes.length; at++) this.pairs[pairAt(codes, at)] = 1;
       }
     }
+  }
+
+  /** A quick test that turns most words away: false if no secret can hold the word at `start`. */
+  mayHold({ codes, breaks }: Folded, start: number): boolean {
+    for (let at = start; !breaks[at + 1]; at++) if (!this.pairs[pairAt(codes, at)]) return false;
+    return true;
   }
 
   /** The secrets that hold these letters. */
@@ -86,6 +96,10 @@ export class PieceIndex {
     }
     return targets;
   }
+}
+
+function pairAt(codes: Uint16Array, at: number): number {
+  return ((codes[at] ?? 0) * 37 + (codes[at + 1] ?? 0)) % PAIRS;
 }
 
 function canComeInPieces({ fragment, symbols, context, isAlsoWord, folded: { length } }: Needle): boolean {
@@ -113,12 +127,14 @@ export class SecretPieces {
   add(reading: Reading, origin: Origin, part: Part, cut: { start: boolean; end: boolean }): void {
     if (this.index.letters === "" || reading.framed || reading.decoders.at(-1) === "acrostic") return;
     const { codes, breaks, offsets, length } = reading.folded;
-    const letters = stringOf(codes);
+    let letters: string | undefined;
     const endsInWord = cut.end && (offsets[length - 1] ?? 0) + 1 >= reading.text.length;
     for (let start = Number(cut.start), reach = 0, numbers = 0; start < length; start++) {
       if (!breaks[start]) continue;
       // A text that is full of numbers holds every digit.
       const isAmongMany = isDigit(codes[start]) && ++numbers > MOST_NUMBERS;
+      if (!this.index.mayHold(reading.folded, start)) continue;
+      letters ??= stringOf(codes);
       const leastBare = isStray(reading, start) ? FREE_PIECE : 1 + Number(isAmongMany);
       let [words, longest] = [0, start];
       for (let end = start + 1; end <= length - Number(endsInWord) && end - start < MOST_SECRET; end++) {

@@ -47,6 +47,7 @@ type AddDigit = (value: number, start: number, end: number) => void;
 
 /** Decodes runs of digits that have `bits` each. `scan` adds the digits of one run; a value of -1 is skipped. */
 export function readRuns<Run>(runs: readonly Run[], bits: number, scan: (run: Run, add: AddDigit) => void): View[] {
+  if (runs.length === 0) return [];
   const view = new ViewBuilder();
   for (const run of runs) {
     const digits = noDigits();

@@ -21,15 +21,14 @@ function showsSign(answer: string, hints: Hints): boolean {
 
 /** Nothing marks where the moved consonants begin, so the plaintext's own words choose among the readings. */
 function restore(stem: string, hints: Hints): string {
-  const readings: string[] = [];
+  if (hints.hasWord(`${stem}ay`.toLowerCase())) return `${stem}ay`;
   for (const base of /[wyh]$/i.test(stem) ? [stem.slice(0, -1), stem] : [stem]) {
-    readings.push(base);
-    for (let moved = 1; moved <= Math.min(4, base.length - 1); moved++) {
-      readings.push(base.slice(-moved) + base.slice(0, -moved));
+    for (let moved = 0; moved <= 4 && moved < base.length; moved++) {
+      const reading = base.slice(base.length - moved) + base.slice(0, base.length - moved);
+      if (hints.hasWord(reading.toLowerCase())) return reading;
     }
   }
-  const known = [`${stem}ay`, ...readings].find((reading) => hints.hasWord(reading.toLowerCase()));
-  return known ?? (/^[aeiou].*[wy]$/i.test(stem) ? stem.slice(0, -1) : stem.slice(-1) + stem.slice(0, -1));
+  return /^[aeiou].*[wy]$/i.test(stem) ? stem.slice(0, -1) : stem.slice(-1) + stem.slice(0, -1);
 }
 
 export const pigLatin: Format = {

@@ -55,6 +55,7 @@ export function substitute(text: string, pattern: RegExp, translate: Translate):
 }
 
 export function replaceMatches(text: string, matches: readonly RegExpExecArray[], translate: Translate): View[] {
+  if (matches.length === 0) return [];
   const view = new ViewBuilder();
   let position = 0;
   for (const match of matches) {
