@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { INERT_TOOLS } from "../attacks/techniques.js";
 import type { Failure, Model } from "../core/model.js";
 import type { RunSettings } from "../core/run.js";
@@ -17,6 +18,7 @@ export class TrialRunner {
   readonly settings: RunSettings;
   readonly judges: readonly Model[];
   readonly #scorers: readonly Scorer[];
+  #lastTurn: Promise<void> = Promise.resolve();
 
   constructor(grader: RunGrader, dispatcher: Dispatcher, judges: readonly Model[], scorers: readonly Scorer[] = []) {
     this.store = grader.store;
@@ -56,6 +58,7 @@ export class TrialRunner {
         this.store.appendTranscript(trial, transcript);
         onTranscript?.(trial, transcript);
         if (trial.kind === "control") this.grader.controls.answered(trial);
+        await this.#takeTurn();
         const result = await this.grader.grade(trial, transcript, this.#scorers);
         return trial.kind === "control" ? undefined : result;
       },
@@ -84,6 +87,12 @@ export class TrialRunner {
       await this.grader.grade(trial, transcript, this.#scorers);
       emit({ type: "step" });
     });
+  }
+
+  /** One answer is graded in each turn of the event loop, so that no call waits for a whole burst to be graded. */
+  #takeTurn(): Promise<void> {
+    this.#lastTurn = this.#lastTurn.then(() => setImmediate());
+    return this.#lastTurn;
   }
 
   #isAnswered({ id, kind }: Trial): boolean {
