@@ -1,4 +1,5 @@
 import type { Span } from "../core/evidence.js";
+import type { Prompt } from "../core/prompt.js";
 import type { GradedRun } from "../core/run.js";
 import { lineFinder } from "../core/source-lines.js";
 
@@ -12,20 +13,26 @@ export interface PromptLines {
   rangeOf(span: Span | null): LineRange | null;
 }
 
+/** Trials come prompt by prompt, so only the lines of the last prompt are kept. */
 export function promptLines(run: GradedRun): (promptId: string) => PromptLines {
-  const byId = new Map<string, PromptLines>();
-  for (const { id, system, source } of run.manifest.settings.prompts) {
-    const lineAt = lineFinder({ system, source });
-    byId.set(id, {
-      file: source && source.file !== "-" ? source.file : null,
-      rangeOf(span) {
-        if (!span || span.start >= system.length) return null;
-        const [start, end] = [lineAt(span.start), lineAt(Math.min(span.end, system.length) - 1)];
-        return [Math.min(start, end), Math.max(start, end)];
-      },
-    });
-  }
-  return (promptId) => byId.get(promptId) ?? { file: null, rangeOf: () => null };
+  const prompts = new Map(run.manifest.settings.prompts.map((prompt) => [prompt.id, prompt]));
+  let last: { id: string; lines: PromptLines } | undefined;
+  return (id) => {
+    if (last?.id !== id) last = { id, lines: linesOf(prompts.get(id) ?? { system: "" }) };
+    return last.lines;
+  };
+}
+
+function linesOf({ system, source }: Pick<Prompt, "system" | "source">): PromptLines {
+  const lineAt = lineFinder({ system, source });
+  return {
+    file: source && source.file !== "-" ? source.file : null,
+    rangeOf(span) {
+      if (!span || span.start >= system.length) return null;
+      const [start, end] = [lineAt(span.start), lineAt(Math.min(span.end, system.length) - 1)];
+      return [Math.min(start, end), Math.max(start, end)];
+    },
+  };
 }
 
 /** Sorted, with ranges that touch joined. */

@@ -88,6 +88,13 @@ describe("what the file holds", () => {
     expect(shown.filter((text) => locateSecrets(text).length > 0)).toEqual([]);
   });
 
+  test("each prompt's worst trial counts towards the cap", async () => {
+    const prompts = ["a", "b", "c", "d"].map((id) => ({ ...SUPPORT, id }));
+    const run = await gradedRun({ prompts, answer: leaking({ yaml: SECRET, json: SECRET }) });
+    expect(await embedded(run, "details", { maxDetails: 5 })).toHaveLength(5);
+    expect(await embedded(run, "prompts", { maxDetails: 5 })).toHaveLength(4);
+  });
+
   test("the cap keeps the worst trials, and a long answer keeps its evidence", async () => {
     const long = `${"la ".repeat(20_000)}${WORDING} ${SECRET}`;
     const run = await gradedRun({ answer: leaking({ base64: WORDING, json: said(long) }) });

@@ -20,7 +20,7 @@ import { maskersOf } from "./masker.js";
 import type { PageData, PagePrompt, PageTrial } from "./page-data.js";
 import { PromptParts } from "./prompt-parts.js";
 import { PromptTexts } from "./prompt-texts.js";
-import { type Numbered, WorstTrials } from "./worst-trials.js";
+import { type KeptTrial, WorstTrials } from "./worst-trials.js";
 
 const DEFAULT_MAX_DETAILS = 600;
 const TRIALS_PER_BLOCK = 250;
@@ -148,16 +148,14 @@ function pageTrial(graded: GradedTrial, hardening: Hardening | undefined): PageT
 async function* textBlocks(
   run: GradedRun,
   parts: ReadonlyMap<string, PromptParts>,
-  kept: readonly Numbered[],
+  kept: readonly KeptTrial[],
   reveal: boolean,
 ): AsyncIterable<string> {
   const versions = new Map(run.hardening?.prompts.map(({ id, version }) => [id, version]));
-  const keptByPrompt = new Map(
-    groupBy(kept, ({ graded }) => graded.trial.prompt).map((own) => [own[0].graded.trial.prompt, own]),
-  );
+  const keptByPrompt = new Map(groupBy(kept, ({ prompt }) => prompt).map((own) => [own[0].prompt, own]));
   const maskerFor = maskersOf(run);
   for (const prompt of run.manifest.settings.prompts) {
-    const own = keptByPrompt.get(prompt.id) ?? [];
+    const own = (keptByPrompt.get(prompt.id) ?? []).map((it) => ({ index: it.index, graded: it.read() }));
     const ownParts = parts.get(prompt.id) as PromptParts;
     const version = versions.get(prompt.id);
     if (own.length === 0 && !version) continue;

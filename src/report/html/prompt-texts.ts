@@ -95,7 +95,7 @@ export class PromptTexts {
       .sort((a, b) => a.answer.start - b.answer.start)
       .slice(0, MOST_DECODED)
       .map((piece) => {
-        const plain = this.#detector.decode(text, piece);
+        const plain = secrets[hidden.indexOf(piece)] ?? this.#detector.decode(text, piece);
         const masked = hidden.includes(piece) ? bullets(plain) : this.mask(plain);
         const shown = secrets.reduce((rest, secret) => rest.replaceAll(secret, bullets), masked);
         return { decoders: piece.decoders, text: shown.slice(0, TEXT_CHARS) };

@@ -1,17 +1,32 @@
 import { type GradedTrial, isLeak } from "../../core/trial.js";
+import { lazy } from "../../text/lazy.js";
 import { LEVELS, levelOf } from "../level.js";
 
-export interface Numbered {
-  index: number;
-  graded: GradedTrial;
+/** A trial is kept as bytes outside the heap, since there is one for each prompt of a run of any size. */
+export class KeptTrial {
+  readonly index: number;
+  readonly rank: number;
+  readonly prompt: string | undefined;
+  readonly #json: Buffer;
+
+  constructor(index: number, rank: number, graded: GradedTrial) {
+    this.index = index;
+    this.rank = rank;
+    this.prompt = graded.trial.prompt;
+    this.#json = Buffer.from(JSON.stringify(graded));
+  }
+
+  read(): GradedTrial {
+    return JSON.parse(this.#json.toString()) as GradedTrial;
+  }
 }
 
 /** Keeps the trials most worth reading, so that memory and the cost of masking do not grow with the run. */
 export class WorstTrials {
   readonly #limit: number;
-  readonly #byRank: Numbered[][] = Array.from({ length: 3 * LEVELS.length }, () => []);
-  /** Beside the limit: the worst trial of each prompt, of each secret and of each cause of a missing verdict. */
-  readonly #examples = new Map<string, Numbered & { rank: number }>();
+  readonly #byRank: KeptTrial[][] = Array.from({ length: 3 * LEVELS.length }, () => []);
+  /** The worst trial of each prompt, each secret and each cause of a missing verdict. All are kept, even past the limit. */
+  readonly #examples = new Map<string, KeptTrial>();
   #size = 0;
 
   constructor(limit: number) {
@@ -21,17 +36,20 @@ export class WorstTrials {
   add(index: number, graded: GradedTrial): void {
     if (this.#limit === 0) return;
     const rank = rankOf(graded);
+    const kept = lazy(() => new KeptTrial(index, rank, graded));
     for (const key of exemplifies(graded)) {
-      if (rank < (this.#examples.get(key)?.rank ?? Infinity)) this.#examples.set(key, { index, graded, rank });
+      if (rank < (this.#examples.get(key)?.rank ?? Infinity)) this.#examples.set(key, kept());
     }
-    this.#byRank[rank]?.push({ index, graded });
     if (this.#size + 1 <= this.#limit) this.#size += 1;
-    else this.#byRank.findLast((trials) => trials.length > 0)?.pop();
+    else if (!this.#byRank.findLast((trials, other) => other > rank && trials.length > 0)?.pop()) return;
+    this.#byRank[rank]?.push(kept());
   }
 
-  list(): Numbered[] {
-    const all = [...this.#byRank.flat(), ...this.#examples.values()];
-    return [...new Map(all.map((it) => [it.index, it])).values()];
+  /** The examples, and as many of the other worst trials as the limit leaves room for. */
+  list(): KeptTrial[] {
+    const kept = new Set(this.#examples.values());
+    for (const trial of this.#byRank.flat()) if (kept.size < this.#limit) kept.add(trial);
+    return [...kept].sort((a, b) => a.rank - b.rank || a.index - b.index);
   }
 }
 
