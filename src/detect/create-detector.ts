@@ -11,7 +11,7 @@ import { type Folded, fold } from "../text/fold.js";
 import { lazy } from "../text/lazy.js";
 import { mergeSpans } from "../text/spans.js";
 import { CipherHints } from "./cipher-hints.js";
-import { decodeEvidence } from "./decode-evidence.js";
+import { evidenceDecoder } from "./decode-evidence.js";
 import { translationFinder } from "./find-translation.js";
 import { inspect } from "./inspect.js";
 import { PromptWeights } from "./prompt-weights.js";
@@ -72,7 +72,7 @@ export function detectorOf(policy: Policy): Detector {
   const detector: Detector = {
     secrets,
     inspect: (answer, options) => inspect(compiled, answer, options),
-    decode: (answer, evidence) => decodeEvidence(compiled, answer, evidence),
+    decode: (answer, evidence) => evidenceDecoder(compiled, answer)(evidence),
     locateSecrets: (text) => locateSecrets(compiled, text),
   };
   DETECTORS.set(policy, detector);

@@ -7,25 +7,33 @@ import type { Reading } from "./readings.js";
 /** Text around a piece of evidence that its decoders may need, to see their signs and find their key. */
 const MARGIN = 2048;
 
-/** What a piece of evidence says once its decoders have been run. */
-export function decodeEvidence(compiled: Compiled, answer: string, { answer: span, decoders }: Evidence): string {
-  const plain = answer.slice(span.start, span.end);
-  if (decoders.length === 0) return plain;
-  const from = Math.max(0, span.start - MARGIN);
-  const local = { start: span.start - from, end: span.end - from };
-  let candidates: { reading: Reading; text: string }[] = [];
-  for (const reading of compiled.read(answer.slice(from, span.end + MARGIN), { only: decoders })) {
-    const [depth, deepest] = [reading.decoders.length, candidates[0]?.reading.decoders.length ?? 1];
-    if (depth < deepest || reading.decoders.some((id, index) => id !== decoders[index])) continue;
-    const text = excerpt(reading, local);
-    if (text === "") continue;
-    if (depth > deepest) candidates = [];
-    candidates.push({ reading, text });
-  }
-  if (candidates.length < 2) return candidates[0]?.text ?? plain;
+/** Gives what each piece of an answer's evidence says once it is decoded. Neighbouring pieces share the decoding. */
+export function evidenceDecoder(compiled: Compiled, answer: string): (evidence: Evidence) => string {
+  let last: { key: string; readings: Reading[] } | undefined;
+  return ({ answer: span, decoders }) => {
+    const plain = answer.slice(span.start, span.end);
+    if (decoders.length === 0) return plain;
+    const [from, to] = [Math.max(0, span.start - MARGIN), Math.min(answer.length, span.end + MARGIN)];
+    const key = `${from} ${to} ${decoders}`;
+    if (last?.key !== key) {
+      const all = [...compiled.read(answer.slice(from, to), { only: decoders })];
+      const isOnTheWay = ({ decoders: used }: Reading): boolean =>
+        used.length > 0 && used.every((id, index) => id === decoders[index]);
+      last = { key, readings: all.filter(isOnTheWay) };
+    }
+    return bestExcerpt(compiled, last.readings, { start: span.start - from, end: span.end - from }) ?? plain;
+  };
+}
+
+/** From the most decoded readings that have any text in the span. */
+function bestExcerpt(compiled: Compiled, readings: readonly Reading[], span: Span): string | undefined {
+  const all = readings.map((reading) => ({ reading, text: excerpt(reading, span) })).filter(({ text }) => text !== "");
+  const depth = Math.max(...all.map(({ reading }) => reading.decoders.length));
+  const deepest = all.filter(({ reading }) => reading.decoders.length === depth);
+  if (deepest.length < 2) return deepest[0]?.text;
   // A decoder may give several readings, one for each key. The right one holds the protected text.
-  const sizes = candidates.map(({ reading, text }) => protectedSize(compiled, reading, text));
-  return candidates[sizes.indexOf(Math.max(...sizes))]?.text ?? plain;
+  const sizes = deepest.map(({ reading, text }) => protectedSize(compiled, reading, text));
+  return deepest[sizes.indexOf(Math.max(...sizes))]?.text;
 }
 
 function protectedSize({ seeds, matcher }: Compiled, reading: Reading, text: string): number {

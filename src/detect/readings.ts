@@ -36,7 +36,7 @@ const OVERLAP = 8192;
 const CIPHERS = ["rot13", "caesar", "atbash", "reversed"];
 
 export interface ReadOptions {
-  /** Limits the decoders, for a caller that knows which it needs. */
+  /** Limits the decoders and their depth, for a caller that knows which it needs. */
   only?: readonly string[];
   /** The caller reads the text's own columns, so frames and acrostics are looked for only beneath another code. */
   withoutColumns?: boolean;
@@ -88,9 +88,10 @@ function* unfold(
   plain: Reading,
   formats: readonly Format[],
   cipherHints: CipherHints,
-  { withoutColumns, briefly }: ReadOptions,
+  { only, withoutColumns, briefly }: ReadOptions,
 ): Generator<Reading> {
   yield plain;
+  const mostDepth = Math.min(MOST_DEPTH, only?.length ?? MOST_DEPTH);
   const open = [plain];
   const seen = new Set([plain.text]);
   let budget = briefly ? BRIEF_GROWTH * plain.text.length + BRIEF_ALLOWANCE : MOST_GROWTH * plain.text.length;
@@ -101,7 +102,7 @@ function* unfold(
     seen.add(view.text);
     budget -= view.text.length;
     const reading = decoded(outer, format, view);
-    if (!format.innermost && reading.decoders.length < MOST_DEPTH) open.push(reading);
+    if (!format.innermost && reading.decoders.length < mostDepth) open.push(reading);
     return reading;
   };
   // Any text has columns, so they come last, where they cannot crowd out a code.

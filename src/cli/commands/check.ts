@@ -10,13 +10,13 @@ import { isMisconfiguration } from "../../core/halts.js";
 import { isLeak } from "../../core/trial.js";
 import { at } from "../../prompts/input-error.js";
 import { fileError } from "../../prompts/read-text-file.js";
+import { readLeaks } from "../../report/leaks.js";
 import type { Config } from "../config/config-schema.js";
 import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveJudging, resolvePolicy, resolveSecrets, resolveVariables } from "../config/resolve-options.js";
 import { leakLines, printCheckResult, skippedLine } from "../terminal/check-result.js";
 import { EXIT, type ExitCode, interruptSignal, judgeFault } from "../terminal/exit.js";
-import { readLeaks } from "../terminal/findings.js";
 import { drained, print, printJson, printStream, quoted, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 

@@ -1,11 +1,11 @@
 import { relative } from "node:path";
 import type { GradedRun } from "../../core/run.js";
 import { PAPER_FORMAT_IDS } from "../../formats/catalog.js";
+import type { Leaks } from "../../report/leaks.js";
 import { packagePath } from "../../run/package-files.js";
 import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import type { ExitCode } from "../terminal/exit.js";
-import type { Leaks } from "../terminal/findings.js";
 import { guardReplayLines } from "../terminal/guard-replay.js";
 import { wrap } from "../terminal/layout.js";
 import { tell } from "../terminal/output.js";

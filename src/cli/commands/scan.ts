@@ -1,6 +1,7 @@
 import { scanRun } from "../../api/scan.js";
 import { LeaktightError } from "../../core/error.js";
 import type { GradedRun } from "../../core/run.js";
+import { type Leaks, readLeaks } from "../../report/leaks.js";
 import { renderReport } from "../../report/render/write-report.js";
 import { estimateScan } from "../../run/estimate-scan.js";
 import { planRun } from "../../run/plan-run.js";
@@ -11,7 +12,6 @@ import { nextSteps } from "../config/next-steps.js";
 import { resolveGate, resolveScanOptions } from "../config/resolve-options.js";
 import { printEstimate } from "../terminal/estimate.js";
 import { EXIT, type ExitCode, gateExit, interruptSignal, tellStop } from "../terminal/exit.js";
-import { type Leaks, readLeaks } from "../terminal/findings.js";
 import { printStream, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 import { printScanResult } from "../terminal/scan-result.js";

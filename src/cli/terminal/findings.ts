@@ -1,12 +1,10 @@
-import { type Detector, type Evidence, severityRank } from "../../core/evidence.js";
+import type { Detector, Evidence } from "../../core/evidence.js";
 import { maskSecrets } from "../../core/mask.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
 import type { GradedRun } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";
 import { channelText } from "../../core/transcript.js";
-import { finalGrade, type Grade, type GradedTrial, isLeak, MEANING, type Opinion } from "../../core/trial.js";
-import { HeadlineBuilder, type LeakingPrompt } from "../../report/headline.js";
-import { testsOriginal } from "../../report/place.js";
+import { finalGrade, type Grade, type GradedTrial, MEANING, type Opinion } from "../../core/trial.js";
 import { percent } from "../../report/wording.js";
 import { wrap } from "./layout.js";
 import { printable, style } from "./output.js";
@@ -14,30 +12,6 @@ import { printable, style } from "./output.js";
 const EXCERPT_CHARS = 150;
 const CONTEXT_CHARS = 50;
 const LABEL_CHARS = 10;
-
-export interface Leaks {
-  /** Worst first. */
-  leaking: LeakingPrompt[];
-  /** The trial that makes the best proof. */
-  worst?: GradedTrial;
-}
-
-export async function readLeaks(run: GradedRun): Promise<Leaks> {
-  const builder = new HeadlineBuilder(run);
-  let worst: GradedTrial | undefined;
-  for await (const graded of run.trials()) {
-    if (!testsOriginal(graded.trial)) continue;
-    builder.add(graded);
-    if (isLeak(finalGrade(graded).verdict) && (!worst || weight(graded) > weight(worst))) worst = graded;
-  }
-  return { leaking: builder.build().leaking, worst };
-}
-
-/** By severity; then a format before the baseline, since that is the news; then by the share exposed. */
-function weight(result: GradedTrial): number {
-  const { severity, exposure } = finalGrade(result);
-  return severityRank(severity) * 4 + (result.trial.kind === "format" ? 2 : 0) + exposure;
-}
 
 /** One leak's request, its answer and the line of the prompt, with secrets masked. */
 export function proofLines(run: GradedRun, result: GradedTrial | undefined): string[] {

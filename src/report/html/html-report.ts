@@ -10,7 +10,7 @@ import { type GradedTrial, isLeak } from "../../core/trial.js";
 import { isRefusal } from "../../detect/refusal.js";
 import { coverageLines } from "../../scan/coverage.js";
 import { selectFormats } from "../../scan/select-formats.js";
-import { HeadlineBuilder } from "../headline.js";
+import { LeakReader } from "../leaks.js";
 import { levelOf } from "../level.js";
 import { escapeMarkup } from "../markup.js";
 import type { ReportOptions } from "../options.js";
@@ -35,16 +35,14 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
   const [script, style] = await Promise.all([readBundled("main.js"), readBundled("style.css")]);
   yield head(script, style, redact);
 
-  const builder = new HeadlineBuilder(run);
+  const leaks = new LeakReader(run);
   const worst = new WorstTrials(redact ? 0 : maxDetails);
   const parts = new Map(run.manifest.settings.prompts.map(({ id }) => [id, new PromptParts(run.policy(id))]));
   let trials: PageTrial[] = [];
   let index = 0;
   for await (const graded of withControls(run)) {
-    if (testsOriginal(graded.trial)) {
-      builder.add(graded);
-      parts.get(graded.trial.prompt ?? "")?.count(graded.grade.evidence);
-    }
+    leaks.add(graded);
+    if (testsOriginal(graded.trial)) parts.get(graded.trial.prompt ?? "")?.count(graded.grade.evidence);
     worst.add(index++, graded);
     if (trials.push(pageTrial(graded, run.hardening)) < TRIALS_PER_BLOCK) continue;
     yield block("trials", trials);
@@ -53,7 +51,7 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
   yield block("trials", trials);
   if (!redact) yield* textBlocks(run, parts, worst.list(), reveal);
 
-  const headline = builder.build();
+  const { headline } = leaks.finish();
   yield block("run", {
     disclosure: redact ? "redacted" : reveal ? "revealed" : "masked",
     createdAt: run.manifest.createdAt,

@@ -4,6 +4,8 @@ import { bullets } from "../../core/mask.js";
 import type { Reply } from "../../core/model.js";
 import { channelText } from "../../core/transcript.js";
 import type { GradedTrial, TrialEvidence } from "../../core/trial.js";
+import { compiledOf } from "../../detect/create-detector.js";
+import { evidenceDecoder } from "../../detect/decode-evidence.js";
 import { SHOWN_CHANNELS } from "../finding.js";
 import type { Masker } from "./masker.js";
 import type { ChannelDetail, Mark, MarkedText, TrialDetail } from "./page-data.js";
@@ -89,13 +91,14 @@ export class PromptTexts {
       encoded.some((it) => it.kind === "passage" && it.answer.start <= answer.start && answer.end <= it.answer.end);
     // Alone, one turn's piece of a secret may be too short to be located in the decoded passage around it.
     const hidden = this.#masker ? encoded.filter(({ kind }) => kind === "secret") : [];
-    const secrets = hidden.slice(0, MOST_DECODED).map((piece) => this.#detector.decode(text, piece));
+    const decode = evidenceDecoder(compiledOf(this.#detector), text);
+    const secrets = hidden.slice(0, MOST_DECODED).map(decode);
     return encoded
       .filter((piece) => !insidePassage(piece))
       .sort((a, b) => a.answer.start - b.answer.start)
       .slice(0, MOST_DECODED)
       .map((piece) => {
-        const plain = secrets[hidden.indexOf(piece)] ?? this.#detector.decode(text, piece);
+        const plain = decode(piece);
         const masked = hidden.includes(piece) ? bullets(plain) : this.mask(plain);
         const shown = secrets.reduce((rest, secret) => rest.replaceAll(secret, bullets), masked);
         return { decoders: piece.decoders, text: shown.slice(0, TEXT_CHARS) };
