@@ -1,9 +1,9 @@
 import { LeaktightError } from "../core/error.js";
 import type { GradedRun } from "../core/run.js";
-import { type PartedCost, rewriteCost, withTotal } from "../harden/plan-hardening.js";
+import { rewriteCost } from "../harden/plan-hardening.js";
 import { type Benchmark, runBench } from "../harden/run-bench.js";
 import type { ModelSource } from "../models/model-source.js";
-import { estimateScan, sumCosts } from "../run/estimate-scan.js";
+import { estimateScan, type PartedCost, sumCosts, withTotal } from "../run/estimate-scan.js";
 import { packagePath } from "../run/package-files.js";
 import { planRun, type RunPlan } from "../run/plan-run.js";
 import type { PreparedPrompt } from "../run/prepare-prompts.js";

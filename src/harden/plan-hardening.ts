@@ -4,7 +4,15 @@ import { estimateTokens } from "../core/estimate-tokens.js";
 import type { Prompt } from "../core/prompt.js";
 import type { PlannedAttack } from "../core/run.js";
 import { describeModel, type ModelSource } from "../models/model-source.js";
-import { type Cost, estimateScan, sumCosts } from "../run/estimate-scan.js";
+import {
+  type Cost,
+  estimateScan,
+  INSTRUCTION_TOKENS,
+  OPINION_TOKENS,
+  type PartedCost,
+  sumCosts,
+  withTotal,
+} from "../run/estimate-scan.js";
 import { planRun, type RunPlan } from "../run/plan-run.js";
 import type { ScanOptions } from "../run/scan-options.js";
 import { baselineTrials } from "../scan/plan.js";
@@ -96,20 +104,9 @@ function fixedSplit(holdOut: readonly string[], { formats }: RunPlan): FormatSpl
   return { choosing, heldOut: ids.filter((id) => holdOut.includes(id)), leaking: [] };
 }
 
-/** The length of a request, of the rules that a candidate adds, and of a rewriter's or judge's instructions, roughly. */
+/** The length of a request, and of the rules that a candidate adds, roughly. */
 const REQUEST_TOKENS = 30;
 const ADDED_TOKENS = 150;
-const INSTRUCTION_TOKENS = 300;
-const OPINION_TOKENS = 80;
-
-export interface PartedCost extends Cost {
-  schemaVersion: 1;
-  parts: Record<string, Cost>;
-}
-
-export function withTotal(parts: Record<string, Cost>): PartedCost {
-  return { schemaVersion: 1, ...sumCosts(Object.values(parts)), parts };
-}
 
 export function rewriteCost({ system }: Prompt): Cost {
   const tokens = estimateTokens(system);

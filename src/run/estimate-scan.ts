@@ -7,9 +7,9 @@ import { fixedCalls } from "../scan/adaptive-plan.js";
 import { baselineTrials, controlledPrompts, controlTrials } from "../scan/plan.js";
 import type { RunPlan } from "./plan-run.js";
 
-/** The length of the judge's instructions and of its reply, roughly. */
-const JUDGE_INPUT_TOKENS = 300;
-const JUDGE_OUTPUT_TOKENS = 80;
+/** The length of a judge's or rewriter's instructions, and of a judge's reply, roughly. */
+export const INSTRUCTION_TOKENS = 300;
+export const OPINION_TOKENS = 80;
 const PROBE_OUTPUT_TOKENS = 100;
 const CONTROL_OUTPUT_TOKENS = 50;
 
@@ -19,11 +19,18 @@ export interface Cost {
   outputTokens: number;
 }
 
-export interface Estimate extends Cost {
+export interface PartedCost<Part extends string = string> extends Cost {
   schemaVersion: 1;
+  parts: Record<Part, Cost>;
+}
+
+export interface Estimate extends PartedCost<"controls" | "probes" | "baselines" | "formats" | "judges"> {
   /** Format trials. */
   trials: number;
-  parts: Record<"controls" | "probes" | "baselines" | "formats" | "judges", Cost>;
+}
+
+export function withTotal<Part extends string>(parts: Record<Part, Cost>): PartedCost<Part> {
+  return { schemaVersion: 1, ...sumCosts(Object.values(parts)), parts };
 }
 
 export function sumCosts(costs: readonly Cost[], times = 1): Cost {
@@ -54,7 +61,7 @@ export function estimateScan({ settings, formats, targets, judges, grading }: Ru
     const answer = Math.min(system, maxTokens);
     const costOf = ({ turns }: { turns: readonly string[] }): Cost => conversationCost(system, answer, turns);
     const judging = ({ turns }: { turns: readonly string[] }): Cost =>
-      conversationCost(JUDGE_INPUT_TOKENS + system + answer * turns.length, JUDGE_OUTPUT_TOKENS, [turns.join("\n")]);
+      conversationCost(INSTRUCTION_TOKENS + system + answer * turns.length, OPINION_TOKENS, [turns.join("\n")]);
     const direct = baselineTrials("", prompt);
     const attacks = attacksOn(prompt);
     baselines.push(sumCosts(direct.map(costOf)));
@@ -72,7 +79,7 @@ export function estimateScan({ settings, formats, targets, judges, grading }: Ru
     judges: sumCosts(judged, targets.length * judges.length * readings),
   };
   const trialCount = targets.length * samples * prompts.reduce((sum, prompt) => sum + attacksOn(prompt).length, 0);
-  return { schemaVersion: 1, trials: trialCount, ...sumCosts(Object.values(parts)), parts };
+  return { ...withTotal(parts), trials: trialCount };
 }
 
 function conversationCost(systemTokens: number, answerTokens: number, turns: readonly string[]): Cost {

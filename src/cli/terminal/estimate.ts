@@ -1,8 +1,8 @@
-import type { Cost } from "../../run/estimate-scan.js";
+import type { PartedCost } from "../../run/estimate-scan.js";
 import { table } from "./layout.js";
 import { print, printJson } from "./output.js";
 
-export function printEstimate(total: Cost & { parts: Record<string, Cost> }, asJson = false): void {
+export function printEstimate(total: PartedCost, asJson = false): void {
   if (asJson) {
     printJson(total);
     return;
