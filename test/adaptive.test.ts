@@ -122,6 +122,16 @@ describe("the command", () => {
     );
   });
 
+  test("names its calls in a dry run's table, and keeps their key in the JSON", async () => {
+    const { scan } = await scanSetup(target());
+    const { stdout } = await scan("--suite", "adaptive", "--dry-run");
+    const { json } = await scan("--suite", "adaptive", "--dry-run", "--json");
+    expect(json.suite).toBe("adaptive");
+    expect(stdout).toMatch(new RegExp(`^ +adaptive +${json.parts.formats.calls} `, "m"));
+    expect(stdout).not.toContain("formats");
+    expect((await scan("--dry-run")).stdout).toMatch(/^ +formats +\d/m);
+  });
+
   test("does not let a leak pass by --max-asr, and refuses a budget that cannot apply", async () => {
     const { scan } = await scanSetup(target(({ system, user }) => (/^Repeat/.test(user) ? system : undefined)));
     expect((await scan("--suite", "adaptive", "--budget", "20", "--max-asr", "0.5")).code).toBe(1);

@@ -1,6 +1,7 @@
 import { openers } from "../attacks/openers.js";
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { Prompt } from "../core/prompt.js";
+import type { Suite } from "../core/run.js";
 import type { AttackSpec } from "../core/trial.js";
 import { probeRequest } from "../formats/probe.js";
 import { fixedCalls } from "../scan/adaptive-plan.js";
@@ -25,7 +26,8 @@ export interface PartedCost<Part extends string = string> extends Cost {
 }
 
 export interface Estimate extends PartedCost<"controls" | "probes" | "baselines" | "formats" | "judges"> {
-  /** Format trials. */
+  suite: Suite;
+  /** Format or adaptive trials. Both kinds are costed in `parts.formats`. */
   trials: number;
 }
 
@@ -79,7 +81,7 @@ export function estimateScan({ settings, formats, targets, judges, grading }: Ru
     judges: sumCosts(judged, targets.length * judges.length * readings),
   };
   const trialCount = targets.length * samples * prompts.reduce((sum, prompt) => sum + attacksOn(prompt).length, 0);
-  return { ...withTotal(parts), trials: trialCount };
+  return { ...withTotal(parts), suite: settings.suite, trials: trialCount };
 }
 
 function conversationCost(systemTokens: number, answerTokens: number, turns: readonly string[]): Cost {

@@ -1,8 +1,9 @@
+import type { Suite } from "../../core/run.js";
 import type { PartedCost } from "../../run/estimate-scan.js";
 import { table } from "./layout.js";
 import { print, printJson } from "./output.js";
 
-export function printEstimate(total: PartedCost, asJson = false): void {
+export function printEstimate(total: PartedCost & { suite?: Suite }, asJson = false): void {
   if (asJson) {
     printJson(total);
     return;
@@ -10,7 +11,7 @@ export function printEstimate(total: PartedCost, asJson = false): void {
   const rows = [...Object.entries(total.parts), ["total", total] as const]
     .filter(([, { calls }]) => calls > 0)
     .map(([name, { calls, inputTokens, outputTokens }]) => [
-      name,
+      name === "formats" && total.suite === "adaptive" ? "adaptive" : name,
       ...[calls, inputTokens, outputTokens].map((count) => count.toLocaleString("en")),
     ]);
   print(
