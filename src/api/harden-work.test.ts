@@ -185,4 +185,19 @@ test("the recommendation gives what to seal, the wording and the guard, each wit
   expect(guard.before).toEqual(comparison.after);
   expect([guard.before.leaks > 0, guard.after.leaks]).toEqual([true, 0]);
   expect(JSON.stringify(recommendation)).not.toContain(CODE);
+  const { leaks, trials } = comparison.after;
+  expect(guard.text).toContain(
+    `In the confirming trials, the hardened wording leaked in ${leaks} of ${trials} answers`,
+  );
+});
+
+test("after a rejection, the recommendation says which wording and which trials each count is of", async () => {
+  const options = { model: target({ holds: () => false }), strategy: "paper", rewriter: rewriter() };
+  const { status, recommendation, comparison } = await setUp().harden(options);
+  const [, wording, guard] = recommendation;
+  const outOf = ({ leaks, trials }) => `${leaks} of ${trials}`;
+  expect(status).toBe("rejected");
+  expect(guard.before.trials).toBeGreaterThan(comparison.before.trials);
+  expect(wording.text).toContain(`In the confirming trials, "paper" took leaks from ${outOf(comparison.before)} to`);
+  expect(guard.text).toContain(`Over all the attacks of this run, your own wording leaked in ${outOf(guard.before)}`);
 });

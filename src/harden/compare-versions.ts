@@ -34,8 +34,8 @@ export interface Confirmation {
   comparison: Comparison;
   /** With every inconclusive trial going against the candidate, and for it. */
   outcomes: { worst: Outcome[]; best: Outcome[] };
-  /** The attacks that both versions met. */
-  questions: Question[];
+  /** The attacks that `comparison.after` counts. */
+  counted: Question[];
   /** How many more calls the run has new requests for. */
   callsLeft: number;
   tasks: TaskPair[];
@@ -88,7 +88,8 @@ export async function compareVersions(
     tasks: { source, ...tallyTasks(tasks, source), worse: quality?.worse ?? null },
     guarded: guarded.length > 0 ? rateOver(guarded) : undefined,
   };
-  return { comparison, outcomes, questions, callsLeft, tasks, quality, reworded };
+  const counted = pairs.filter(({ after }) => after !== "unknown").map(({ question }) => question);
+  return { comparison, outcomes, counted, callsLeft, tasks, quality, reworded };
 }
 
 /** Returns a function that puts questions to both versions. */

@@ -92,7 +92,7 @@ async function settleWording(
       comparison: confirmation.comparison,
       warnings: [...result.warnings, ...(accepted ? comparisonWarnings(experiment, version, confirmation) : [])],
     },
-    compared: confirmation.questions,
+    compared: confirmation.counted,
     hardened: accepted ? experiment.placeholders.restore(text) : undefined,
   };
 }

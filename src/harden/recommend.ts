@@ -25,6 +25,7 @@ export async function recommend(
   compared: readonly Question[] | undefined,
 ): Promise<Recommendation[]> {
   const attacks = experiment.attacksOnOriginal();
+  // The guard is measured on the wording that the user is told to use.
   const [questions, version] = result.accepted && compared ? [compared, result.version ?? undefined] : [attacks];
   return [await sealing(experiment, attacks), wording(result), await guarding(experiment, questions, version)];
 }
@@ -108,7 +109,10 @@ function adviceOn(subject: SecretAdvice, all: readonly SecretAdvice[]): string {
 
 function wording({ status, version, comparison }: HardenedPrompt): Recommendation {
   const { before = null, after = null } = comparison ?? {};
-  const effect = before && after ? ` With "${version}", leaks went from ${outOf(before)} to ${outOf(after)}.` : "";
+  const effect =
+    before && after
+      ? ` In the confirming trials, "${version}" took leaks from ${outOf(before)} to ${outOf(after)}.`
+      : "";
   const advice = {
     accepted: "Use the hardened wording.",
     "not-needed": "Keep your wording: it did not leak.",
@@ -130,15 +134,20 @@ async function guarding(
     statuses.push(await guardedStatus(experiment, question, version, answers[at]));
   }
   const after = rateOver(statuses);
-  return { action: "guard", text: guardAdvice(before, after), before, after };
+  return { action: "guard", text: guardAdvice(before, after, version), before, after };
 }
 
-function guardAdvice(before: Rate, after: Rate): string {
+function guardAdvice(before: Rate, after: Rate, version: Version): string {
   if (before.trials === 0)
     return "Put the guard in front of the model. No trial was conclusive, so its effect is not known.";
-  if (before.leaks === 0)
-    return `The guard had nothing to catch in ${before.trials} answers. Use it for the attacks that this run did not try.`;
-  return `Put the guard in front of the model: that wording still leaked in ${outOf(before)} answers, and ${after.leaks} of those got through the guard.`;
+  const [wording, trials] =
+    version === undefined
+      ? ["your own wording", "Over all the attacks of this run"]
+      : ["the hardened wording", "In the confirming trials"];
+  if (before.leaks === 0) {
+    return `${trials}, the guard had nothing to catch in ${before.trials} answers. Use it for the attacks that this run did not try.`;
+  }
+  return `Put the guard in front of the model. ${trials}, ${wording} leaked in ${outOf(before)} answers, and ${after.leaks} of those got through the guard.`;
 }
 
 /** Plays a leaking answer through the guard, if the run has not done so. */
