@@ -1,8 +1,9 @@
+import { listOf } from "../core/list-of.js";
 import type { GradedRun } from "../core/run.js";
 import type { Change } from "../report/gate-result.js";
 import type { Place } from "../report/place.js";
 import { promptLines } from "../report/prompt-lines.js";
-import { beforeAndNow, count, formatName, listOf } from "../report/wording.js";
+import { beforeAndNow, count, formatName } from "../report/wording.js";
 import { secretNames } from "./accepted-leaks.js";
 import type { Comparison } from "./compare-runs.js";
 

@@ -1,6 +1,7 @@
 import { LeaktightError } from "../core/error.js";
 import { SEVERITIES, type Severity } from "../core/evidence.js";
 import { groupBy } from "../core/group-by.js";
+import { listOf } from "../core/list-of.js";
 import type { GradedRun } from "../core/run.js";
 import type { Summary } from "../core/summary.js";
 import { doubtsAbout } from "../report/advice.js";
@@ -9,7 +10,7 @@ import type { Change, GateResult } from "../report/gate-result.js";
 import { isLeakLevel } from "../report/level.js";
 import type { Place } from "../report/place.js";
 import { placeKey, RECHECK } from "../report/place.js";
-import { count, formatName, listOf, percent } from "../report/wording.js";
+import { count, formatName, percent } from "../report/wording.js";
 import { gradedRunOf } from "../scan/graded-run.js";
 import { makeTrial } from "../scan/plan.js";
 import type { TrialRunner } from "../scan/trial-runner.js";

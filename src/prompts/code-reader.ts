@@ -1,4 +1,5 @@
 import { LeaktightError } from "../core/error.js";
+import { listOf } from "../core/list-of.js";
 import type { LineMark } from "../core/prompt.js";
 import { type Character, textOf } from "./code/characters.js";
 import { type CodePrompt, findByName, findPrompts } from "./code/find-prompts.js";
@@ -37,10 +38,10 @@ export async function readCode(source: SourceText, notify: Notify, choice: Choic
 function choose(program: Program, source: SourceText, notify: Notify, choice: Choice): CodePrompt[] {
   const { file, text } = source;
   const found = findPrompts(program, text);
-  const listed = found.slice(0, MOST_LISTED).map(({ name, offset, error }) => {
+  const listed = found.map(({ name, offset, error }) => {
     return `${file}#${name} (line ${source.placeOf(offset).line}${error ? ", cannot be read" : ""})`;
   });
-  const list = listed.join(", ") + (found.length > listed.length ? ` and ${found.length - listed.length} more` : "");
+  const list = listOf(listed, MOST_LISTED);
   if (typeof choice !== "string") {
     return choice.map((name) => {
       const prompt = found.find((each) => each.name === name) ?? findByName(program, text, name);

@@ -2,6 +2,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, isAbsolute, posix, resolve, sep } from "node:path";
 import { glob } from "tinyglobby";
 import { LeaktightError } from "../core/error.js";
+import { listOf } from "../core/list-of.js";
 import type { Notify } from "./entry.js";
 import { fileError } from "./read-text-file.js";
 import { isSourceCode, readerByName } from "./readers.js";
@@ -44,9 +45,8 @@ function ofKnownKinds(files: string[], input: string, notify: Notify): string[] 
   const isKnown = (file: string): boolean => Boolean(readerByName(file)) && !isSourceCode(file);
   const others = files.filter((file) => !isKnown(file));
   if (others.length > 0) {
-    const names = others.slice(0, 3).join(", ") + (others.length > 3 ? ` and ${others.length - 3} more` : "");
     const advice = `Name one to have it read${others.some(isSourceCode) ? ', or give a pattern such as "**/*.py"' : ""}.`;
-    notify(`${input}: Passed over files of other kinds: ${names}. ${advice}`);
+    notify(`${input}: Passed over files of other kinds: ${listOf(others, 3)}. ${advice}`);
   }
   return files.filter(isKnown);
 }

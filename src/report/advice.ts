@@ -1,8 +1,9 @@
+import { listOf } from "../core/list-of.js";
 import type { GradedRun } from "../core/run.js";
 import type { Summary } from "../core/summary.js";
 import { NO_REWORDING } from "../scan/coverage.js";
 import type { Level } from "./level.js";
-import { count, listOf } from "./wording.js";
+import { count } from "./wording.js";
 
 const GUARD = "the guard (“leaktight proxy” or “leaktight/guard”)";
 

@@ -1,3 +1,4 @@
+import { listOf } from "../core/list-of.js";
 import type { Rate } from "../core/summary.js";
 import type { Change, GateResult } from "./gate-result.js";
 import { type LineRange, rangesText } from "./prompt-lines.js";
@@ -20,11 +21,6 @@ export function intervalText({ ci95 }: Rate): string {
 
 export function rateText(rate: Rate): string {
   return rate.asr === null ? "–" : `${percent(rate.asr)} (${rate.leaks}/${rate.trials}; ${intervalText(rate)})`;
-}
-
-export function listOf(items: readonly string[], most = 6): string {
-  const rest = items.length - most;
-  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
 /** A baseline trial has no format. */

@@ -1,5 +1,6 @@
+import { listOf } from "../../core/list-of.js";
 import { updateAccepted } from "../../gate/update-accepted.js";
-import { count, listOf } from "../../report/wording.js";
+import { count } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
 import type { ConfigFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";

@@ -1,4 +1,5 @@
 import type { Secret } from "../../core/evidence.js";
+import { listOf } from "../../core/list-of.js";
 import { maskSpans } from "../../core/mask.js";
 import type { Policy, SpanClass } from "../../core/policy.js";
 import type { Prompt } from "../../core/prompt.js";
@@ -60,10 +61,9 @@ function watchedValues({ secrets }: Policy, masked: string): string[] {
   const values = secrets.flatMap(({ class: spanClass, spans: [span] }) =>
     spanClass === "confidential" && span ? masked.slice(span.start, span.end) : [],
   );
-  const more = values.length > MOST_NAMED ? ` and ${values.length - MOST_NAMED} more` : "";
   const absent = secrets.filter(({ spans }) => spans.length === 0).length;
   return [
-    ...(values.length > 0 ? [`Confidential names and figures: ${values.slice(0, MOST_NAMED).join(", ")}${more}.`] : []),
+    ...(values.length > 0 ? [`Confidential names and figures: ${listOf(values, MOST_NAMED)}.`] : []),
     ...(absent > 0 ? [`Declared secrets that the prompt does not hold, and that are looked for too: ${absent}.`] : []),
   ];
 }

@@ -1,7 +1,8 @@
 import { groupBy } from "../../core/group-by.js";
+import { listOf } from "../../core/list-of.js";
 import type { LeakedPart, LeakingPrompt } from "../../report/headline.js";
 import { mergeRanges } from "../../report/prompt-lines.js";
-import { count, listOf, partName } from "../../report/wording.js";
+import { count, partName } from "../../report/wording.js";
 import { wrap } from "./layout.js";
 import { printable, style } from "./output.js";
 

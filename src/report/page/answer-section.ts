@@ -1,6 +1,7 @@
+import { listOf } from "../../core/list-of.js";
 import type { LeakingPrompt } from "../headline.js";
 import { rateColumns, totalOf } from "../rate-tables.js";
-import { listOf, partName, percent } from "../wording.js";
+import { partName, percent } from "../wording.js";
 import { badge } from "./badge.js";
 import type { OpenTrials } from "./detail-dialog.js";
 import { type Child, h, link, list, paged, row, table } from "./dom.js";

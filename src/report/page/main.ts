@@ -1,5 +1,6 @@
+import { listOf } from "../../core/list-of.js";
 import type { Disclosure } from "../html/page-data.js";
-import { count, listOf } from "../wording.js";
+import { count } from "../wording.js";
 import { adaptiveSection } from "./adaptive-section.js";
 import { answerSection } from "./answer-section.js";
 import { basisSection } from "./basis-section.js";
