@@ -1,4 +1,5 @@
 import * as YAML from "yaml";
+import { unicodeEscape } from "../core/json.js";
 import type { LineMark } from "../core/prompt.js";
 import { checkLimit, inputError } from "./input-error.js";
 import { SourceText } from "./source-text.js";
@@ -204,6 +205,5 @@ function rewrite(source: SourceText, start: number, written: string, text: strin
 }
 
 function quote(text: string): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(text).replace(NEEDS_ESCAPE, escaped);
+  return JSON.stringify(text).replace(NEEDS_ESCAPE, unicodeEscape);
 }

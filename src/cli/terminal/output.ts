@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import picocolors from "picocolors";
+import { unicodeEscape } from "../../core/json.js";
 
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -36,8 +37,7 @@ export function tell(...lines: string[]): void {
 
 /** JSON leaves C1 controls and direction marks as they are, and a terminal obeys them. */
 export function printJson(value: unknown, indent = 2): void {
-  const escapeInString = (character: string): string =>
-    character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const escapeInString = (character: string): string => (character === "\n" ? character : unicodeEscape(character));
   print(JSON.stringify(value, null, indent).replace(UNPRINTABLE, escapeInString));
 }
 

@@ -1,3 +1,4 @@
+import { unicodeEscape } from "../../core/json.js";
 import { type Character, decode, type Writer } from "./characters.js";
 import { CodeError } from "./program.js";
 
@@ -54,7 +55,7 @@ export function plainString(text: string): string {
 
 function escaped(character: string): string {
   if (character === "\n") return "\\n";
-  return /[\\"'`$]/.test(character) ? `\\${character}` : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return /[\\"'`$]/.test(character) ? `\\${character}` : unicodeEscape(character);
 }
 
 function unescaped(written: string): string {
