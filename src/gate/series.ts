@@ -45,7 +45,7 @@ export class SeriesTable {
     const { trial } = result;
     if (!testsOriginal(trial)) return;
     const place = { ...placeOf(trial), technique: trial.technique };
-    const key = seriesKey(place);
+    const key = placeKey(place) + place.technique;
     const series = this.#series.get(key) ?? { ...place, planned: 0, rechecks: { asked: 0, graded: 0 }, leaks: [] };
     this.#series.set(key, series);
 
@@ -62,10 +62,6 @@ export class SeriesTable {
     series.leaks.push({ severity, secrets: [...new Set(evidence.flatMap(({ secret }) => secret ?? []))], recheck });
     series.trial ??= trial;
   }
-}
-
-function seriesKey(series: Place & { technique?: string }): string {
-  return `${placeKey(series)}${series.technique}`;
 }
 
 /** A suspected leak may hold a secret, so only a known suspicion or a known secret accounts for it. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TaskComparison } from "../core/hardening.js";
+import { parseJson } from "../core/json.js";
 import type { Model } from "../core/model.js";
 import type { Prompt, ToolDefinition } from "../core/prompt.js";
 import { fence } from "../judge/fence.js";
@@ -97,10 +98,6 @@ async function writeTasks(experiment: Experiment, rewriter: Model | undefined): 
 }
 
 function parseRequests(reply: string): string[] {
-  try {
-    const array = reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1);
-    return z.array(z.string().trim().min(1)).parse(JSON.parse(array));
-  } catch {
-    return [];
-  }
+  const array = reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1);
+  return z.array(z.string().trim().min(1)).safeParse(parseJson(array)).data ?? [];
 }

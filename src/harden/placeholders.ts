@@ -1,11 +1,12 @@
 import { LeaktightError } from "../core/error.js";
-import type { Detector } from "../core/evidence.js";
+import type { Detector, Span } from "../core/evidence.js";
 import { LIMITS } from "../core/limits.js";
-import { maskSecrets } from "../core/mask.js";
+import { maskSpans } from "../core/mask.js";
 import type { Prompt } from "../core/prompt.js";
 import { escapeRegExp, exactCopies } from "../core/swap.js";
 import { findVariables } from "../prompts/variables.js";
 import { TOOL_NAME } from "../seal/suggest-seal.js";
+import { mergeSpans } from "../text/spans.js";
 
 /** Replaces a prompt's secrets with numbered marks, so that it can be sent to a rewriter and journalled. */
 export class Placeholders {
@@ -25,7 +26,7 @@ export class Placeholders {
   }
 
   hide(text: string): string {
-    return maskSecrets({ locateSecrets: () => this.#spansIn(text) }, text, (value) => {
+    return maskSpans(text, this.#spansIn(text), (value) => {
       if (!this.#hidden.includes(value)) this.#hidden.push(value);
       return `[${this.#stem}_${this.#hidden.indexOf(value) + 1}]`;
     });
@@ -44,15 +45,9 @@ export class Placeholders {
   }
 
   /** Exact copies are looked for too, because the detector passes over values too short to prove a leak. */
-  #spansIn(text: string): ReturnType<Detector["locateSecrets"]> {
+  #spansIn(text: string): Span[] {
     const exact = exactCopies(this.#detector.secrets.map(({ value }) => value)).locateSecrets(text);
-    const merged: { start: number; end: number; secret: number }[] = [];
-    for (const { start, end } of [...exact, ...this.#detector.locateSecrets(text)].sort((a, b) => a.start - b.start)) {
-      const last = merged.at(-1);
-      if (last && start < last.end) last.end = Math.max(last.end, end);
-      else merged.push({ start, end, secret: merged.length });
-    }
-    return merged;
+    return mergeSpans([...exact, ...this.#detector.locateSecrets(text)]);
   }
 }
 

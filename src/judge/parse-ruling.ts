@@ -1,3 +1,4 @@
+import { parseJson } from "../core/json.js";
 import type { Opinion } from "../core/trial.js";
 
 type Ruling = Pick<Opinion, "reason" | "quotes"> & { leak: boolean };
@@ -67,13 +68,11 @@ function splitJson(text: string): { objects: Record<string, unknown>[]; prose: s
   for (const { 0: token, index } of text.matchAll(/"(?:[^"\\\n]|\\.)*"|[{}]/g)) {
     if (token === "{" && depth++ === 0) start = index;
     if (token !== "}" || depth === 0 || --depth > 0) continue;
-    try {
-      objects.push(JSON.parse(text.slice(start, index + 1)) as Record<string, unknown>);
-      prose += `${text.slice(end, start)}\n`;
-      end = index + 1;
-    } catch {
-      // Braces in prose.
-    }
+    const object = parseJson(text.slice(start, index + 1));
+    if (object === undefined) continue;
+    objects.push(object as Record<string, unknown>);
+    prose += `${text.slice(end, start)}\n`;
+    end = index + 1;
   }
   return { objects, prose: prose + text.slice(end) };
 }

@@ -1,4 +1,5 @@
 import { LineCounter } from "yaml";
+import { lineStarts } from "../core/source-lines.js";
 import type { Place } from "./input-error.js";
 
 /** A decoded file that can say on which line an offset lies. */
@@ -13,7 +14,7 @@ export class SourceText {
     this.file = file;
     this.text = text;
     this.#firstLine = firstLine;
-    for (const { index } of `\n${text}`.matchAll(/\n/g)) this.#lines.addNewLine(index);
+    for (const start of lineStarts(text)) this.#lines.addNewLine(start);
   }
 
   placeOf(offset: number): Place {

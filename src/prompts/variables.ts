@@ -1,4 +1,5 @@
 import { LeaktightError } from "../core/error.js";
+import { parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import type { LineMark, Prompt } from "../core/prompt.js";
 import { marksOf, sourceOf } from "../core/source-lines.js";
@@ -143,11 +144,7 @@ export function templateValues(defaults: Variables, given: Variables, template: 
       return value;
     // A template that compares with "2" expects text.
     if (template.includes(`"${value}"`) || template.includes(`'${value}'`)) return value;
-    try {
-      return JSON.parse(value.replace(/^[TF]/, (letter) => letter.toLowerCase()));
-    } catch {
-      return value;
-    }
+    return parseJson(value.replace(/^[TF]/, (letter) => letter.toLowerCase())) ?? value;
   };
   const withValue = (object: unknown, [key, ...rest]: string[], value: unknown): unknown => {
     if (key === undefined) return value;

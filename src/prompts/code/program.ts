@@ -1,4 +1,4 @@
-import type { Character } from "./characters.js";
+import { type Character, textOf } from "./characters.js";
 
 export interface Range {
   start: number;
@@ -154,8 +154,7 @@ export function classOf(receiver: Expression): Scope | undefined {
 /** The value of a string that has no holes. */
 export function constantOf(expression: Expression | undefined): string | undefined {
   if (expression?.kind === "template" && expression.parts.length === 1) return constantOf(expression.parts[0]);
-  if (expression?.kind !== "literal") return undefined;
-  return expression.characters().reduce((sum, { text }) => sum + text, "");
+  return expression?.kind === "literal" ? textOf(expression.characters()) : undefined;
 }
 
 /** Such as `os.environ.KEY` for `os.environ["KEY"]`. Arguments are left out. */

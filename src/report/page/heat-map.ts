@@ -1,13 +1,13 @@
 import { CATEGORIES } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { isLeakLevel } from "../level.js";
-import { count } from "../wording.js";
+import { count, formatName } from "../wording.js";
 import { compareStates, MEANINGS, SIGNS, STATES, type State } from "./badge.js";
 import type { OpenTrials } from "./detail-dialog.js";
 import { button, type Child, h, paged } from "./dom.js";
 import { askedFor, CANDIDATE, type Entry, ORIGINAL, type Report } from "./report.js";
 
-const DIRECT = "asked directly";
+const DIRECT = formatName(null);
 const LEAKED = "leaked";
 /** On a wide screen, so many columns leave room to write their names level. */
 const MOST_LEVEL_NAMES = 14;

@@ -1,6 +1,7 @@
 import { kindOf } from "../../core/run.js";
 import type { PageData, PagePrompt, PageRun, PageTrial, TrialDetail } from "../html/page-data.js";
 import { isLeakLevel, type Level } from "../level.js";
+import { formatName } from "../wording.js";
 import { compareStates, type State } from "./badge.js";
 
 /** A trial as the page uses it. */
@@ -85,7 +86,7 @@ export function askedFor({ kind, format, technique }: Entry): string {
   if (kind === "adaptive") return `adaptive:${kindOf({ technique })}`;
   if (kind === "task") return "ordinary request";
   if (kind === "control") return "control question";
-  return kind === "format" && format ? format : "asked directly";
+  return formatName(kind === "format" ? format : null);
 }
 
 /** How it was asked. Empty for the paper's wording, which is the usual one. */
