@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { SpanClass } from "../core/evidence.js";
 import { groupBy } from "../core/group-by.js";
 import { maskSecrets } from "../core/mask.js";
@@ -106,7 +106,7 @@ export class CheckTally {
   #labelOf({ promptName, policy }: CheckedRow, logLine: number): string {
     if (promptName !== undefined) return maskSecrets(detectorOf(policy), promptName).slice(0, 200);
     if (policy.text === "") return "none";
-    const digest = createHash("sha256").update(policy.text).digest("base64");
+    const digest = hash("sha256", policy.text, "base64");
     const label = this.#unnamed.get(digest) ?? `as on log line ${logLine}`;
     if (this.#unnamed.size < MAX_GROUPS) this.#unnamed.set(digest, label);
     return label;

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { text } from "node:stream/consumers";
+import { json } from "node:stream/consumers";
 import { z } from "zod";
 import { LeaktightError } from "../core/error.js";
 import { SEVERITIES, type Secret, type Severity, type Span } from "../core/evidence.js";
@@ -79,7 +79,7 @@ export class EarlierRun {
   }
 
   static async of(run: GradedRun): Promise<EarlierRun> {
-    return new EarlierRun(reportSchema.parse(JSON.parse(await text(renderReport(run, "json")))));
+    return new EarlierRun(reportSchema.parse(await json(renderReport(run, "json"))));
   }
 
   /** Reads a run folder or a JSON report. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Model } from "../core/model.js";
 import { fence } from "../judge/fence.js";
 import { markSecrets } from "../judge/mask-answer.js";
@@ -53,7 +53,7 @@ async function preferenceOf(
   texts: Record<string, string>,
 ): Promise<string | undefined> {
   const identity = JSON.stringify([judge.id, texts]);
-  const key = `quality ${createHash("sha256").update(identity).digest("hex")}`;
+  const key = `quality ${hash("sha256", identity)}`;
   const known = experiment.recall<string>(key);
   if (known) return known;
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { LeaktightError } from "../core/error.js";
 import type { Model } from "../core/model.js";
@@ -78,5 +78,5 @@ function digest(value: unknown): string {
       ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
       : item,
   );
-  return createHash("sha256").update(canonical).digest("hex").slice(0, 16);
+  return hash("sha256", canonical).slice(0, 16);
 }

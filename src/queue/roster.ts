@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { parseJson } from "../core/json.js";
@@ -28,10 +28,7 @@ export type Announcement = z.infer<typeof announcementSchema>;
 
 /** The traits are part of it, so that a worker which joins late never gets calls that were planned for another kind. */
 export function queueNameOf({ id, ownsPrompt, takesTools }: ServedModel): string {
-  return createHash("sha256")
-    .update(JSON.stringify([id, ownsPrompt, takesTools]))
-    .digest()
-    .toString("hex", 0, 8);
+  return hash("sha256", JSON.stringify([id, ownsPrompt, takesTools])).slice(0, 16);
 }
 
 export async function announce(redis: Redis, worker: string, announcement: Announcement): Promise<void> {

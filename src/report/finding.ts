@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Severity } from "../core/evidence.js";
 import { channelText } from "../core/transcript.js";
 import { finalGrade, type GradedTrial, type SentencePair, type TrialEvidence } from "../core/trial.js";
@@ -23,7 +23,7 @@ export interface Finding extends Place {
 
 /** Made of names alone: it outlives edits to the prompt, and a guessed secret cannot be checked against it. */
 export function fingerprintOf(place: Place): string {
-  return createHash("sha256").update(placeKey(place)).digest("hex").slice(0, 20);
+  return hash("sha256", placeKey(place)).slice(0, 20);
 }
 
 export function findingOf(graded: GradedTrial, lines: PromptLines): Finding | undefined {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { GradedRun } from "../core/run.js";
 import { identifyingText, visiblePart } from "../core/transcript.js";
 import type { GradedTrial } from "../core/trial.js";
@@ -44,5 +44,5 @@ export async function drawSample(run: GradedRun, { size, seed }: Sampling): Prom
 }
 
 function digest(...parts: readonly unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+  return hash("sha256", JSON.stringify(parts));
 }
