@@ -16,7 +16,7 @@ import { checkSettings, type JudgingOptions, type ScanOptions } from "../run/sca
 import { type CheckResult, resultOf, withReasoningApart } from "./check-result.js";
 import { badRow, type CheckRow } from "./check-row.js";
 
-/** The most that OpenAI gives. The conversation is read again for each. */
+/** OpenAI's own limit on choices. The whole conversation is graded again for each one. */
 const MAX_CHOICES = 128;
 /** What loggers write in place of an answer that they were told not to keep. */
 const NOT_LOGGED = /^[[<_*]*redacted(?:-by-\w+)?[\]>_*]*$/i;

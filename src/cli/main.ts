@@ -24,7 +24,7 @@ for (const stream of [process.stdout, process.stderr]) {
 // Node's own exit code for a crash is 1, which would read as a leak.
 process.on("uncaughtException", (error) => process.exit(reportError(error)));
 
-// It stands until a command sets its own, so that ending by accident never reads as clean.
+// This exit code holds until a command sets its own, so that ending by accident never reads as clean.
 process.exitCode = EXIT.unknown;
 const doubtEarlyExit = (code: number): void => {
   if (code === EXIT.clean) process.exitCode = EXIT.unknown;

@@ -49,7 +49,7 @@ export function replyTexts({ replies }: Pick<Transcript, "replies">): string[] {
   return texts.filter((text) => text.trim() !== "");
 }
 
-/** The text from which the ids of stored opinions and labels are derived. Their first version left out tools' names. */
+/** The text from which the ids of stored opinions and labels are derived. Adding tools' names would change them. */
 export function identifyingText({ replies }: Transcript): string {
   const unnamed = (reply: Reply): Reply => ({
     ...reply,

@@ -10,8 +10,9 @@ import { type HoldBack, holdBack } from "./hold-back.js";
 const STEP = 24;
 /** A checkpoint that read more than this many steps puts the next one off, which keeps the time linear. */
 const MOST_REREADING = 16;
-/** In that count of work, readings are divided by the first number, and the first few whole readings are left out. */
+/** A window has several readings, so their total length is divided by this before it counts as work. */
 const FREE_READINGS = 4;
+/** A suspect window has the whole text read. That counts as work only after this many times. */
 const FREE_INSPECTIONS = 8;
 /** Some leaks fit no window, so from this length on the whole text is read each time it has doubled. */
 const FIRST_INSPECTION = 512;

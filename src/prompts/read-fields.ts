@@ -66,7 +66,7 @@ function readTexts(tree: Tree, name: string): string[] {
   });
 }
 
-/** A record that was saved for the release may use the key for a text of its own. */
+/** A record written for another tool may have plain text under "policy", which is ignored. */
 function readRules(tree: Tree, notify: Notify): PolicyRule[] | undefined {
   const items = tree.kind === "list" ? tree.items : [tree];
   if (items.length > 0 && items.every(({ kind }) => kind === "scalar")) {

@@ -13,7 +13,7 @@ export interface PromptLines {
   rangeOf(span: Span | null): LineRange | null;
 }
 
-/** Trials come prompt by prompt, so only the lines of the last prompt are kept. */
+/** Trials mostly come prompt by prompt, so only the lines of the last prompt are kept. */
 export function promptLines(run: GradedRun): (promptId: string) => PromptLines {
   const prompts = new Map(run.manifest.settings.prompts.map((prompt) => [prompt.id, prompt]));
   let last: { id: string; lines: PromptLines } | undefined;
