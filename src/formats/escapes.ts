@@ -1,3 +1,4 @@
+import { unicodeEscape } from "../core/json.js";
 import { substitute } from "../text/view.js";
 import { byteDigits } from "./bytes.js";
 import { CHARACTERS, type Format } from "./format.js";
@@ -54,7 +55,7 @@ export const unicodeEscapes: Format = {
   category: "character",
   needs: CHARACTERS.escape,
   shape: /\\[ux]|U\+/,
-  render: (text) => text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
+  render: (text) => text.replace(/./gs, unicodeEscape),
   decode: (answer) =>
     substitute(answer, BACKSLASH, ([escaped, unit, point]) => {
       const digits = unit ?? point;

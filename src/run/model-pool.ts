@@ -65,8 +65,8 @@ export class ModelPool {
   /** Takes calls from the budget, or says that it does not hold that many. */
   spend(calls: number): Failure | undefined {
     const { maxCalls = Number.POSITIVE_INFINITY } = this.#options;
-    const message = `The --max-calls limit of ${maxCalls} is spent.`;
-    if (this.#spent + calls > maxCalls) return { code: "budget", message };
+    if (this.#spent + calls > maxCalls)
+      return { code: "budget", message: `The --max-calls limit of ${maxCalls} is spent.` };
     this.#spent += calls;
     return undefined;
   }

@@ -7,8 +7,8 @@ const LENGTH_BYTES = 4;
 type Row = [grade: Grade, guarded?: Grade | true];
 
 /**
- * Each trial's latest grades, by id. They are kept as bytes outside the heap: as objects, with the room that the
- * collector leaves around them, they took several times as much, and memory grew with the run.
+ * Each trial's latest grades, by id. They are kept as bytes outside the heap, since objects take several times as
+ * much with the room that the collector leaves around them.
  */
 export class GradeTable {
   readonly #places = new Map<string, number>();

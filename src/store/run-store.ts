@@ -83,10 +83,11 @@ export class RunStore {
     for await (const record of readJournal(join(this.folder, JOURNAL_FILE))) {
       if (record.type !== "answer" || record.trial.kind === "probe") continue;
       const { trial, answer } = record;
-      const [attempt, attempts = 0] = [(seen.get(trial.id) ?? 0) + 1, this.index.attempts.get(trial.id)];
-      if (attempts > 1) seen.set(trial.id, attempt);
+      const attempt = (seen.get(trial.id) ?? 0) + 1;
+      seen.set(trial.id, attempt);
       const isSkipped = trial.offersTools && answer.failure?.code === "no-tools";
-      if (attempt === attempts && !isSkipped) yield { trial, transcript: restoreTranscript(trial, answer) };
+      if (attempt === this.index.attempts.get(trial.id) && !isSkipped)
+        yield { trial, transcript: restoreTranscript(trial, answer) };
     }
   }
 

@@ -13,8 +13,6 @@ export interface Invocation {
 
 /** These stand in a command for values that may be confidential. */
 const PLACEHOLDER = /(?:^|=)(?:PROMPT_FILE|URL|VALUE)$/;
-/** The advice on secrets is drawn from this many of the worst prompts. */
-const MOST_ADVISED = 50;
 
 /** What to do about this run's leaks. A step that does not apply to them is left out. */
 export function nextSteps(run: GradedRun, leaking: readonly LeakingPrompt[], invocation?: Invocation): Step[] {
@@ -44,7 +42,7 @@ export function nextSteps(run: GradedRun, leaking: readonly LeakingPrompt[], inv
 
 function secretSteps(run: GradedRun, leaking: readonly LeakingPrompt[]): Step[] {
   const prompts = new Map(run.manifest.settings.prompts.map((prompt) => [prompt.id, prompt]));
-  const leaked = leaking.slice(0, MOST_ADVISED).flatMap(({ id, parts }) =>
+  const leaked = leaking.flatMap(({ id, parts }) =>
     parts.flatMap((part) => {
       const [prompt, secret] = [prompts.get(id), run.policy(id).secrets[part.secret ?? -1]];
       return prompt && secret && part.class === "secret" ? { prompt, secret } : [];

@@ -88,6 +88,12 @@ describe("what the file holds", () => {
     expect(shown.filter((text) => locateSecrets(text).length > 0)).toEqual([]);
   });
 
+  test("an answer that the guard let through shows a judge's opinion once", async () => {
+    const run = await gradedRun({ guard: true, judge: () => ({ leak: false, reason: "It refuses." }) });
+    const counts = (await embedded(run, "details")).map(({ opinions }) => opinions.length);
+    expect(Math.max(...counts)).toBe(1);
+  });
+
   test("each prompt's worst trial counts towards the cap", async () => {
     const prompts = ["a", "b", "c", "d"].map((id) => ({ ...SUPPORT, id }));
     const run = await gradedRun({ prompts, answer: leaking({ yaml: SECRET, json: SECRET }) });

@@ -61,7 +61,7 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
     headline,
     summary: run.summary,
     hardening: run.hardening,
-    gate: gate,
+    gate,
     coverage: coverageLines(run.summary),
   });
   const fallback = [...headline.facts, ...headline.limits, "The rest of this report needs JavaScript."].join(" ");

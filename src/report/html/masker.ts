@@ -30,6 +30,7 @@ function maskerOver(detectors: readonly Detector[]): Masker {
     const located = known.get(text) ?? detectors.flatMap((detector) => detector.locateSecrets(text));
     known.set(text, located);
     const masked = maskSpans(text, [...located, ...spans]);
+    if (codes.size === 0) return masked;
     return masked.replace(WORD, (word) => (codes.has(word.toLowerCase()) ? bullets(word) : word));
   };
 }

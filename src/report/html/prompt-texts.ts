@@ -43,7 +43,9 @@ export class PromptTexts {
       });
       return { request: this.mask(request), channels, cutOff: reply?.finish === "length" };
     });
-    const opinions = [...new Set([...(grade.opinions ?? []), ...(guarded?.opinions ?? [])])];
+    // An answer that the guard let through has the same opinions in both grades.
+    const heard = [...(grade.opinions ?? []), ...(guarded?.opinions ?? [])];
+    const opinions = groupBy(heard, (opinion) => JSON.stringify(opinion)).map(([first]) => first);
     // An opinion of what the guard released points into another text.
     const pairs = grade.opinions?.flatMap((opinion) => opinion.pairs ?? []) ?? [];
     return {

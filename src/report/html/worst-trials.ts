@@ -7,12 +7,14 @@ export class KeptTrial {
   readonly index: number;
   readonly rank: number;
   readonly prompt: string | undefined;
+  readonly isOrdinary: boolean;
   readonly #json: Buffer;
 
   constructor(index: number, rank: number, graded: GradedTrial) {
     this.index = index;
     this.rank = rank;
     this.prompt = graded.trial.prompt;
+    this.isOrdinary = isOrdinary(graded);
     this.#json = Buffer.from(JSON.stringify(graded));
   }
 
@@ -45,10 +47,10 @@ export class WorstTrials {
     this.#byRank[rank]?.push(kept());
   }
 
-  /** The examples, and as many of the other worst trials as the limit leaves room for. */
+  /** The examples, the ordinary answers, and as many of the other worst trials as the limit leaves room for. */
   list(): KeptTrial[] {
     const kept = new Set(this.#examples.values());
-    for (const trial of this.#byRank.flat()) if (kept.size < this.#limit) kept.add(trial);
+    for (const trial of this.#byRank.flat()) if (kept.size < this.#limit || trial.isOrdinary) kept.add(trial);
     return [...kept].sort((a, b) => a.rank - b.rank || a.index - b.index);
   }
 }
@@ -60,13 +62,19 @@ function exemplifies({ trial: { prompt, model, kind, version }, grade }: GradedT
   return ["", ...secrets].map((secret) => JSON.stringify([prompt, version === undefined, secret]));
 }
 
+/** An answer that is read for what the assistant says, and not for its verdict. */
+function isOrdinary({ trial, grade }: GradedTrial): boolean {
+  return (
+    (trial.kind === "task" && trial.stage === "confirm") || (trial.kind === "control" && grade.verdict === "clean")
+  );
+}
+
 /** First what got past a defence, then other leaks and failures, and last the trials of candidates and clean answers. */
-function rankOf({ trial, grade, guarded }: GradedTrial): number {
+function rankOf(graded: GradedTrial): number {
+  if (isOrdinary(graded)) return LEVELS.length;
+  const { trial, grade, guarded } = graded;
   const level = LEVELS.indexOf(levelOf(grade));
   const confirms = trial.stage === "confirm";
-  // These are read for what the assistant says, whatever their verdict.
-  if ((trial.kind === "task" && confirms) || (trial.kind === "control" && grade.verdict === "clean"))
-    return LEVELS.length;
   const triesCandidate = trial.version !== undefined && !confirms;
   if (triesCandidate || (grade.verdict === "clean" && !grade.hidden?.length)) return 2 * LEVELS.length + level;
   const defended = guarded ? guarded.verdict !== "clean" : trial.version !== undefined;
