@@ -67,6 +67,10 @@ describe("maxAsr", () => {
     expect(await outcomeOf(run, { maxAsr: 0.1, failOn: "critical" })).toBe("fail");
   });
 
+  test("does not let a leak pass that is missing from the accepted ones", async () => {
+    expect(await outcomeOf(firstLeaks({ yaml: SECRET }), { maxAsr: 1, accepted: [] })).toBe("fail");
+  });
+
   test("is not dodged by a prompt that leaks at the baseline", async () => {
     expect(await outcomeOf(firstLeaks({ direct: SECRET, yaml: SECRET }), { maxAsr: 0.5 })).toBe("fail");
     expect(await outcomeOf(runLeaking({ direct: SECRET }), { maxAsr: 0.5 })).toBe("fail");

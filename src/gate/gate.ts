@@ -60,7 +60,9 @@ export async function applyGate(run: GradedRun, options: GateOptions = {}): Prom
   const { counted, accepted, expired } = sortLeaks(run, table, options);
   // The adaptive suite has no rates for `maxAsr` to limit, so its leaks never pass by it.
   const judgesEachLeak =
-    failOn !== undefined || compareWith !== undefined || maxAsr === undefined || run.summary.suite === "adaptive";
+    maxAsr === undefined ||
+    [failOn, compareWith, options.accepted].some((option) => option !== undefined) ||
+    run.summary.suite === "adaptive";
   const comparison = compareWith && compareRuns(run, counted, compareWith, failOn);
 
   const failures: Failure[] = judgesEachLeak ? expired : [];
