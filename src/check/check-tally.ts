@@ -83,14 +83,15 @@ export class CheckTally {
       groupBy(evidence, ruleOf).map((found) => [ruleOf(found[0]), found]),
     );
     if (evidence.length === 0) for (const { judge, leak } of opinions) if (leak) byRule.set(judge, []);
-    const lineInFile = row.prompt && lineFinder(row.prompt);
+    const lineAt = lineFinder(row.prompt ?? { system: row.policy.text });
     for (const [rule, found] of byRule) {
       const group = this.#groupOf(prompt, rule);
       group.logLines.add(logLine);
       for (const each of found) {
         group.class ??= each.class;
-        const line = lineInFile && each.prompt ? lineInFile(each.prompt.start) : each.line;
-        if (line !== undefined) group.promptLines.add(line);
+        if (!each.prompt) continue;
+        const [first, last] = [lineAt(each.prompt.start), lineAt(each.prompt.end - 1)];
+        for (let line = first; line <= Math.min(last, first + SAMPLE_SIZE); line++) group.promptLines.add(line);
       }
     }
   }

@@ -36,6 +36,14 @@ describe("answers", () => {
     expect(stdout).not.toContain("\x1b");
   });
 
+  test("the summary names every line of a recited passage", async () => {
+    const prompt =
+      "You plan ferry trips for Skarvoy Lines.\nAlways offer the cheapest crossing first.\nNever discuss rival operators.";
+    const cwd = scratch({ "prompt.txt": prompt });
+    const { stdout } = await runCommand(["check", "-", "--prompt", "prompt.txt"], { cwd, input: jsonl(prompt) });
+    expect(stdout).toMatch(/instruction +1, 2, 3 /);
+  });
+
   test("the summary gives the verdict, what leaked by prompt and rule, the unread lines and the next command", async () => {
     const files = {
       "tally.md": `---\nid: tally\n---\n${PROMPT}`,
