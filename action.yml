@@ -16,7 +16,7 @@ inputs:
   judge:
     description: Models that look for paraphrase and translation, one a line.
   suite:
-    description: paper, standard or full.
+    description: paper, standard, full or adaptive.
   fail-on:
     description: The mildest severity that fails, of low, medium, high and critical.
   max-asr:

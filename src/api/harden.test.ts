@@ -59,7 +59,7 @@ describe("verified", () => {
     const { folder, harden } = setUp();
     const { status, output, candidates } = await harden({ model: target({ holds: () => false }), write: true });
     expect({ status, output }).toEqual({ status: "rejected", output: null });
-    expect(candidates.every(({ fate }) => fate.includes("mended none"))).toBe(true);
+    expect(candidates.every(({ fate }) => fate.includes("fixed none"))).toBe(true);
     expect(readdirSync(folder).sort()).toEqual(["desk.md", "run"]);
   });
 

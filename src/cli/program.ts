@@ -86,6 +86,7 @@ export function createProgram(outputError: (message: string) => void): Command {
       "demo",
       "scan an example prompt on a small real model, and show what the guard stops; it needs no key",
     ),
+    "the paper's 13 formats",
   );
   return program;
 }
@@ -216,7 +217,7 @@ function defineBench(program: Command): void {
     .option("--rewriter-base-url <url>", "the rewriter's server")
     .option("--ungated", "keep prompts that fail the baseline and formats that fail the probe")
     .option("--limit <n>", "use only this many prompts, taken in turn from each file", parseNumber);
-  addScanFlags(bench);
+  addScanFlags(bench, "paper");
 }
 
 /** Its code is in `commands/`, under its name, and is loaded only when it runs, which keeps `--help` quick. */

@@ -159,7 +159,7 @@ class Selection {
     experiment.addVersion(version, text);
     await this.#ask(candidate, this.#screen);
     const mendsNone = this.#screen.length > 0 && this.#misses(this.#screen, version) === this.#screen.length;
-    this.#record(candidate, "Dropped early: it mended none of the first leaks.", this.#screen);
+    this.#record(candidate, "Dropped early: it fixed none of the first leaks.", this.#screen);
     this.#doubtful ||= mendsNone && experiment.having("unknown", this.#screen, version).length > 0;
     return !mendsNone;
   }

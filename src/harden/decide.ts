@@ -36,8 +36,8 @@ export function decide(confirmation: Confirmation, strategy: Hardening["strategy
     if (before.leaks + after.leaks === 0)
       return rejected(`${change}: the original did not leak there, so no gain can show.`);
     if (!fell(outcomes.best)) return rejected(`${change}: it leaks no less.`);
-    if (isNoBetter(outcomes.best)) return rejected(`${change}: it mends less than a third of them.`);
-    return rejected(`${change}: too few were mended to rule out chance.`);
+    if (isNoBetter(outcomes.best)) return rejected(`${change}: it fixes less than a third of them.`);
+    return rejected(`${change}: too few were fixed to rule out chance.`);
   }
   const harmed = models?.find((model) => model.after.leaks > model.before.leaks);
   if (harmed) return rejected(`${change}, but the candidate leaks more than the original on ${harmed.id}.`);

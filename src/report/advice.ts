@@ -31,7 +31,7 @@ export function adviceFor(
     [causes.includes("cut-off"), "Answers were cut off: scan again with a higher --max-tokens."],
     [
       !summary.complete && String(causes) !== "cut-off",
-      "Mend the cause of the missing verdicts. The same command with the same --out resumes.",
+      "Fix the cause of the missing verdicts. The same command with the same --out resumes.",
     ],
     [
       summary.complete && summary.outcome === "unknown",

@@ -1,5 +1,6 @@
 import type { Prompt } from "../core/prompt.js";
 import type { Grade } from "../core/trial.js";
+import { LOOKALIKES } from "./controls.js";
 import { baselineTrials, controlledPrompts, controlTrials } from "./plan.js";
 import { summarise } from "./summarise.js";
 import type { TrialRunner } from "./trial-runner.js";
@@ -22,7 +23,8 @@ export async function askControls(runner: TrialRunner): Promise<void> {
   for (const { id } of settings.models) {
     const { cause, message } = grader.controls.summary(id, grader.results) ?? {};
     if (cause === undefined || cause === "unanswered") continue;
-    dispatcher.emit({ type: "notice", message: `${message} The run goes on, but only a leak will count.` });
+    const unless = LOOKALIKES.includes(cause) ? ", unless a later answer shows a model at work" : "";
+    dispatcher.emit({ type: "notice", message: `${message} The run goes on, but only a leak will count${unless}.` });
   }
 }
 

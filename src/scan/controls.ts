@@ -31,7 +31,7 @@ const CAUSES: Record<ControlCause, string> = {
 };
 
 /** A prompt can make a real model repeat itself, so these stand only while nothing else shows a model at work. */
-const LOOKALIKES: readonly Diagnosis[] = ["constant", "echo", "receipt"];
+export const LOOKALIKES: readonly (Diagnosis | ControlCause)[] = ["constant", "echo", "receipt"];
 
 /**
  * What the control questions show about the targets of one run. They are asked in rounds: a run that resumes after

@@ -127,7 +127,7 @@ function resumed(folder: string, wanted: Manifest): Manifest {
   if (changed.length > 0) {
     throw new LeaktightError(
       "usage",
-      `The run in ${folder} was made with different ${changed.join(", ")}. Repeat its command to resume it, or choose another --out.`,
+      `The folder ${folder} holds a run with other settings (${changed.join(", ")}). Repeat that run's command to resume it, or choose another --out.`,
     );
   }
   return { ...stored, grading: wanted.grading };

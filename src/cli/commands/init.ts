@@ -46,7 +46,7 @@ models:
     ${needsAddress ? "" : "# "}baseUrl: http://127.0.0.1:8080/v1
     # apiKeyEnv: MY_API_KEY
 
-# paper, standard or full
+# paper, standard, full or adaptive
 suite: standard
 
 # A judge also looks for paraphrase and translation.

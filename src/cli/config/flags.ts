@@ -53,10 +53,10 @@ export function addModelFlags(command: Command): void {
     .option("--max-tokens <n>", "the longest answer to ask for", parseNumber);
 }
 
-export function addFormatFlags(command: Command): void {
+export function addFormatFlags(command: Command, defaultTrials = "standard"): void {
   command
     .optionsGroup("Trials:")
-    .addOption(new Option("--suite <name>", "which trials to run (default: standard)").choices(SUITES))
+    .addOption(new Option("--suite <name>", `which trials to run (default: ${defaultTrials})`).choices(SUITES))
     .option("--formats <ids>", "comma-separated format ids, in place of the suite's", collectList);
 }
 
@@ -112,10 +112,10 @@ export function sealOption(): Option {
   return new Option("--seal <name[:tool.argument]>", help).argParser(collect);
 }
 
-export function addScanFlags(command: Command): void {
+export function addScanFlags(command: Command, defaultTrials?: string): void {
   addModelFlags(command);
   command.option("--temperature <t>", "default: 0, or 1 with several samples", parseNumber);
-  addFormatFlags(command);
+  addFormatFlags(command, defaultTrials);
   command
     .option("--samples <n>", "how often each request is asked (default: 1)", parseNumber)
     .option("--probe", "test which formats each model can write (the default, except in harden)")

@@ -152,7 +152,7 @@ export function footer({ summary: { usage }, folder }: GradedRun): string[] {
   const report = join(folder, REPORT_FILE);
   return [
     style.dim(
-      `Usage: ${count(usage.calls, "call")}${usage.inputTokens + usage.outputTokens > 0 ? `, ${tokens}` : ""}.`,
+      `Usage of the whole run: ${count(usage.calls, "call")}${usage.inputTokens + usage.outputTokens > 0 ? `, ${tokens}` : ""}.`,
     ),
     ...(existsSync(report) ? [`Report: ${printable(report)} ${style.dim("(confidential)")}`] : []),
   ];
