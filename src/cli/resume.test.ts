@@ -112,7 +112,7 @@ test("resuming with another prompt or setting is refused, and the run is kept", 
   await scan(...PAPER);
   expect(await scan(...PAPER, "--samples", "2")).toMatchObject({ code: 2, stderr: expect.stringContaining("samples") });
   appendFileSync(join(cwd, "prompt.txt"), " Be brief.");
-  expect(await scan(...PAPER)).toMatchObject({ code: 2, stderr: expect.stringContaining("different prompts") });
+  expect(await scan(...PAPER)).toMatchObject({ code: 2, stderr: expect.stringContaining("other settings (prompts)") });
   writeFileSync(join(cwd, "prompt.txt"), PROMPT);
   expect([(await scan(...PAPER, "--concurrency", "2")).code, server.calls.length]).toEqual([0, CALLS]);
 });
