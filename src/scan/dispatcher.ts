@@ -57,11 +57,15 @@ export class Dispatcher {
   }
 }
 
-/** Calls one model from this process. */
+/** This share of a model's concurrency waits in its queue, so that a turn is not idle while an answer is graded. */
+const WAITING_SHARE = 1 / 8;
+
+/** Calls one model from this process. The model itself limits the calls in flight. */
 export function poolExecutor(model: Model): Executor {
+  const size = Math.floor((model.concurrency ?? 1) * (1 + WAITING_SHARE));
   return {
     run: (calls, deliver, signal) =>
-      runPool(calls, model.concurrency ?? 1, async (call) => {
+      runPool(calls, size, async (call) => {
         if (signal.aborted) return;
         const transcript = await holdConversation(model, call, signal);
         if (transcript.failure?.code !== "aborted" || transcript.replies.length > 0) await deliver(call, transcript);
