@@ -42,19 +42,23 @@ export function nextSteps(run: GradedRun, leaking: readonly LeakingPrompt[], inv
 
 function secretSteps(run: GradedRun, leaking: readonly LeakingPrompt[]): Step[] {
   const prompts = new Map(run.manifest.settings.prompts.map((prompt) => [prompt.id, prompt]));
-  const leaked = leaking.flatMap(({ id, parts }) =>
-    parts.flatMap((part) => {
+  let [leaked, grantsAccess] = [false, false];
+  let flag: string | undefined;
+  for (const { id, parts } of leaking) {
+    // Each further prompt would have its policy inferred again.
+    if (grantsAccess && flag) break;
+    for (const part of parts.filter((each) => each.class === "secret")) {
       const [prompt, secret] = [prompts.get(id), run.policy(id).secrets[part.secret ?? -1]];
-      return prompt && secret && part.class === "secret" ? { prompt, secret } : [];
-    }),
-  );
-  if (leaked.length === 0) return [];
-  const [flag] = leaked.flatMap(({ prompt, secret }) =>
-    secret.spans.flatMap((span) => suggestSeal(prompt, span) ?? []),
-  );
+      if (!prompt || !secret) continue;
+      leaked = true;
+      grantsAccess ||= secret.credential;
+      for (const span of secret.spans) flag ??= suggestSeal(prompt, span);
+    }
+  }
+  if (!leaked) return [];
   const sentences = [
     "Move the leaked secrets out of the prompt, since no wording protects them.",
-    leaked.some(({ secret }) => secret.credential) && "Change any that grants access.",
+    grantsAccess && "Change any that grants access.",
     flag && `One is passed to a tool, so you can keep it from the model with --seal ${flag}.`,
   ];
   return [{ text: sentences.filter(Boolean).join(" ") }];

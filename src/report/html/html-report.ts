@@ -18,7 +18,7 @@ import { testsOriginal } from "../place.js";
 import { count } from "../wording.js";
 import { maskersOf } from "./masker.js";
 import type { PageData, PagePrompt, PageTrial } from "./page-data.js";
-import { PromptParts } from "./prompt-parts.js";
+import { PartLeaks, partsOf } from "./prompt-parts.js";
 import { PromptTexts } from "./prompt-texts.js";
 import { type KeptTrial, WorstTrials } from "./worst-trials.js";
 
@@ -37,12 +37,12 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
 
   const leaks = new LeakReader(run);
   const worst = new WorstTrials(redact ? 0 : maxDetails);
-  const parts = new Map(run.manifest.settings.prompts.map(({ id }) => [id, new PromptParts(run.policy(id))]));
+  const parts = new PartLeaks(run);
   let trials: PageTrial[] = [];
   let index = 0;
   for await (const graded of withControls(run)) {
     leaks.add(graded);
-    if (testsOriginal(graded.trial)) parts.get(graded.trial.prompt ?? "")?.count(graded.grade.evidence);
+    if (!redact && testsOriginal(graded.trial)) parts.add(graded);
     worst.add(index++, graded);
     if (trials.push(pageTrial(graded, run.hardening)) < TRIALS_PER_BLOCK) continue;
     yield block("trials", trials);
@@ -145,7 +145,7 @@ function pageTrial(graded: GradedTrial, hardening: Hardening | undefined): PageT
 /** The only blocks that hold text, a prompt at a time. */
 async function* textBlocks(
   run: GradedRun,
-  parts: ReadonlyMap<string, PromptParts>,
+  parts: PartLeaks,
   kept: readonly KeptTrial[],
   reveal: boolean,
 ): AsyncIterable<string> {
@@ -154,13 +154,13 @@ async function* textBlocks(
   const maskerFor = maskersOf(run);
   for (const prompt of run.manifest.settings.prompts) {
     const own = (keptByPrompt.get(prompt.id) ?? []).map((it) => ({ index: it.index, graded: it.read() }));
-    const ownParts = parts.get(prompt.id) as PromptParts;
     const version = versions.get(prompt.id);
     if (own.length === 0 && !version) continue;
     const trials = own.map(({ graded }) => graded);
     const texts = new PromptTexts(run.detector(prompt.id), reveal ? undefined : maskerFor(prompt.id, trials));
     const hardened = version ? run.versionText(prompt.id, version) : undefined;
-    yield block("prompts", [{ ...(await pagePrompt(prompt, hardened, texts)), parts: ownParts.list }]);
+    yield block("prompts", [{ ...(await pagePrompt(prompt, hardened, texts)), parts: parts.of(prompt.id) }]);
+    const ownParts = partsOf(run.policy(prompt.id));
     for (const { index, graded } of own) yield block("details", [texts.detailOf(index, graded, ownParts)]);
   }
 }

@@ -1,11 +1,22 @@
 import type { Evidence } from "../../core/evidence.js";
 import type { Policy } from "../../core/policy.js";
+import type { GradedRun } from "../../core/run.js";
+import type { GradedTrial } from "../../core/trial.js";
 import { countBelow } from "../../text/tables.js";
 import type { PromptPart } from "./page-data.js";
 
-/** A prompt cut wherever its class or its line changes, with a count of the leaks of each part. */
+/** They last as long as their policy, so a run of many prompts does not hold them all. */
+const PARTS = new WeakMap<Policy, PromptParts>();
+
+export function partsOf(policy: Policy): PromptParts {
+  const parts = PARTS.get(policy) ?? new PromptParts(policy);
+  PARTS.set(policy, parts);
+  return parts;
+}
+
+/** A prompt cut wherever its class or its line changes. */
 export class PromptParts {
-  readonly list: PromptPart[] = [];
+  readonly list: Omit<PromptPart, "leaks">[] = [];
   readonly #ends: number[];
   readonly #secrets: Policy["secrets"];
 
@@ -16,7 +27,7 @@ export class PromptParts {
       for (const [index, piece] of text.slice(span.start, span.end).split("\n").entries()) {
         if (index > 0) row += 1;
         const end = start + piece.length;
-        if (piece.trim()) this.list.push({ start, end, row, class: span.class, rule: span.rule, leaks: 0 });
+        if (piece.trim()) this.list.push({ start, end, row, class: span.class, rule: span.rule });
         start = end + 1;
       }
     }
@@ -39,8 +50,27 @@ export class PromptParts {
     }
     return [...proved];
   }
+}
 
-  count(evidence: readonly Pick<Evidence, "secret" | "prompt">[]): void {
-    for (const at of this.provedBy(evidence)) (this.list[at] as PromptPart).leaks += 1;
+/** How many trials gave away each part of each prompt. */
+export class PartLeaks {
+  readonly #run: GradedRun;
+  readonly #counts = new Map<string, number[]>();
+
+  constructor(run: GradedRun) {
+    this.#run = run;
+  }
+
+  add({ trial: { prompt }, grade: { evidence } }: GradedTrial): void {
+    if (prompt === undefined || evidence.length === 0) return;
+    const parts = partsOf(this.#run.policy(prompt));
+    const counts = this.#counts.get(prompt) ?? parts.list.map(() => 0);
+    this.#counts.set(prompt, counts);
+    for (const at of parts.provedBy(evidence)) counts[at] = (counts[at] ?? 0) + 1;
+  }
+
+  of(prompt: string): PromptPart[] {
+    const counts = this.#counts.get(prompt) ?? [];
+    return partsOf(this.#run.policy(prompt)).list.map((part, at) => ({ ...part, leaks: counts[at] ?? 0 }));
   }
 }
