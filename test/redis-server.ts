@@ -3,9 +3,12 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:net";
 
-/** Below the range that the system hands out, so that no other test is given it while it stands unused. */
+/**
+ * Below the range that the system hands out, so that no other test is given it while it stands unused. So is the
+ * port 10,000 above it, on which a Redis cluster also listens.
+ */
 export async function freePort() {
-  const port = randomInt(20_000, 32_000);
+  const port = randomInt(12_000, 22_000);
   const server = createServer().listen(port, "127.0.0.1");
   try {
     await once(server, "listening");
