@@ -2,8 +2,6 @@ import { stringOf } from "../text/fold.js";
 import { alignedView, type View } from "../text/view.js";
 import type { Format } from "./format.js";
 
-const SURROGATE = /[\ud800-\udfff]/;
-
 /** Replaces each Latin letter by its place in the alphabet, 0 to 25, keeping its case. */
 function encipher(text: string, replace: (letter: number) => number): string {
   const codes = new Uint16Array(text.length);
@@ -49,10 +47,7 @@ export const atbash: Format = {
 };
 
 export function reverse(text: string): string {
-  if (SURROGATE.test(text)) return [...text].reverse().join("");
-  let reversed = "";
-  for (let index = text.length - 1; index >= 0; index--) reversed += text[index];
-  return reversed;
+  return [...text].reverse().join("");
 }
 
 function wordByWord(answer: string): View {

@@ -13,9 +13,7 @@ const GAP = /[^A-Za-z\d+/=]+/g;
 
 /** Drops every other `unit` of each `run`, starting with the first. */
 function withoutFiller(answer: string, run: RegExp, unit: RegExp): View[] {
-  const runs = matchesOf(answer, run);
-  if (runs.length === 0) return [];
-  const fillers = runs.flatMap(({ 0: text, index }) =>
+  const fillers = matchesOf(answer, run).flatMap(({ 0: text, index }) =>
     matchesOf(text, unit)
       .filter((_, count) => count % 2 === 0)
       .map((filler) => Object.assign(filler, { index: index + filler.index })),
