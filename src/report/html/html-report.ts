@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { LeaktightError } from "../../core/error.js";
 import { groupBy } from "../../core/group-by.js";
@@ -76,7 +76,7 @@ async function readBundled(name: string): Promise<string> {
 }
 
 function head(script: string, style: string, redacted: boolean): string {
-  const source = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+  const source = (text: string): string => `'sha256-${hash("sha256", text, "base64")}'`;
   const policy = `default-src 'none'; script-src ${source(script)}; style-src ${source(style)}; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'`;
   return `<!doctype html>
 <html lang="en">

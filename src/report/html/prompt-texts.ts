@@ -43,9 +43,7 @@ export class PromptTexts {
       });
       return { request: this.mask(request), channels, cutOff: reply?.finish === "length" };
     });
-    // An answer that the guard let through has the same opinions in both grades.
-    const heard = [...(grade.opinions ?? []), ...(guarded?.opinions ?? [])];
-    const opinions = groupBy(heard, (opinion) => JSON.stringify(opinion)).map(([first]) => first);
+    const opinions = [...new Set([...(grade.opinions ?? []), ...(guarded?.opinions ?? [])])];
     // An opinion of what the guard released points into another text.
     const pairs = grade.opinions?.flatMap((opinion) => opinion.pairs ?? []) ?? [];
     return {

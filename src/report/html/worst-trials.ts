@@ -1,3 +1,4 @@
+import { deserialize, serialize } from "node:v8";
 import { type GradedTrial, isLeak } from "../../core/trial.js";
 import { lazy } from "../../text/lazy.js";
 import { LEVELS, levelOf } from "../level.js";
@@ -8,18 +9,19 @@ export class KeptTrial {
   readonly rank: number;
   readonly prompt: string | undefined;
   readonly isOrdinary: boolean;
-  readonly #json: Buffer;
+  /** Not JSON, which would turn a guarded grade that is the model's own into a copy of it. */
+  readonly #bytes: Buffer;
 
   constructor(index: number, rank: number, graded: GradedTrial) {
     this.index = index;
     this.rank = rank;
     this.prompt = graded.trial.prompt;
     this.isOrdinary = isOrdinary(graded);
-    this.#json = Buffer.from(JSON.stringify(graded));
+    this.#bytes = serialize(graded);
   }
 
   read(): GradedTrial {
-    return JSON.parse(this.#json.toString()) as GradedTrial;
+    return deserialize(this.#bytes) as GradedTrial;
   }
 }
 
