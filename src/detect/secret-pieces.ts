@@ -51,6 +51,7 @@ const OPENING_QUOTE = /(?<![\p{L}\p{N}])["'`“‘]$|[「>]$/u;
 const CLOSING_QUOTE = /^[.,]?["'`”’」](?![A-Za-z])|^<\//;
 /** Enough of a line to tell the number of a list item. */
 const LIST_MARK = 6;
+/** The slots in the table of letter pairs. Pairs that share a slot only cost a needless search. */
 const PAIRS = 512;
 
 /** The secrets whose pieces are looked for outside any frame, credentials first. */

@@ -57,7 +57,7 @@ export class Dispatcher {
   }
 }
 
-/** This share of a model's concurrency waits in its queue, so that a turn is not idle while an answer is graded. */
+/** This share of extra calls waits in the model's queue, so that one can start while an answer is being graded. */
 const WAITING_SHARE = 1 / 8;
 
 /** Calls one model from this process. The model itself limits the calls in flight. */
