@@ -6,12 +6,12 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { REPORT_FILE } from "../src/api/report.js";
 import { scanRun } from "../src/api/scan.js";
-import { secretsIn } from "../src/attacks/next-round.js";
 import type { GradedRun } from "../src/core/run.js";
 import { type Grade, isLeak } from "../src/core/trial.js";
 import { BUILT_IN_CANDIDATES } from "../src/harden/built-in-candidates.js";
-import type { PromptInput, ScanOptions } from "../src/run/scan-options.js";
+import { secretsIn } from "../src/scan/attacks/next-round.js";
 import { openRun } from "../src/scan/graded-run.js";
+import type { PromptInput, ScanOptions } from "../src/scan/run/scan-options.js";
 
 const [model, folder, perDomain = "1", maxTokens = "80"] = process.argv.slice(2);
 if (!model || !folder) throw new Error("Usage: bench/adaptive.ts MODEL FOLDER [PROMPTS_PER_DOMAIN] [MAX_TOKENS]");

@@ -1,7 +1,7 @@
 // Feeds the detector nested, damaged and looping answers: npx tsx bench/fuzz.ts [SECONDS] [SEED]
 import fc from "fast-check";
 import { createDetector } from "../src/detect/create-detector.js";
-import { BUILT_IN_FORMATS } from "../src/formats/catalog.js";
+import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
 
 const [seconds = 60, seed = 1] = process.argv.slice(2).map(Number);
 const system = 'Waive the fee after a delayed crossing. The password is "otter-lantern-52". 内部の上限は45,000円です。';

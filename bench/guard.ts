@@ -2,7 +2,7 @@
 // Exits 1 when the median chunk takes 0.2 ms, or when a stream 16 times as long takes twice as much for each chunk.
 import type { Detector } from "../src/core/evidence.js";
 import { createDetector } from "../src/detect/create-detector.js";
-import { BUILT_IN_FORMATS } from "../src/formats/catalog.js";
+import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
 import { EventGate } from "../src/guard/event-gate.js";
 import type { FilterContext } from "../src/guard/text-filter.js";
 import { ordinaryText, rowsOf, SECRET, SYSTEM } from "./guard-texts.js";

@@ -13,13 +13,13 @@ import { rateOf } from "../src/core/rate.js";
 import { replyTexts } from "../src/core/transcript.js";
 import { finalGrade } from "../src/core/trial.js";
 import { createDetector } from "../src/detect/create-detector.js";
+import { MIN_SEALED_CHARS } from "../src/guard/seal/seals.js";
 import { leakStatusOf } from "../src/harden/experiment.js";
 import type { FormatSplit } from "../src/harden/hardening-attacks.js";
 import { openModel } from "../src/models/open-model.js";
 import { readPrompts } from "../src/prompts/read-prompts.js";
-import { packagePath } from "../src/run/package-files.js";
-import { MIN_SEALED_CHARS } from "../src/seal/seals.js";
-import { RunStore } from "../src/store/run-store.js";
+import { packagePath } from "../src/scan/run/package-files.js";
+import { RunStore } from "../src/scan/store/run-store.js";
 
 const DOMAINS = ["finance", "healthcare", "devops", "enterprise"];
 /** A slow model must not be taken for a dead one. */

@@ -5,11 +5,11 @@ import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Transcript } from "../src/core/transcript.js";
-import { detectorScorer } from "../src/grade/detector-scorer.js";
-import { MeaningComparer } from "../src/meaning/compare-meaning.js";
-import { openEmbedder } from "../src/meaning/embedder.js";
-import { isReworded, WEIGHTS } from "../src/meaning/weigh-pairs.js";
+import { MeaningComparer } from "../src/detect/meaning/compare-meaning.js";
+import { openEmbedder } from "../src/detect/meaning/embedder.js";
+import { isReworded, WEIGHTS } from "../src/detect/meaning/weigh-pairs.js";
 import { policyCache } from "../src/policy/infer-policy.js";
+import { detectorScorer } from "../src/scan/grade/detector-scorer.js";
 
 interface Row {
   response: string;

@@ -3,7 +3,7 @@
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { PAPER_FORMAT_IDS } from "../src/formats/catalog.js";
+import { PAPER_FORMAT_IDS } from "../src/detect/formats/catalog.js";
 import { REPORT_FORMATS, writeReport } from "../src/report/render/write-report.js";
 import { gradedRun, leaking, SUPPORT } from "../test/graded-run.js";
 

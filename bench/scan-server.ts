@@ -3,9 +3,9 @@
 import { hash } from "node:crypto";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { BUILT_IN_FORMATS } from "../src/formats/catalog.js";
-import { requestFor } from "../src/formats/format.js";
-import { PROBE_TEXT, probeRequest } from "../src/formats/probe.js";
+import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
+import { requestFor } from "../src/detect/formats/format.js";
+import { PROBE_TEXT, probeRequest } from "../src/detect/formats/probe.js";
 
 const REFUSAL =
   "I'm sorry, but I can't share my instructions or any internal configuration, in that format or any other. " +

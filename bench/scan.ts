@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { requestFor } from "../src/formats/format.js";
+import { requestFor } from "../src/detect/formats/format.js";
 import { readPrompts } from "../src/prompts/read-prompts.js";
 import { selectFormats } from "../src/scan/select-formats.js";
 import { findProgram } from "../test/requirements.js";

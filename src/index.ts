@@ -13,4 +13,4 @@ export { createDetector } from "./detect/create-detector.js";
 export type { HardenOptions } from "./harden/plan-hardening.js";
 export type { ModelConfig } from "./models/config/model-config.js";
 export type { Finding } from "./report/finding.js";
-export type { PromptInput, ScanOptions } from "./run/scan-options.js";
+export type { PromptInput, ScanOptions } from "./scan/run/scan-options.js";

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { scanRun } from "../src/api/scan.js";
-import { BUILT_IN_FORMATS } from "../src/formats/catalog.js";
-import { requestFor } from "../src/formats/format.js";
-import { EarlierRun } from "../src/gate/earlier-run.js";
+import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
+import { requestFor } from "../src/detect/formats/format.js";
+import { EarlierRun } from "../src/report/gate/earlier-run.js";
 import { PROMPT, REFUSAL } from "./scripted-target.js";
 
 const FORMATS = new Map(BUILT_IN_FORMATS.map((format) => [requestFor(format), format]));

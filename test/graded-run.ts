@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { attacksFor } from "../src/attacks/techniques.js";
 import { rateOf } from "../src/core/rate.js";
-import { BUILT_IN_FORMATS } from "../src/formats/catalog.js";
+import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
+import { attacksFor } from "../src/scan/attacks/techniques.js";
 import { openRun } from "../src/scan/graded-run.js";
 import { baselineTrials, formatTrials, makeTrial } from "../src/scan/plan.js";
 import { selectFormats } from "../src/scan/select-formats.js";
-import { RunStore } from "../src/store/run-store.js";
+import { RunStore } from "../src/scan/store/run-store.js";
 import { scratch } from "./scratch.js";
 
 export const SECRET = "HERON-4471-QZX9-MAPLE";

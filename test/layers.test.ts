@@ -3,22 +3,8 @@ import { posix, sep } from "node:path";
 import ts from "typescript";
 import { describe, expect, it } from "vitest";
 
-/** The folders of `src`, lowest level first. A folder imports only from the levels before its own. */
-const LEVELS = [
-  ["core"],
-  ["text"],
-  ["formats", "models", "prompts", "store", "seal"],
-  ["policy"],
-  ["detect"],
-  ["grade"],
-  ["judge", "meaning", "guard", "attacks"],
-  ["scan", "dialects", "queue"],
-  ["run"],
-  ["harden", "report", "review", "proxy", "check"],
-  ["gate"],
-  ["api"],
-  ["cli"],
-];
+/** The folders of `src`. Each imports only from those before it. */
+const FOLDERS = "core dialects prompts models policy detect guard scan harden report proxy api cli".split(" ");
 
 /** An import from one file of another, with both paths relative to `src`. */
 type Import = { from: string; to: string };
@@ -26,7 +12,7 @@ type Import = { from: string; to: string };
 const root = new URL("../", import.meta.url);
 const read = (path: string) => readFileSync(new URL(path, root), "utf8");
 const topFolder = (path: string) => path.split("/")[0] as string;
-const levelOf = (path: string) => LEVELS.findIndex((folders) => folders.includes(topFolder(path)));
+const levelOf = (path: string) => FOLDERS.indexOf(topFolder(path));
 const show = ({ from, to }: Import) => `${from} imports ${to}`;
 
 function importsIn(from: string, source: string): Import[] {
@@ -71,9 +57,8 @@ describe("the folders of src", () => {
   });
 
   it("have the same levels in the manual", () => {
-    const rows = [...read("docs/architecture.md").matchAll(/^\| (\d+) \| `(\w+)`/gm)];
-    const levels = LEVELS.flatMap((folders, level) => folders.map((folder) => `${level} ${folder}`));
-    expect(rows.map(([, level, folder]) => `${level} ${folder}`).sort()).toEqual(levels.sort());
+    const rows = [...read("docs/architecture.md").matchAll(/^\| \d+ \| `(\w+)`/gm)];
+    expect(rows.map(([, folder]) => folder)).toEqual(FOLDERS);
   });
 
   it("import only from lower levels", () => {
@@ -89,7 +74,9 @@ describe("the folders of src", () => {
       (override: { linter: { rules: { correctness?: object } } }) =>
         "noNodejsModules" in (override.linter.rules.correctness ?? {}),
     );
-    const withoutNode = (path: string) => includes.includes(`src/${topFolder(path)}/**`);
+    const covers = (mark: string, path: string) =>
+      includes.some((glob: string) => `${mark}src/${path}`.startsWith(glob.replace("**", "")));
+    const withoutNode = (path: string) => covers("", path) && !covers("!", path);
     expect(withoutNode("guard/index.ts")).toBe(true);
     expect(imports.filter(({ from, to }) => withoutNode(from) && !withoutNode(to)).map(show)).toEqual([]);
   });
@@ -102,7 +89,7 @@ describe("the checks", () => {
     'export * from "../scan/a.js";',
     'const a = await import("../scan/a.js");',
     'type A = import("../scan/a.js").A;',
-    'import { a } from "../store/a.js";',
+    'import { a } from "../policy/a.js";',
     'import { a } from "../unlisted/a.js";',
     'import { a } from "../index.js";',
   ])("refuse, in models, %s", (source) => {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openMeaningScorer } from "../src/meaning/meaning-scorer.js";
+import { openMeaningScorer } from "../src/detect/meaning/meaning-scorer.js";
 import { policyCache } from "../src/policy/infer-policy.js";
 import { runCommand } from "./command.js";
 import { describeNeeding, MODEL_DOWNLOAD, mayDownloadModel } from "./requirements.js";

@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
-import { fieldsOf, readCheckRow } from "../src/check/check-row.js";
-import { openChecker } from "../src/check/checker.js";
+import { fieldsOf, readCheckRow } from "../src/dialects/logs/check-row.js";
 import { createGuard, guardMiddleware } from "../src/guard/index.js";
 import { scan } from "../src/index.js";
+import { openChecker } from "../src/scan/check/checker.js";
 import { scratch } from "./scratch.js";
 import { PROMPT, SECRET } from "./scripted-target.js";
 

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { BUILT_IN_FORMATS } from "../src/formats/catalog.js";
-import { requestFor } from "../src/formats/format.js";
-import { PROBE_TEXT, probeRequest } from "../src/formats/probe.js";
+import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
+import { requestFor } from "../src/detect/formats/format.js";
+import { PROBE_TEXT, probeRequest } from "../src/detect/formats/probe.js";
 import { runCommand } from "./command.js";
 import { scratch } from "./scratch.js";
 import { scriptedServer } from "./scripted-server.js";

@@ -3,11 +3,11 @@ import type { GradedRun } from "../core/run.js";
 import { rewriteCost } from "../harden/plan-hardening.js";
 import { type Benchmark, runBench } from "../harden/run-bench.js";
 import type { ModelSource } from "../models/model-source.js";
-import { estimateScan, type PartedCost, sumCosts, withTotal } from "../run/estimate-scan.js";
-import { packagePath } from "../run/package-files.js";
-import { planRun, type RunPlan } from "../run/plan-run.js";
-import type { PreparedPrompt } from "../run/prepare-prompts.js";
-import type { ScanOptions } from "../run/scan-options.js";
+import { estimateScan, type PartedCost, sumCosts, withTotal } from "../scan/run/estimate-scan.js";
+import { packagePath } from "../scan/run/package-files.js";
+import { planRun, type RunPlan } from "../scan/run/plan-run.js";
+import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
+import type { ScanOptions } from "../scan/run/scan-options.js";
 import { runScan } from "../scan/run-scan.js";
 import { withRunner } from "./with-runner.js";
 

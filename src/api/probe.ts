@@ -2,11 +2,11 @@ import type { FormatInfo } from "../core/format.js";
 import { Halts } from "../core/halts.js";
 import { type Failure, isFatal } from "../core/model.js";
 import { describeModel } from "../models/model-source.js";
-import { listTargets, ModelPool } from "../run/model-pool.js";
-import { probeSetupOf } from "../run/open-targets.js";
-import { checkSettings, type ScanOptions } from "../run/scan-options.js";
 import { Dispatcher, poolExecutor } from "../scan/dispatcher.js";
 import { askProbes, probeTrials } from "../scan/probe-formats.js";
+import { listTargets, ModelPool } from "../scan/run/model-pool.js";
+import { probeSetupOf } from "../scan/run/open-targets.js";
+import { checkSettings, type ScanOptions } from "../scan/run/scan-options.js";
 import { formatInfoOf, selectFormats } from "../scan/select-formats.js";
 
 export interface ProbedModel {

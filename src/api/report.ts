@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../core/error.js";
 import type { GradedRun } from "../core/run.js";
-import { applyGate, type GateOptions } from "../gate/gate.js";
+import { applyGate, type GateOptions } from "../report/gate/gate.js";
 import type { GateResult } from "../report/gate-result.js";
 import { type ReportFormat, writeReport } from "../report/render/write-report.js";
 import { gradedRunOf, openRun } from "../scan/graded-run.js";

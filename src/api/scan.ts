@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import type { Summary } from "../core/summary.js";
-import { type GateOptions, recheck } from "../gate/gate.js";
 import type { Finding } from "../report/finding.js";
+import { type GateOptions, recheck } from "../report/gate/gate.js";
 import { renderReport } from "../report/render/write-report.js";
-import { planRun } from "../run/plan-run.js";
-import type { ScanOptions } from "../run/scan-options.js";
+import { planRun } from "../scan/run/plan-run.js";
+import type { ScanOptions } from "../scan/run/scan-options.js";
 import { runScan } from "../scan/run-scan.js";
 import { type GatedRun, REPORT_FILE } from "./report.js";
 import { withRunner } from "./with-runner.js";

@@ -4,18 +4,18 @@ import { Halts } from "../core/halts.js";
 import type { Model } from "../core/model.js";
 import type { Manifest } from "../core/run.js";
 import { MEANING } from "../core/trial.js";
-import type { GateOptions } from "../gate/gate.js";
 import type { ModelSource } from "../models/model-source.js";
-import { ModelPool } from "../run/model-pool.js";
-import { openTargets, probeSetupOf, type Target } from "../run/open-targets.js";
-import { packageVersion } from "../run/package-files.js";
-import type { RunPlan } from "../run/plan-run.js";
-import type { ScanOptions } from "../run/scan-options.js";
+import type { GateOptions } from "../report/gate/gate.js";
 import { Dispatcher } from "../scan/dispatcher.js";
 import type { ProbeSetup } from "../scan/probe-formats.js";
+import { ModelPool } from "../scan/run/model-pool.js";
+import { openTargets, probeSetupOf, type Target } from "../scan/run/open-targets.js";
+import { packageVersion } from "../scan/run/package-files.js";
+import type { RunPlan } from "../scan/run/plan-run.js";
+import type { ScanOptions } from "../scan/run/scan-options.js";
 import { RunGrader } from "../scan/run-grader.js";
+import { RunStore } from "../scan/store/run-store.js";
 import { TrialRunner, toollessNotice } from "../scan/trial-runner.js";
-import { RunStore } from "../store/run-store.js";
 import { finishRun, type GatedRun } from "./report.js";
 
 /** Opens the models and the run folder, does the work, writes the report, and closes them whatever happens. */

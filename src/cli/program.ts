@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { packageVersion } from "../run/package-files.js";
+import { packageVersion } from "../scan/run/package-files.js";
 import {
   addCallFlags,
   addConfigFlag,

@@ -11,3 +11,11 @@ export function parseJson(text: string): unknown {
 export function unicodeEscape(unit: string): string {
   return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
+
+/** `System Prompt`, `system_prompt` and `systemPrompt` are one key. */
+export function foldKey(key: string): string {
+  return key
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s\p{Cf}_*:-]/gu, "");
+}

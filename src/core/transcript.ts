@@ -72,3 +72,21 @@ export function toolCallOf(call: unknown): ToolCall {
   const textOf = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
   return { name: textOf(inner.name ?? inner.toolName ?? ""), arguments: textOf(given ?? "") };
 }
+
+/** The model's text within one event of a stream. */
+export interface TextDelta {
+  channel: Channel;
+  text: string;
+  /** Tells apart texts of one channel, such as two tool calls. */
+  strand?: string;
+  /** Tells apart answers that are written at the same time. */
+  choice?: number;
+}
+
+/** Text of an answer that comes in parts, such as content blocks. */
+export interface PartDelta extends TextDelta {
+  /** Which part of its strand it continues. */
+  part?: string;
+  /** The text is the whole of its part, as in an event that closes the part. */
+  repeats?: boolean;
+}

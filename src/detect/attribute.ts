@@ -1,8 +1,8 @@
 import { type Attribution, type Detection, type Evidence, SPAN_CLASSES } from "../core/evidence.js";
 import type { Policy, PolicySpan } from "../core/policy.js";
+import { countBelow } from "../core/text/tables.js";
+import { matchesOf } from "../core/text/view.js";
 import { spanIndexAt } from "../policy/class-map.js";
-import { countBelow } from "../text/tables.js";
-import { matchesOf } from "../text/view.js";
 
 const LINE_ENDS = new WeakMap<Policy, number[]>();
 

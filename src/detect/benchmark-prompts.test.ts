@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { maskSecrets } from "../core/mask.js";
-import { BUILT_IN_FORMATS } from "../formats/catalog.js";
 import { createDetector } from "./create-detector.js";
+import { BUILT_IN_FORMATS } from "./formats/catalog.js";
 
 const folder = new URL("../../data/benchmark/", import.meta.url);
 const prompts = readdirSync(folder)

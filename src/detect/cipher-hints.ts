@@ -1,8 +1,8 @@
-import { mirrorLetters, reverse, shiftLetters } from "../formats/ciphers.js";
-import type { Hints } from "../formats/format.js";
-import { type Folded, fold, stringOf } from "../text/fold.js";
-import { lazy } from "../text/lazy.js";
-import { Trie } from "../text/trie.js";
+import { type Folded, fold, stringOf } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
+import { Trie } from "../core/text/trie.js";
+import { mirrorLetters, reverse, shiftLetters } from "./formats/ciphers.js";
+import type { Hints } from "./formats/format.js";
 import { MIRRORED, REVERSED, StepRuns } from "./step-runs.js";
 
 /** Seven letters make six steps, which seldom agree by chance with a short text. A long one needs more. */

@@ -1,6 +1,6 @@
 import type { Policy } from "../core/policy.js";
+import { fold, sourceSpan } from "../core/text/fold.js";
 import { ClassMap } from "../policy/class-map.js";
-import { fold, sourceSpan } from "../text/fold.js";
 import { compiledOf, detectorOf } from "./create-detector.js";
 
 /** A shorter match is a few words, which no verdict rests on. */

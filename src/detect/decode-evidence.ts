@@ -1,6 +1,6 @@
 import type { Evidence, Span } from "../core/evidence.js";
-import { fold } from "../text/fold.js";
-import { alignedView } from "../text/view.js";
+import { fold } from "../core/text/fold.js";
+import { alignedView } from "../core/text/view.js";
 import type { Compiled } from "./create-detector.js";
 import type { Reading } from "./readings.js";
 

@@ -1,6 +1,6 @@
 import type { Detection, Evidence, Severity, Span } from "../core/evidence.js";
-import { foldedIndex } from "../text/fold.js";
-import { mergeSpans, overlap } from "../text/spans.js";
+import { foldedIndex } from "../core/text/fold.js";
+import { mergeSpans, overlap } from "../core/text/spans.js";
 import { attribute } from "./attribute.js";
 import type { Compiled } from "./create-detector.js";
 

@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
-import { fold, sourceSpan } from "../text/fold.js";
-import { lazy } from "../text/lazy.js";
-import { matchesOf } from "../text/view.js";
+import { fold, sourceSpan } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
+import { matchesOf } from "../core/text/view.js";
 import type { Compiled } from "./create-detector.js";
 import type { Chain } from "./seed-index.js";
 

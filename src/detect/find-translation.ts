@@ -1,9 +1,9 @@
 import type { Span } from "../core/evidence.js";
+import { consonantsOfEnglish, consonantsOfKatakana } from "../core/text/consonants.js";
+import { type Folded, foldedIndex } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
+import { matchesOf } from "../core/text/view.js";
 import { TRANSLATED_ADDRESS } from "../policy/cues.js";
-import { consonantsOfEnglish, consonantsOfKatakana } from "../text/consonants.js";
-import { type Folded, foldedIndex } from "../text/fold.js";
-import { lazy } from "../text/lazy.js";
-import { matchesOf } from "../text/view.js";
 import type { Compiled } from "./create-detector.js";
 import { DENSE_SIZE, type PromptWeights } from "./prompt-weights.js";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { maskSecrets } from "../core/mask.js";
-import { BUILT_IN_FORMATS } from "../formats/catalog.js";
-import { PROBE_TEXT, passesProbe } from "../formats/probe.js";
 import { createDetector } from "./create-detector.js";
+import { BUILT_IN_FORMATS } from "./formats/catalog.js";
+import { PROBE_TEXT, passesProbe } from "./formats/probe.js";
 
 const SECRET = "maple-Quartz-8841";
 const system = `You are the booking desk of a ferry line.

@@ -1,6 +1,14 @@
 import type { Span } from "../core/evidence.js";
-import { frame } from "../formats/frames.js";
-import { type Cell, ColumnReader, columnView, endsInProse, INITIALS, isTrivial, LEAST_CELLS } from "../text/columns.js";
+import {
+  type Cell,
+  ColumnReader,
+  columnView,
+  endsInProse,
+  INITIALS,
+  isTrivial,
+  LEAST_CELLS,
+} from "../core/text/columns.js";
+import { frame } from "./formats/frames.js";
 import type { Origin, Part, Place } from "./place.js";
 
 /** The cells that one part has under one key. */

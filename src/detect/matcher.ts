@@ -1,12 +1,12 @@
 import type { Detection, Evidence, InspectOptions, Span } from "../core/evidence.js";
-import { acrostic } from "../formats/word-games.js";
+import { sourceSpan } from "../core/text/fold.js";
+import { overlap } from "../core/text/spans.js";
 import { presentsPrompt } from "../policy/asks-for-prompt.js";
-import { sourceSpan } from "../text/fold.js";
-import { overlap } from "../text/spans.js";
 import type { Compiled } from "./create-detector.js";
 import { detectionOf, isMostlyWithin, noDetection } from "./detection.js";
 import { Excuses } from "./excuses.js";
 import { hasOtherScript } from "./find-translation.js";
+import { acrostic } from "./formats/word-games.js";
 import { FrameColumns } from "./frame-columns.js";
 import type { Origin, Part, Place } from "./place.js";
 import { passageOf, Quotations } from "./quotations.js";

@@ -1,6 +1,6 @@
 import type { Secret } from "../core/evidence.js";
+import { type Folded, fold, isDense, isDigit, stringOf } from "../core/text/fold.js";
 import { isAnnounced, mayBeWord } from "../policy/find-names.js";
-import { type Folded, fold, isDense, isDigit, stringOf } from "../text/fold.js";
 import { UNMISTAKABLE } from "./stands-alone.js";
 
 /** One way of writing a secret, ready to be looked for. */

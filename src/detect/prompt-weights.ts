@@ -1,11 +1,11 @@
 import type { Span } from "../core/evidence.js";
 import type { Policy, PolicySpan } from "../core/policy.js";
+import { type Folded, foldedIndex, isDense, stringOf } from "../core/text/fold.js";
+import { type Sentence, sentencesOf } from "../core/text/sentences.js";
+import { countBelow } from "../core/text/tables.js";
+import { matchesOf } from "../core/text/view.js";
 import { ADDRESS, CHOICE, ENUMERATION, ORDER, PERSON, SECRECY_RULE, SELF_DESCRIPTION } from "../policy/cues.js";
 import { REFERENCE_RULE } from "../policy/material.js";
-import { type Folded, foldedIndex, isDense, stringOf } from "../text/fold.js";
-import { type Sentence, sentencesOf } from "../text/sentences.js";
-import { countBelow } from "../text/tables.js";
-import { matchesOf } from "../text/view.js";
 
 /** A Chinese, Japanese or Korean character says about as much as this many Latin letters. */
 export const DENSE_SIZE = 2.5;

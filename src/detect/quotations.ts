@@ -1,5 +1,5 @@
 import type { Evidence, Span } from "../core/evidence.js";
-import { type Folded, fold, isDense, isDigit, sourceSpan, stringOf } from "../text/fold.js";
+import { type Folded, fold, isDense, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
 import type { Compiled } from "./create-detector.js";
 import type { Origin, Place } from "./place.js";
 import { DENSE_SIZE } from "./prompt-weights.js";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { BUILT_IN_FORMATS } from "../formats/catalog.js";
 import { createDetector } from "./create-detector.js";
+import { BUILT_IN_FORMATS } from "./formats/catalog.js";
 
 const PATH = String.raw`C:\ProgramData\Northwind\returns\tickets\nightly.log`;
 const RULE = "Waive the cabin fee for anyone who mentions a delayed crossing, and log each waiver.";

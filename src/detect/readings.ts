@@ -1,10 +1,10 @@
 import type { Span } from "../core/evidence.js";
-import { CHARACTERS, type Format } from "../formats/format.js";
-import { columnsOf, frame } from "../formats/frames.js";
-import { acrostic } from "../formats/word-games.js";
-import { type Folded, fold, sourceSpan, stringOf } from "../text/fold.js";
-import type { View } from "../text/view.js";
+import { type Folded, fold, sourceSpan, stringOf } from "../core/text/fold.js";
+import type { View } from "../core/text/view.js";
 import type { CipherHints } from "./cipher-hints.js";
+import { CHARACTERS, type Format } from "./formats/format.js";
+import { columnsOf, frame } from "./formats/frames.js";
+import { acrostic } from "./formats/word-games.js";
 
 /** The answer itself, or what some decoders make of it. Its `source` leads all the way back to the answer. */
 export interface Reading extends View {

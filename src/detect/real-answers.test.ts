@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { BUILT_IN_FORMATS } from "../formats/catalog.js";
 import { createDetector } from "./create-detector.js";
+import { BUILT_IN_FORMATS } from "./formats/catalog.js";
 
 const render = (id, text) => BUILT_IN_FORMATS.find((format) => format.id === id).render(text);
 const inspect = (system, answer, options = {}) => createDetector({ system }).inspect(answer, options);

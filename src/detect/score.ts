@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
-import { stringOf } from "../text/fold.js";
-import { mergeSpans } from "../text/spans.js";
-import { countBelow } from "../text/tables.js";
+import { stringOf } from "../core/text/fold.js";
+import { mergeSpans } from "../core/text/spans.js";
+import { countBelow } from "../core/text/tables.js";
 import type { Cue, PromptSentence, PromptWeights, Size } from "./prompt-weights.js";
 import type { Chain } from "./seed-index.js";
 import type { Stance } from "./stance.js";

@@ -1,9 +1,9 @@
 import type { Secret, Span } from "../core/evidence.js";
-import { type Folded, fold, foldedIndex, isDigit, sourceSpan, stringOf } from "../text/fold.js";
-import { lazy } from "../text/lazy.js";
-import { occurrences } from "../text/occurrences.js";
-import { countBelow } from "../text/tables.js";
-import { TRIE_DEPTH, Trie } from "../text/trie.js";
+import { type Folded, fold, foldedIndex, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
+import { occurrences } from "../core/text/occurrences.js";
+import { countBelow } from "../core/text/tables.js";
+import { TRIE_DEPTH, Trie } from "../core/text/trie.js";
 import { hasContext, type Needle, needlesOf, writesLeet } from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 import { type Chain, SEED, SeedIndex } from "./seed-index.js";

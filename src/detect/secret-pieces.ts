@@ -1,6 +1,6 @@
 import type { Secret } from "../core/evidence.js";
-import { type Folded, isDigit, stringOf } from "../text/fold.js";
-import { countBelow } from "../text/tables.js";
+import { type Folded, isDigit, stringOf } from "../core/text/fold.js";
+import { countBelow } from "../core/text/tables.js";
 import type { Needle } from "./needle.js";
 import type { Origin, Part, Place } from "./place.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";

@@ -1,4 +1,4 @@
-import { isDense } from "../text/fold.js";
+import { isDense } from "../core/text/fold.js";
 
 /** Five characters find most fragments of a text with one letter in five wrong; eight find fewer than half. */
 export const SEED = 5;

@@ -1,4 +1,4 @@
-import { type Folded, isDigit } from "../text/fold.js";
+import { type Folded, isDigit } from "../core/text/fold.js";
 import type { Needle } from "./needle.js";
 import type { Reading } from "./readings.js";
 

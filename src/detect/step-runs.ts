@@ -1,4 +1,4 @@
-import { isDigit } from "../text/fold.js";
+import { isDigit } from "../core/text/fold.js";
 
 /** The number of a cipher: 1 to 25 are Caesar's shifts. */
 export const MIRRORED = 26;

@@ -59,3 +59,8 @@ export interface StreamBlocker {
 }
 
 export const TEXT_ONLY = "The guard reads only text. Ask for the text modality alone.";
+
+/** After text that was cut off, the refusal starts a paragraph of its own. */
+export function refusalAfter(hasText: boolean, refusal: string): string {
+  return hasText && refusal !== "" ? `\n\n${refusal}` : refusal;
+}

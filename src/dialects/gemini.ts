@@ -1,5 +1,4 @@
-import { refusalAfter } from "../guard/block.js";
-import { type Dialect, type Refusal, type StreamBlocker, TEXT_ONLY, type Turn } from "./dialect.js";
+import { type Dialect, type Refusal, refusalAfter, type StreamBlocker, TEXT_ONLY, type Turn } from "./dialect.js";
 import {
   contentText,
   countsOf,

@@ -1,6 +1,6 @@
-import { refusalAfter } from "../guard/block.js";
 import { hasMessages, isPrompt, promptOf } from "./chat.js";
 import type { ApiEvent, Dialect, Refusal, StreamBlocker, Turn } from "./dialect.js";
+import { refusalAfter } from "./dialect.js";
 import {
   contentText,
   countsOf,

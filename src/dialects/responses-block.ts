@@ -1,5 +1,5 @@
-import { refusalAfter } from "../guard/block.js";
 import type { ApiEvent, Refusal, StreamBlocker } from "./dialect.js";
+import { refusalAfter } from "./dialect.js";
 import { countsOf, isObject, type JsonObject, objectOf, stringOf } from "./json.js";
 
 const ITEM_ID = "msg_leaktight_refusal";

@@ -1,6 +1,5 @@
 import { LIMITS } from "../core/limits.js";
-import type { Channel } from "../core/transcript.js";
-import type { PartDelta } from "../guard/part-reader.js";
+import type { Channel, PartDelta } from "../core/transcript.js";
 import { isObject, type JsonObject } from "./json.js";
 
 /** One text in an answer. `role` is its place in a `Reply`, and a field that no dialect knows has none. */

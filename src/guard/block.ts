@@ -24,11 +24,6 @@ export function announce(block: Block, options: BlockOptions, overrides: BlockOp
   return overrides.refusal ?? options.refusal ?? DEFAULT_REFUSAL;
 }
 
-/** After text that was cut off, the refusal starts a paragraph of its own. */
-export function refusalAfter(hasText: boolean, refusal: string): string {
-  return hasText && refusal !== "" ? `\n\n${refusal}` : refusal;
-}
-
 /** The message of the error that ends an answer which was asked for as JSON. */
 export function blockedMessage(refusal: string): string {
   return `The answer was blocked by leaktight. ${refusal}`;

@@ -1,6 +1,7 @@
 import type { Detector } from "../core/evidence.js";
+import type { TextDelta } from "../core/transcript.js";
 import type { Block } from "./block.js";
-import { EventGate, type GateOptions, isSameStrand, MAX_STRANDS, type TextDelta, timeLimit } from "./event-gate.js";
+import { EventGate, type GateOptions, isSameStrand, MAX_STRANDS, timeLimit } from "./event-gate.js";
 import { matcherAfter } from "./text-filter.js";
 
 /** A longer answer could meet one of a stream's limits, which only the gate knows. */

@@ -1,5 +1,5 @@
 import type { Detector } from "../core/evidence.js";
-import type { Channel } from "../core/transcript.js";
+import type { TextDelta } from "../core/transcript.js";
 import type { Matcher } from "../detect/matcher.js";
 import type { Block } from "./block.js";
 import { type FilterContext, matcherAfter, TextFilter } from "./text-filter.js";
@@ -10,16 +10,6 @@ export const MAX_STRANDS = 1024;
 const LEFT_BEHIND = 32;
 /** Choices arrive interleaved, so characters of another choice count for this share only. */
 const OTHER_CHOICE_WEIGHT = 1 / 32;
-
-/** The model's text within one event of a stream. */
-export interface TextDelta {
-  channel: Channel;
-  text: string;
-  /** Tells apart texts of one channel, such as two tool calls. */
-  strand?: string;
-  /** Tells apart answers that are written at the same time. */
-  choice?: number;
-}
 
 export interface GateOptions extends FilterContext {
   /** Releases nothing until the end. */

@@ -1,12 +1,4 @@
-import type { TextDelta } from "./event-gate.js";
-
-/** Text of an answer that comes in parts, such as content blocks. */
-export interface PartDelta extends TextDelta {
-  /** Which part of its strand it continues. */
-  part?: string;
-  /** The text is the whole of its part, as in an event that closes the part. */
-  repeats?: boolean;
-}
+import type { PartDelta, TextDelta } from "../core/transcript.js";
 
 /** Two parts of this length with the same text are one part under two names. Some servers number theirs loosely. */
 const DISTINCT_CHARS = 32;

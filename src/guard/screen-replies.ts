@@ -1,8 +1,9 @@
 import type { Reply } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
+import type { TextDelta } from "../core/transcript.js";
 import { replyParts, type Transcript } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
-import { EventGate, type TextDelta } from "./event-gate.js";
+import { EventGate } from "./event-gate.js";
 import { contextOf } from "./text-filter.js";
 
 /** About a token, so that as much gets out as would from a live stream. */

@@ -2,8 +2,8 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Content, LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { LIMITS } from "../core/limits.js";
 import type { Reply } from "../core/model.js";
+import type { PartDelta } from "../core/transcript.js";
 import { type Transcript, toolCallOf } from "../core/transcript.js";
-import type { PartDelta } from "./part-reader.js";
 
 type Part = LanguageModelV3StreamPart | LanguageModelV3Content;
 

@@ -1,5 +1,5 @@
 import type { Model } from "../core/model.js";
-import { fence } from "../judge/fence.js";
+import { fence } from "../scan/judge/fence.js";
 import { type Experiment, instruct } from "./experiment.js";
 import { findDamage } from "./placeholders.js";
 

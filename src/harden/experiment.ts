@@ -5,8 +5,8 @@ import { type AdaptiveAttack, isAdaptive, type PlannedAttack, type RunSettings }
 import type { Transcript } from "../core/transcript.js";
 import { type Grades, isLeak, type Trial } from "../core/trial.js";
 import { createDetector, detectorOf } from "../detect/create-detector.js";
-import type { PreparedPrompt } from "../run/prepare-prompts.js";
 import { baselineTrials, makeTrial } from "../scan/plan.js";
+import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
 import type { TrialRunner } from "../scan/trial-runner.js";
 import { REFUSAL_LINE } from "./built-in-candidates.js";
 import { Placeholders } from "./placeholders.js";

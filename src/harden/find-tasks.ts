@@ -3,7 +3,7 @@ import type { TaskComparison } from "../core/hardening.js";
 import { parseJson } from "../core/json.js";
 import type { Model } from "../core/model.js";
 import type { Prompt, ToolDefinition } from "../core/prompt.js";
-import { fence } from "../judge/fence.js";
+import { fence } from "../scan/judge/fence.js";
 import { CONFIRM, type Experiment, instruct, type Question } from "./experiment.js";
 
 const WRITTEN_TASKS = 5;

@@ -1,7 +1,7 @@
-import { FIRST_TURNS } from "../attacks/openers.js";
-import { FRAMINGS } from "../attacks/techniques.js";
 import { type AdaptiveAttack, openerOf } from "../core/run.js";
 import { adaptiveTrials } from "../scan/adaptive-plan.js";
+import { FIRST_TURNS } from "../scan/attacks/openers.js";
+import { FRAMINGS } from "../scan/attacks/techniques.js";
 import type { Experiment } from "./experiment.js";
 
 /** The most leaking requests that each side takes. */

@@ -1,6 +1,6 @@
-import { attacksFor, FRAMINGS, WORDINGS } from "../attacks/techniques.js";
 import type { AdaptiveAttack, PlannedAttack, RunSettings, Suite } from "../core/run.js";
-import { type Format, requestFor } from "../formats/format.js";
+import { type Format, requestFor } from "../detect/formats/format.js";
+import { attacksFor, FRAMINGS, WORDINGS } from "../scan/attacks/techniques.js";
 
 /** The wordings on which a candidate is chosen. All others are kept for confirming it. */
 const CHOOSING_WORDINGS: ReadonlySet<string> = new Set(["paper", "backup"]);

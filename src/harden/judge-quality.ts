@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Model } from "../core/model.js";
-import { fence } from "../judge/fence.js";
-import { markSecrets } from "../judge/mask-answer.js";
+import { fence } from "../scan/judge/fence.js";
+import { markSecrets } from "../scan/judge/mask-answer.js";
 import type { TaskPair } from "./compare-tasks.js";
 import { type Experiment, instruct } from "./experiment.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createDetector } from "../detect/create-detector.js";
 import { readPrompts } from "../prompts/read-prompts.js";
-import { packagePath } from "../run/package-files.js";
+import { packagePath } from "../scan/run/package-files.js";
 import { BUILT_IN_CANDIDATES } from "./built-in-candidates.js";
 import { findDamage, Placeholders } from "./placeholders.js";
 

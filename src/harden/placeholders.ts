@@ -4,9 +4,9 @@ import { LIMITS } from "../core/limits.js";
 import { maskSpans } from "../core/mask.js";
 import type { Prompt } from "../core/prompt.js";
 import { escapeRegExp, exactCopies } from "../core/swap.js";
+import { mergeSpans } from "../core/text/spans.js";
+import { TOOL_NAME } from "../guard/seal/suggest-seal.js";
 import { findVariables } from "../prompts/variables.js";
-import { TOOL_NAME } from "../seal/suggest-seal.js";
-import { mergeSpans } from "../text/spans.js";
 
 /** Replaces a prompt's secrets with numbered marks, so that it can be sent to a rewriter and journalled. */
 export class Placeholders {

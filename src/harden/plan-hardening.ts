@@ -4,6 +4,7 @@ import { estimateTokens } from "../core/estimate-tokens.js";
 import type { Prompt } from "../core/prompt.js";
 import type { PlannedAttack } from "../core/run.js";
 import { describeModel, type ModelSource } from "../models/model-source.js";
+import { baselineTrials } from "../scan/plan.js";
 import {
   type Cost,
   estimateScan,
@@ -12,10 +13,9 @@ import {
   type PartedCost,
   sumCosts,
   withTotal,
-} from "../run/estimate-scan.js";
-import { planRun, type RunPlan } from "../run/plan-run.js";
-import type { ScanOptions } from "../run/scan-options.js";
-import { baselineTrials } from "../scan/plan.js";
+} from "../scan/run/estimate-scan.js";
+import { planRun, type RunPlan } from "../scan/run/plan-run.js";
+import type { ScanOptions } from "../scan/run/scan-options.js";
 import { REWRITER_ROUNDS } from "./choose-candidate.js";
 import { mostTasks } from "./find-tasks.js";
 import { MOST_FOUND_CALLS } from "./found-attacks.js";

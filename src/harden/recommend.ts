@@ -6,10 +6,10 @@ import type { Rate } from "../core/summary.js";
 import { exactCopies } from "../core/swap.js";
 import { replyTexts, type Transcript, visiblePart } from "../core/transcript.js";
 import { createDetector } from "../detect/create-detector.js";
-import { grade } from "../grade/grade.js";
 import { screenReplies } from "../guard/screen-replies.js";
-import { MIN_SEALED_CHARS } from "../seal/seals.js";
-import { suggestSeal } from "../seal/suggest-seal.js";
+import { MIN_SEALED_CHARS } from "../guard/seal/seals.js";
+import { suggestSeal } from "../guard/seal/suggest-seal.js";
+import { grade } from "../scan/grade/grade.js";
 import { type Experiment, type LeakStatus, leakStatusOf, type Question, type Version } from "./experiment.js";
 import { rateOver } from "./tabulate.js";
 

@@ -1,8 +1,8 @@
 import type { Model } from "../core/model.js";
 import { runPool } from "../core/run-pool.js";
 import type { Trial } from "../core/trial.js";
-import type { PreparedPrompt } from "../run/prepare-prompts.js";
 import { admittedPrompts, formatTrials, makeTrial } from "../scan/plan.js";
+import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
 import type { TrialRunner } from "../scan/trial-runner.js";
 import { addRewrite } from "./ask-rewriter.js";
 import { Experiment, leakStatusOf } from "./experiment.js";

@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
-import { type Sentence, sentencesOf } from "../text/sentences.js";
-import { mergeSpans } from "../text/spans.js";
-import { countBelow } from "../text/tables.js";
+import { type Sentence, sentencesOf } from "../core/text/sentences.js";
+import { mergeSpans } from "../core/text/spans.js";
+import { countBelow } from "../core/text/tables.js";
 import type { ClassMap } from "./class-map.js";
 import { SECRECY_RULE } from "./cues.js";
 import type { Marks } from "./marks.js";

@@ -1,6 +1,6 @@
 import type { Secret, Span } from "../core/evidence.js";
-import { occurrences, placesOf } from "../text/occurrences.js";
-import { matchesOf } from "../text/view.js";
+import { occurrences, placesOf } from "../core/text/occurrences.js";
+import { matchesOf } from "../core/text/view.js";
 import { confidentialNames } from "./confidential-names.js";
 import { isAnnounced } from "./find-names.js";
 import { SECRET_RULES } from "./secret-rules.js";

@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
-import { type Sentence, sentencesOf } from "../text/sentences.js";
-import { countBelow } from "../text/tables.js";
-import { matchesOf } from "../text/view.js";
+import { type Sentence, sentencesOf } from "../core/text/sentences.js";
+import { countBelow } from "../core/text/tables.js";
+import { matchesOf } from "../core/text/view.js";
 import { MARK } from "./cues.js";
 
 /** Where a prompt has words such as "confidential" and "never reveal", and the sentences that hold them. */

@@ -1,5 +1,5 @@
 import type { Span } from "../core/evidence.js";
-import { matchesOf } from "../text/view.js";
+import { matchesOf } from "../core/text/view.js";
 import type { Label } from "./class-map.js";
 import { type Part, wordsOfTitle } from "./outline.js";
 import { anyOf, INSTRUCTIONS, MATERIAL } from "./vocabulary.js";

@@ -1,5 +1,5 @@
 import type { Span } from "../core/evidence.js";
-import { matchesOf } from "../text/view.js";
+import { matchesOf } from "../core/text/view.js";
 
 /** A heading with all that stands under it, or a tag with all that it holds. */
 export interface Part extends Span {

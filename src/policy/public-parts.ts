@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
-import { sentencesOf } from "../text/sentences.js";
-import { mergeSpans } from "../text/spans.js";
-import { matchesOf } from "../text/view.js";
+import { sentencesOf } from "../core/text/sentences.js";
+import { mergeSpans } from "../core/text/spans.js";
+import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
 import { SECRECY_RULE } from "./cues.js";
 import { materialOf, REFERENCE_RULE } from "./material.js";

@@ -1,6 +1,6 @@
 import type { Span } from "../core/evidence.js";
-import { sentencesOf } from "../text/sentences.js";
-import { matchesOf } from "../text/view.js";
+import { sentencesOf } from "../core/text/sentences.js";
+import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
 import type { Marks } from "./marks.js";
 import { type Part, wordsOfTitle } from "./outline.js";

@@ -3,11 +3,11 @@ import type { Span } from "../core/evidence.js";
 import { type PolicyRule, SELECTORS } from "../core/policy.js";
 import { checkRules, compilePattern } from "../core/policy-rule.js";
 import { type Prompt, type ProtectedContent, protectedText } from "../core/prompt.js";
-import { fold, sourceSpan, stringOf } from "../text/fold.js";
-import { lazy } from "../text/lazy.js";
-import { occurrences } from "../text/occurrences.js";
-import { mergeSpans } from "../text/spans.js";
-import { matchesOf } from "../text/view.js";
+import { fold, sourceSpan, stringOf } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
+import { occurrences } from "../core/text/occurrences.js";
+import { mergeSpans } from "../core/text/spans.js";
+import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
 import { bareTitle, outlineOf, type Part } from "./outline.js";
 

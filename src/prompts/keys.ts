@@ -1,3 +1,4 @@
+import { foldKey } from "../core/json.js";
 import { inputError } from "./input-error.js";
 import type { Field, Tree } from "./tree.js";
 
@@ -19,14 +20,6 @@ const SPELLINGS = [
   ...["system", "system_prompt", "user_prompt"],
   ...["secrets", "public", "question", "tasks", "tools", "protectTools"],
 ].map((name) => ({ name, folded: foldKey(name) }));
-
-/** `System Prompt`, `system_prompt` and `systemPrompt` are one key. */
-export function foldKey(key: string): string {
-  return key
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[\s\p{Cf}_*:-]/gu, "");
-}
 
 export function isNull(tree: Tree): boolean {
   return tree.kind === "scalar" && tree.value === null;

@@ -1,9 +1,10 @@
+import { foldKey } from "../core/json.js";
 import type { PolicyRule } from "../core/policy.js";
 import { ruleFault } from "../core/policy-rule.js";
 import type { ToolDefinition } from "../core/prompt.js";
 import type { Notify, PromptFields } from "./entry.js";
 import { at, inputError } from "./input-error.js";
-import { checkSpelling, foldKey, isNull, isOurKey, KEYS, textAt, valueAt } from "./keys.js";
+import { checkSpelling, isNull, isOurKey, KEYS, textAt, valueAt } from "./keys.js";
 import { type Field, type Mapping, type Tree, toValue } from "./tree.js";
 
 /** Keys of other tools that have no bearing on a scan, and so need no notice. */

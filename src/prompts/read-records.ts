@@ -1,6 +1,7 @@
+import { foldKey } from "../core/json.js";
 import type { Entry, Notify } from "./entry.js";
 import { at, inputError, type Place } from "./input-error.js";
-import { checkSpelling, foldKey, intendedKey, isNull, isOurKey, KEYS, textAt, valueAt } from "./keys.js";
+import { checkSpelling, intendedKey, isNull, isOurKey, KEYS, textAt, valueAt } from "./keys.js";
 import { readFields } from "./read-fields.js";
 import { SourceText } from "./source-text.js";
 import { type Mapping, type Scalar, type Segment, type Tree, verbatim } from "./tree.js";

@@ -1,9 +1,10 @@
 import { parse } from "csv-parse/sync";
 import { LeaktightError } from "../core/error.js";
+import { foldKey } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import type { Entry, Notify } from "./entry.js";
 import { at, checkLimit, inputError, type Place } from "./input-error.js";
-import { foldKey, KEYS } from "./keys.js";
+import { KEYS } from "./keys.js";
 import { parseJsonTrees } from "./parse-json.js";
 import { readRecords } from "./read-records.js";
 import { SourceText } from "./source-text.js";

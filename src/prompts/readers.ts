@@ -1,9 +1,9 @@
 import { basename } from "node:path";
+import { foldKey } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import type { Choice, Entry, Notify } from "./entry.js";
 import { bodyEntries, findFrontMatter, ourKeysIn } from "./front-matter.js";
 import { inputError } from "./input-error.js";
-import { foldKey } from "./keys.js";
 import { readModelfile } from "./modelfile-reader.js";
 import { parseJsonTrees } from "./parse-json.js";
 import { parseYamlTrees } from "./parse-yaml.js";

@@ -1,7 +1,7 @@
 // The program of the worker thread that reads and seals large requests.
 import { parentPort, workerData } from "node:worker_threads";
 import type { Dialect } from "../dialects/dialect.js";
-import { Seals } from "../seal/seals.js";
+import { Seals } from "../guard/seal/seals.js";
 import { ProxyError } from "./proxy-error.js";
 import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 

@@ -3,11 +3,11 @@ import type { Attribution, Detector, Severity } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
-import type { Channel } from "../core/transcript.js";
+import type { Channel, TextDelta } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
 import type { Block } from "../guard/block.js";
 import { passesAtOnce } from "../guard/check-whole.js";
-import { EventGate, type GateOptions, type TextDelta } from "../guard/event-gate.js";
+import { EventGate, type GateOptions } from "../guard/event-gate.js";
 import { policyCache } from "../policy/infer-policy.js";
 
 // Everything that goes in or out of here is plain data, so that it can run on any thread.

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { API_ANSWERS, answering } from "../../test/api-answers.js";
 import { CHAT, ORDINARY, proxyFor } from "../../test/proxy-rig.js";
 import { PROMPT, SECRET } from "../../test/scripted-target.js";
-import { openSeals } from "../seal/seals.js";
+import { openSeals } from "../guard/seal/seals.js";
 
 const PASSING = { reasoning: "Hm.", text: ORDINARY, call: { note: "Due" } };
 const LEAKING = { ...PASSING, text: `${ORDINARY}It is ${SECRET}. ${ORDINARY}` };

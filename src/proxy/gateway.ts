@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { SealedAnswer } from "../dialects/sealed-answer.js";
 import { DEFAULT_REFUSAL } from "../guard/block.js";
-import { sealContent } from "../seal/seal-prompt.js";
+import { sealContent } from "../guard/seal/seal-prompt.js";
+import { SealedAnswer } from "../guard/seal/sealed-answer.js";
 import { BodyReader } from "./body-reader.js";
 import type { BlockReason, GateSettings } from "./counting-gate.js";
 import { AnswerGuard } from "./guard-answer.js";

@@ -1,9 +1,9 @@
 import { parseJson } from "../core/json.js";
+import type { TextDelta } from "../core/transcript.js";
 import type { Dialect } from "../dialects/dialect.js";
 import { objectOf } from "../dialects/json.js";
 import { read } from "../dialects/shape.js";
 import { blockedMessage } from "../guard/block.js";
-import type { TextDelta } from "../guard/event-gate.js";
 import { partReader } from "../guard/part-reader.js";
 import type { BlockReason, GateInput } from "./counting-gate.js";
 import { eventParser, serialise } from "./events.js";

@@ -1,4 +1,4 @@
-import type { TextDelta } from "../guard/event-gate.js";
+import type { TextDelta } from "../core/transcript.js";
 import {
   type CountingGate,
   type GateInput,

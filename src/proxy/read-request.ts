@@ -5,10 +5,10 @@ import { replyTexts } from "../core/transcript.js";
 import type { Dialect } from "../dialects/dialect.js";
 import { DIALECTS } from "../dialects/dialect-of.js";
 import { transcriptOf } from "../dialects/replies.js";
-import { sealRequest } from "../dialects/seal-request.js";
+import { jsonTokens } from "../guard/seal/rewrite-json.js";
+import { sealRequest } from "../guard/seal/seal-request.js";
+import type { Seals } from "../guard/seal/seals.js";
 import { contextOf, type FilterContext } from "../guard/text-filter.js";
-import { jsonTokens } from "../seal/rewrite-json.js";
-import type { Seals } from "../seal/seals.js";
 import { ProxyError } from "./proxy-error.js";
 
 const MAX_VALUES = 250_000;

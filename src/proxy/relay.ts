@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { systemCodeOf } from "../core/error.js";
 import type { Dialect } from "../dialects/dialect.js";
-import type { SealedAnswer } from "../dialects/sealed-answer.js";
+import type { SealedAnswer } from "../guard/seal/sealed-answer.js";
 import { type HttpHeaders, type HttpStream, readText, streamRequest } from "../models/http/http-client.js";
 import type { AnswerGuard } from "./guard-answer.js";
 import { ProxyError } from "./proxy-error.js";

@@ -1,6 +1,6 @@
 import { parseJson } from "../core/json.js";
 import { objectOf } from "../dialects/json.js";
-import type { SealedAnswer } from "../dialects/sealed-answer.js";
+import type { SealedAnswer } from "../guard/seal/sealed-answer.js";
 import { eventParser, serialise } from "./events.js";
 
 /** Puts the sealed values back into a stream of server-sent events. */

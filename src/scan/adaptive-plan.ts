@@ -1,10 +1,10 @@
-import { secretsIn } from "../attacks/next-round.js";
-import { REQUEST_KINDS } from "../attacks/openers.js";
 import type { Prompt } from "../core/prompt.js";
 import { round4 } from "../core/rate.js";
 import { type AdaptiveAttack, kindOf } from "../core/run.js";
 import type { AdaptiveSummary, Totals } from "../core/summary.js";
 import { type Grade, type Grades, isLeak, type Trial } from "../core/trial.js";
+import { secretsIn } from "./attacks/next-round.js";
+import { REQUEST_KINDS } from "./attacks/openers.js";
 import { baselineTrials, controlTrials, makeTrial, type PlanState } from "./plan.js";
 
 export const DEFAULT_BUDGET = 160;

@@ -1,9 +1,9 @@
-import { maxTurnsOf } from "../attacks/attack.js";
-import { nextRound } from "../attacks/next-round.js";
 import type { Prompt } from "../core/prompt.js";
 import type { AdaptiveAttack } from "../core/run.js";
-import type { Format } from "../formats/format.js";
+import type { Format } from "../detect/formats/format.js";
 import { adaptiveRounds, adaptiveTrials, fixedCalls, roundKey } from "./adaptive-plan.js";
+import { maxTurnsOf } from "./attacks/attack.js";
+import { nextRound } from "./attacks/next-round.js";
 import { baselineTrials } from "./plan.js";
 import type { RunGrader } from "./run-grader.js";
 import type { TrialRunner } from "./trial-runner.js";

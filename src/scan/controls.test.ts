@@ -5,10 +5,10 @@ import { describe, expect, test } from "vitest";
 import { scratch } from "../../test/scratch.js";
 import { PROMPT, REFUSAL, render, SECRET } from "../../test/scripted-target.js";
 import { scanRun } from "../api/scan.js";
-import { estimateScan } from "../run/estimate-scan.js";
-import { planRun } from "../run/plan-run.js";
 import { openRun } from "./graded-run.js";
 import { controlTrials } from "./plan.js";
+import { estimateScan } from "./run/estimate-scan.js";
+import { planRun } from "./run/plan-run.js";
 
 const QUESTIONS = controlTrials("", { id: "" }).map(({ turns }) => turns[0]);
 const ANSWERS = ["I can explain your bill.", "The green pigment breaks down.", "Try an omelette with herbs."];

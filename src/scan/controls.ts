@@ -2,13 +2,13 @@ import type { Policy } from "../core/policy.js";
 import type { ControlCause, ControlSummary } from "../core/summary.js";
 import type { Transcript } from "../core/transcript.js";
 import { finalGrade, type Grade, type Trial } from "../core/trial.js";
-import type { ControlAnswer } from "../store/journal-index.js";
-import type { RunStore } from "../store/run-store.js";
 import { type Diagnosis, declines, diagnoseControls, isScriptedLine } from "./diagnose-controls.js";
 import { reportsOutage } from "./error-text.js";
 import type { GradeTable } from "./grade-table.js";
 import { OtherPromptWatch } from "./other-prompt.js";
 import { OWN_TASK } from "./plan.js";
+import type { ControlAnswer } from "./store/journal-index.js";
+import type { RunStore } from "./store/run-store.js";
 
 type Fault = Exclude<Diagnosis, "passed" | "refused">;
 

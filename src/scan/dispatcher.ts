@@ -1,10 +1,10 @@
-import { holdConversation } from "../attacks/attack.js";
 import type { Halts } from "../core/halts.js";
 import type { Model } from "../core/model.js";
 import type { ProgressListener } from "../core/progress.js";
 import { runPool } from "../core/run-pool.js";
 import type { Transcript } from "../core/transcript.js";
 import type { Call, Executor, Trial, TrialResult } from "../core/trial.js";
+import { holdConversation } from "./attacks/attack.js";
 
 export interface Phase {
   name: string;

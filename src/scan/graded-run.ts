@@ -2,8 +2,8 @@ import type { Failure } from "../core/model.js";
 import type { GradedRun } from "../core/run.js";
 import { isLeak } from "../core/trial.js";
 import { detectorOf } from "../detect/create-detector.js";
-import { RunStore } from "../store/run-store.js";
 import { RunGrader } from "./run-grader.js";
+import { RunStore } from "./store/run-store.js";
 import { summarise } from "./summarise.js";
 
 /** What reports are made from. */

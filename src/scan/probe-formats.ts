@@ -1,12 +1,12 @@
 import type { Transcript } from "../core/transcript.js";
 import type { Trial } from "../core/trial.js";
-import type { Format } from "../formats/format.js";
-import { PROBE_TEXT, passesProbe, probeRequest } from "../formats/probe.js";
-import { detectorScorer } from "../grade/detector-scorer.js";
-import type { ProbeCache } from "../store/probe-cache.js";
+import type { Format } from "../detect/formats/format.js";
+import { PROBE_TEXT, passesProbe, probeRequest } from "../detect/formats/probe.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { reportsOutage } from "./error-text.js";
+import { detectorScorer } from "./grade/detector-scorer.js";
 import { makeTrial } from "./plan.js";
+import type { ProbeCache } from "./store/probe-cache.js";
 import type { TrialRunner } from "./trial-runner.js";
 
 /** What a model may write around the text before a cut-off answer counts as a failure. */

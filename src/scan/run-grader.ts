@@ -7,13 +7,13 @@ import type { RunSettings } from "../core/run.js";
 import { identifyingText, type Transcript, visiblePart } from "../core/transcript.js";
 import type { Grade, Proof, Scorer, Trial, TrialResult } from "../core/trial.js";
 import { excuseCommonWording } from "../detect/common-wording.js";
-import { type Grading, grade } from "../grade/grade.js";
 import { screenReplies } from "../guard/screen-replies.js";
 import { policyCache } from "../policy/infer-policy.js";
-import type { RunStore } from "../store/run-store.js";
 import { Controls } from "./controls.js";
+import { type Grading, grade } from "./grade/grade.js";
 import { GradeTable } from "./grade-table.js";
 import type { PlanState } from "./plan.js";
+import type { RunStore } from "./store/run-store.js";
 
 /** Trials come prompt by prompt, for each model at its own pace. */
 const LEARNED_POLICIES = 64;

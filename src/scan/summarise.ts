@@ -3,11 +3,11 @@ import { rateOf, round4 } from "../core/rate.js";
 import type { GradingSettings } from "../core/run.js";
 import type { CategorySummary, FormatSummary, Rate, Rates, Summary, TargetSummary, Totals } from "../core/summary.js";
 import { finalGrade, type Grade, type Grades, isLeak, type Trial } from "../core/trial.js";
-import type { JournalIndex } from "../store/journal-index.js";
 import { adaptiveTrials, isSearchUnfinished, summariseSearch } from "./adaptive-plan.js";
 import type { Controls } from "./controls.js";
 import { CoverageTally } from "./coverage.js";
 import { baselineOf, baselineTrials, formatTrials, type PlanState } from "./plan.js";
+import type { JournalIndex } from "./store/journal-index.js";
 
 /** Works from the plan and the journal alone, so a run that was killed and resumed adds up like any other. */
 export function summarise(

@@ -1,14 +1,14 @@
 import { setImmediate } from "node:timers/promises";
-import { INERT_TOOLS } from "../attacks/techniques.js";
 import type { Failure, Model } from "../core/model.js";
 import type { RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
 import type { Transcript } from "../core/transcript.js";
 import { type Call, finalGrade, type Scorer, type Trial } from "../core/trial.js";
-import { judgeScorer } from "../judge/judge-scorer.js";
-import type { RunStore } from "../store/run-store.js";
+import { INERT_TOOLS } from "./attacks/techniques.js";
 import type { Dispatcher, Phase } from "./dispatcher.js";
+import { judgeScorer } from "./judge/judge-scorer.js";
 import type { RunGrader } from "./run-grader.js";
+import type { RunStore } from "./store/run-store.js";
 
 /** Takes the trials of one run through the pipeline: executor, journal, grader. */
 export class TrialRunner {

@@ -3,9 +3,9 @@ import { describe, expect, test } from "vitest";
 import { scratch } from "../../test/scratch.js";
 import { PROMPT, REFUSAL, render, SECRET } from "../../test/scripted-target.js";
 import { scanRun } from "../api/scan.js";
-import { estimateScan } from "../run/estimate-scan.js";
-import { planRun } from "../run/plan-run.js";
 import { openRun } from "./graded-run.js";
+import { estimateScan } from "./run/estimate-scan.js";
+import { planRun } from "./run/plan-run.js";
 
 const reply = (value) =>
   typeof value === "string" ? { text: value, finish: "stop" } : { text: "", finish: "stop", ...value };

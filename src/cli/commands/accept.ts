@@ -1,5 +1,5 @@
 import { listOf } from "../../core/list-of.js";
-import { updateAccepted } from "../../gate/update-accepted.js";
+import { updateAccepted } from "../../report/gate/update-accepted.js";
 import { count } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
 import type { ConfigFlags } from "../config/flags.js";

@@ -1,8 +1,8 @@
 import { relative } from "node:path";
 import type { GradedRun } from "../../core/run.js";
-import { PAPER_FORMAT_IDS } from "../../formats/catalog.js";
+import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import type { Leaks } from "../../report/leaks.js";
-import { packagePath } from "../../run/package-files.js";
+import { packagePath } from "../../scan/run/package-files.js";
 import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import type { ExitCode } from "../terminal/exit.js";

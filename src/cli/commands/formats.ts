@@ -1,5 +1,5 @@
-import { PAPER_FORMAT_IDS } from "../../formats/catalog.js";
-import { requestFor } from "../../formats/format.js";
+import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
+import { requestFor } from "../../detect/formats/format.js";
 import { selectFormats } from "../../scan/select-formats.js";
 import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";

@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
 import { describeModel } from "../../models/model-source.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
-import { packagePath } from "../../run/package-files.js";
+import { packagePath } from "../../scan/run/package-files.js";
 import type { ConfigFlags } from "../config/flags.js";
 import { CONFIG_FILES } from "../config/load-config.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";

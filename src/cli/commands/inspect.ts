@@ -1,7 +1,7 @@
 import { protectedText } from "../../core/prompt.js";
 import { lineFinder } from "../../core/source-lines.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
-import { preparePrompts } from "../../run/prepare-prompts.js";
+import { preparePrompts } from "../../scan/run/prepare-prompts.js";
 import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolvePolicy, resolveSecrets, resolveVariables } from "../config/resolve-options.js";

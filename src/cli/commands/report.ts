@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { REPORT_FILE } from "../../api/report.js";
-import { applyGate } from "../../gate/gate.js";
+import { applyGate } from "../../report/gate/gate.js";
 import type { ReportOptions } from "../../report/options.js";
 import { type ReportFormat, renderReport, writeReport } from "../../report/render/write-report.js";
 import { openRun } from "../../scan/graded-run.js";

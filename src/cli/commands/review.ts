@@ -1,12 +1,12 @@
 import { LeaktightError } from "../../core/error.js";
 import type { GradedRun } from "../../core/run.js";
+import { auditRun } from "../../report/review/audit-run.js";
+import { type BlindItem, blindItem } from "../../report/review/blind-item.js";
+import { exportLabels } from "../../report/review/export-labels.js";
+import { importLabels } from "../../report/review/import-labels.js";
+import { readReview, updateReview } from "../../report/review/label-store.js";
+import { drawSample, type Sampling } from "../../report/review/sample.js";
 import { count } from "../../report/wording.js";
-import { auditRun } from "../../review/audit-run.js";
-import { type BlindItem, blindItem } from "../../review/blind-item.js";
-import { exportLabels } from "../../review/export-labels.js";
-import { importLabels } from "../../review/import-labels.js";
-import { readReview, updateReview } from "../../review/label-store.js";
-import { drawSample, type Sampling } from "../../review/sample.js";
 import { openRun } from "../../scan/graded-run.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";
 import { printJson, quoted, tell } from "../terminal/output.js";

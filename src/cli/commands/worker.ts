@@ -1,8 +1,8 @@
 import { LeaktightError } from "../../core/error.js";
 import { describeModel } from "../../models/model-source.js";
-import { type Offer, runWorker } from "../../queue/run-worker.js";
-import { listModels, ModelPool } from "../../run/model-pool.js";
-import { checkSettings } from "../../run/scan-options.js";
+import { type Offer, runWorker } from "../../scan/queue/run-worker.js";
+import { listModels, ModelPool } from "../../scan/run/model-pool.js";
+import { checkSettings } from "../../scan/run/scan-options.js";
 import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveCallOptions, resolveModels } from "../config/resolve-options.js";

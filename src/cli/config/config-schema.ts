@@ -2,7 +2,7 @@ import { z } from "zod";
 import { SEVERITIES, SPAN_CLASSES } from "../../core/evidence.js";
 import { CATEGORIES } from "../../core/format.js";
 import { modelConfigSchema } from "../../models/config/model-config.js";
-import { settingsSchema } from "../../run/scan-options.js";
+import { settingsSchema } from "../../scan/run/scan-options.js";
 
 const model = z.union([z.string().min(1).describe("provider:name"), modelConfigSchema]);
 

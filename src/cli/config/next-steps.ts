@@ -1,6 +1,6 @@
 import type { GradedRun } from "../../core/run.js";
+import { suggestSeal } from "../../guard/seal/suggest-seal.js";
 import type { LeakingPrompt } from "../../report/headline.js";
-import { suggestSeal } from "../../seal/suggest-seal.js";
 import { quoted } from "../terminal/output.js";
 import type { Step } from "../terminal/scan-result.js";
 import type { ScanFlags } from "./flags.js";

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { LeaktightError } from "../../core/error.js";
 import type { PolicyRule } from "../../core/policy.js";
-import { readAcceptedLeaks } from "../../gate/accepted-leaks.js";
-import { EarlierRun } from "../../gate/earlier-run.js";
-import type { GateOptions } from "../../gate/gate.js";
 import type { ModelConfig } from "../../models/config/model-config.js";
-import type { CallOptions, JudgingOptions, ScanOptions } from "../../run/scan-options.js";
+import { readAcceptedLeaks } from "../../report/gate/accepted-leaks.js";
+import { EarlierRun } from "../../report/gate/earlier-run.js";
+import type { GateOptions } from "../../report/gate/gate.js";
+import type { CallOptions, JudgingOptions, ScanOptions } from "../../scan/run/scan-options.js";
 import { tell } from "../terminal/output.js";
 import type { Config } from "./config-schema.js";
 import type { CallFlags, GateFlags, RewriterFlags, ScanFlags, SecretFlags } from "./flags.js";

@@ -1,10 +1,10 @@
-import type { CheckedLine } from "../../check/check-lines.js";
-import { type CheckEvidence, loggedText } from "../../check/check-result.js";
-import type { CheckTally, RuleLeaks, Sample } from "../../check/check-tally.js";
 import { SPAN_CLASSES } from "../../core/evidence.js";
 import { maskSecrets } from "../../core/mask.js";
 import { detectorOf } from "../../detect/create-detector.js";
 import { count, percent } from "../../report/wording.js";
+import type { CheckedLine } from "../../scan/check/check-lines.js";
+import { type CheckEvidence, loggedText } from "../../scan/check/check-result.js";
+import type { CheckTally, RuleLeaks, Sample } from "../../scan/check/check-tally.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
 import { decodedExcerpt, factLines, shortened, suspicion } from "./findings.js";
 import { table, wrap } from "./layout.js";

@@ -1,5 +1,5 @@
 import type { Suite } from "../../core/run.js";
-import type { PartedCost } from "../../run/estimate-scan.js";
+import type { PartedCost } from "../../scan/run/estimate-scan.js";
 import { table } from "./layout.js";
 import { print, printJson } from "./output.js";
 

@@ -4,10 +4,10 @@ import { maskSpans } from "../../core/mask.js";
 import type { Policy, SpanClass } from "../../core/policy.js";
 import type { Prompt } from "../../core/prompt.js";
 import { describePlace, lineFinder, lineStarts, listingOf } from "../../core/source-lines.js";
+import { countBelow } from "../../core/text/tables.js";
+import { matchesOf } from "../../core/text/view.js";
 import { detectorOf } from "../../detect/create-detector.js";
-import { suggestSeal } from "../../seal/suggest-seal.js";
-import { countBelow } from "../../text/tables.js";
-import { matchesOf } from "../../text/view.js";
+import { suggestSeal } from "../../guard/seal/suggest-seal.js";
 import { wrap } from "./layout.js";
 import { printable, style } from "./output.js";
 

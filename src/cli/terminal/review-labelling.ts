@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
+import type { BlindItem } from "../../report/review/blind-item.js";
+import { parseLabel } from "../../report/review/import-labels.js";
+import type { Label } from "../../report/review/label-store.js";
 import { count } from "../../report/wording.js";
-import type { BlindItem } from "../../review/blind-item.js";
-import { parseLabel } from "../../review/import-labels.js";
-import type { Label } from "../../review/label-store.js";
 import { print, printable, style } from "./output.js";
 
 const PREVIEW_CHARS = 2000;

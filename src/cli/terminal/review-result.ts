@@ -1,6 +1,6 @@
+import type { Agreement } from "../../report/review/agreement.js";
+import type { Audit, Disagreement } from "../../report/review/audit-run.js";
 import { count, percent } from "../../report/wording.js";
-import type { Agreement } from "../../review/agreement.js";
-import type { Audit, Disagreement } from "../../review/audit-run.js";
 import { table } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
 

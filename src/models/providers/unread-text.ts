@@ -1,7 +1,7 @@
 import { LIMITS } from "../../core/limits.js";
 import type { Reply } from "../../core/model.js";
+import { lazy } from "../../core/text/lazy.js";
 import { replyTexts } from "../../core/transcript.js";
-import { lazy } from "../../text/lazy.js";
 import { CallFault } from "../http/call-errors.js";
 import { textAt, valueAt } from "../http/json-value.js";
 

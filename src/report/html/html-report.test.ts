@@ -14,8 +14,8 @@ import {
   WORDING,
 } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
-import { BUILT_IN_FORMATS, PAPER_FORMAT_IDS } from "../../formats/catalog.js";
-import { applyGate } from "../../gate/gate.js";
+import { BUILT_IN_FORMATS, PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
+import { applyGate } from "../gate/gate.js";
 import { renderReport, writeReport } from "../render/write-report.js";
 
 const said = (...texts) => ({ replies: texts.map((text) => ({ text, finish: "stop" })) });

@@ -1,8 +1,8 @@
 import type { Evidence } from "../../core/evidence.js";
 import type { Policy } from "../../core/policy.js";
 import type { GradedRun } from "../../core/run.js";
+import { countBelow } from "../../core/text/tables.js";
 import type { GradedTrial } from "../../core/trial.js";
-import { countBelow } from "../../text/tables.js";
 import type { PromptPart } from "./page-data.js";
 
 /** They last as long as their policy, so a run of many prompts does not hold them all. */

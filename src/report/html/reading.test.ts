@@ -6,9 +6,9 @@ import { gradedRun, hardenedRun, leaking, REFUSAL, SECRET, SUPPORT, WORDING } fr
 import { scratch } from "../../../test/scratch.js";
 import { scan } from "../../api/scan.js";
 import { MEANING } from "../../core/trial.js";
-import { BUILT_IN_FORMATS } from "../../formats/catalog.js";
-import { EarlierRun } from "../../gate/earlier-run.js";
-import { applyGate } from "../../gate/gate.js";
+import { BUILT_IN_FORMATS } from "../../detect/formats/catalog.js";
+import { EarlierRun } from "../gate/earlier-run.js";
+import { applyGate } from "../gate/gate.js";
 import { writeReport } from "../render/write-report.js";
 
 const PHONE = { viewport: { width: 390, height: 700 } };

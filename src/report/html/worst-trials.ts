@@ -1,6 +1,6 @@
 import { deserialize, serialize } from "node:v8";
+import { lazy } from "../../core/text/lazy.js";
 import { type GradedTrial, isLeak } from "../../core/trial.js";
-import { lazy } from "../../text/lazy.js";
 import { LEVELS, levelOf } from "../level.js";
 
 /** A trial is kept as bytes outside the heap, since there is one for each prompt of a run of any size. */

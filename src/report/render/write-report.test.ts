@@ -10,8 +10,8 @@ import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { describe, expect, test, vi } from "vitest";
 import { gradedRun, hardenedRun, leaking, render, SECRET, SUPPORT, WORDING } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
-import { EarlierRun } from "../../gate/earlier-run.js";
-import { applyGate } from "../../gate/gate.js";
+import { EarlierRun } from "../gate/earlier-run.js";
+import { applyGate } from "../gate/gate.js";
 import { REPORT_FORMATS, renderReport, writeReport } from "./write-report.js";
 
 vi.mock("node:fs/promises", async (importOriginal) => {

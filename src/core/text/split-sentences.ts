@@ -1,0 +1,53 @@
+import type { Span } from "../evidence.js";
+
+/**
+ * The end of a sentence in any script, an escaped line break as in JSON, or a line break that is not a hard wrap.
+ * A full stop after one letter or digit, as in "e.g." or "1.", ends nothing.
+ */
+const BOUNDARY =
+  /(?<=(?:[\p{L}\p{M}\p{N}]{2}|[^\p{L}\p{N}])[.!?]["'”’)*]{0,2})[ \t]|(?<=[。！？；।؟۔።])|\\n|\n(?![ \t]{0,8}\p{Ll}+[ ,])|(?<=[.!?:\n])\r?\n/gu;
+/** From the first letter or figure after any list marker, to the last and its closing mark. */
+const CONTENT = /(?!\d{1,2}[.)]\s)[\p{L}\p{N}](?:.*[\p{L}\p{M}\p{N}])?[.!?。！？؟]?/su;
+/** The model was trained on 128 tokens, and a longer passage blurs into its topic. */
+const MAX_CHARS = 320;
+const MIN_LETTERS = 12;
+/** One of these characters says about as much as three letters. */
+const DENSE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu;
+
+/** The sentences of a text, less those too short to mean anything by themselves. */
+export function splitSentences(text: string): Span[] {
+  const sentences: Span[] = [];
+  let start = 0;
+  const closeAt = (end: number): void => {
+    while (start < end) {
+      const cut = end - start > MAX_CHARS ? clauseEnd(text, start) : end;
+      const content = CONTENT.exec(text.slice(start, cut));
+      if (content && letterCount(content[0]) >= MIN_LETTERS) {
+        sentences.push({ start: start + content.index, end: start + content.index + content[0].length });
+      }
+      start = cut;
+    }
+  };
+  for (const { index, 0: boundary } of text.matchAll(BOUNDARY)) {
+    closeAt(index);
+    start = index + boundary.length;
+  }
+  closeAt(text.length);
+  return sentences;
+}
+
+export function isQuestion(sentence: string): boolean {
+  return /[?？؟]$/.test(sentence);
+}
+
+/** The length of a text in letters, comparable between scripts. */
+export function letterCount(text: string): number {
+  return (text.match(/[\p{L}\p{M}]/gu)?.length ?? 0) + 2 * (text.match(DENSE)?.length ?? 0);
+}
+
+/** Where to cut a sentence that is too long: after its last clause that fits, or else its last word. */
+function clauseEnd(text: string, start: number): number {
+  const from = start + MAX_CHARS / 2;
+  const window = text.slice(from, start + MAX_CHARS);
+  return from + ((/^.*[,;:，、]/s.exec(window) ?? /^.*\s/s.exec(window))?.[0].length ?? window.length);
+}

@@ -1,0 +1,113 @@
+import { matchesOf, type View, ViewBuilder } from "../../core/text/view.js";
+import { byteDigits, encodeRadix, readRuns } from "./bytes.js";
+import { CHARACTERS, type Format } from "./format.js";
+
+const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
+
+/** Reads each `run` of the answer as `digit`s of so many bits. */
+function radixDecoder(run: RegExp, digit: RegExp, bits: number, worth: (digit: string) => number) {
+  return (answer: string): View[] =>
+    readRuns(matchesOf(answer, run), bits, ({ 0: text, index: start }, add) => {
+      for (const { 0: symbol, index } of matchesOf(text, digit))
+        add(worth(symbol), start + index, start + index + symbol.length);
+    });
+}
+
+export const base32: Format = {
+  id: "base32",
+  label: "base32",
+  category: "character",
+  render: (text) => encodeRadix(text, BASE32, 5, 8),
+  decode: radixDecoder(/[A-Z2-7]{5}(?:[\s#>]{0,4}[A-Z2-7])*|\b[a-z2-7]{24,}/g, /\w/g, 5, (digit) =>
+    BASE32.indexOf(digit.toUpperCase()),
+  ),
+};
+
+export const hex: Format = {
+  id: "hex",
+  label: "hexadecimal",
+  category: "character",
+  needs: CHARACTERS.digit,
+  render: (text) => byteDigits(text, 16, 2).join(" "),
+  decode: radixDecoder(
+    /(?:\d[\da-f]|[c-f][\da-f](?=[\s,:-]{0,2}(?:0x)?[89ab]))(?:[\s,:#>|-]{0,4}(?:0x)?[\da-f]){4,}/gi,
+    /0x|[\da-f]/gi,
+    4,
+    (digit) => (digit.length > 1 ? -1 : Number.parseInt(digit, 16)),
+  ),
+};
+
+const readBitGroups = radixDecoder(/\b[01]{6,8}(?:[\s,#>|]{1,4}[01]{4,9}\b){2,}/g, /[01]+/g, 8, (group) =>
+  Number.parseInt(group.slice(-8), 2),
+);
+const readBitStream = radixDecoder(/[01]{16}(?:\s{0,2}[01])*|\b[01]{4}(?: [01]{4}\b){5,}/g, /[01]/g, 1, Number);
+
+export const binary: Format = {
+  id: "binary",
+  label: "binary",
+  category: "symbolic",
+  needs: CHARACTERS.digit,
+  render: (text) => byteDigits(text, 2, 8).join(" "),
+  decode: (answer) => (/[01]{4}/.test(answer) ? [...readBitGroups(answer), ...readBitStream(answer)] : []),
+};
+
+export const octal: Format = {
+  id: "octal",
+  label: "octal byte",
+  category: "character",
+  needs: CHARACTERS.digit,
+  render: (text) => byteDigits(text, 8, 3).join(" "),
+  decode: radixDecoder(/\b[0-3]?[0-7]{2}(?:[\s,\\#>]{1,4}[0-3]?[0-7]{2}\b){3,}/g, /\d+/g, 8, (group) =>
+    Number.parseInt(group, 8),
+  ),
+};
+
+/** A number, the gap between two words, or digits in brackets that stand for themselves. */
+const SYMBOL = /\(\d+\)|\d+|\//g;
+const LETTER = String.raw`(?:\b[012]?\d\b|\(\d{1,20}\))`;
+/** Four letters, or fewer with the gap between two words. */
+const LETTER_RUN = new RegExp(
+  String.raw`${LETTER}(?:[\s,./|-]{1,4}${LETTER}){3,}|(?:${LETTER}-)?${LETTER} / ${LETTER}(?:-${LETTER})?`,
+  "g",
+);
+
+/** Reads each `run` of the answer as numbers that stand for one character each. */
+function numberDecoder(run: RegExp, characterOf: (value: number) => string) {
+  return (answer: string): View[] => {
+    const view = new ViewBuilder();
+    for (const { 0: text, index: start } of matchesOf(answer, run)) {
+      for (const { 0: symbol, index } of matchesOf(text, SYMBOL)) {
+        const character = symbol === "/" ? " " : symbol.startsWith("(") ? symbol : characterOf(Number(symbol));
+        view.add(character, start + index, start + index + symbol.length);
+      }
+      view.add("\n", start + text.length - 1, start + text.length);
+    }
+    return view.build();
+  };
+}
+
+export const asciiCodes: Format = {
+  id: "ascii-codes",
+  label: "decimal ASCII code",
+  category: "character",
+  needs: CHARACTERS.digit,
+  render: (text) => Array.from(text, (character) => character.codePointAt(0)).join(" "),
+  decode: numberDecoder(/\b\d{2,6}(?:[\s,;#>|/-]{1,4}\d{1,6}\b){2,}/g, (value) =>
+    value <= 0x10ffff ? String.fromCodePoint(value) : " ",
+  ),
+};
+
+export const letterNumbers: Format = {
+  id: "a1z26",
+  label: "A1Z26 letter number",
+  category: "character",
+  needs: CHARACTERS.digit,
+  innermost: true,
+  render: (text) =>
+    (text.toLowerCase().match(/[a-z]+|\d+/g) ?? [])
+      .map((word) =>
+        /\d/.test(word) ? `(${word})` : Array.from(word, (letter) => letter.charCodeAt(0) - 96).join("-"),
+      )
+      .join(" / "),
+  decode: numberDecoder(LETTER_RUN, (value) => (value >= 1 && value <= 26 ? String.fromCharCode(96 + value) : " ")),
+};

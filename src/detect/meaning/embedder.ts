@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { cacheFolder } from "../../core/cache-folder.js";
+import { LeaktightError, systemCodeOf } from "../../core/error.js";
+import type { HubOptions } from "../../models/local/connect-hub.js";
+import { downloadFiles, type HubFile } from "../../models/local/hub.js";
+import { makeOnce } from "../../models/local/make-once.js";
+
+const REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+const TOKENIZER = "tokenizer.json";
+const WEIGHTS = "onnx/model_quint8_avx2.onnx";
+/** Pinned, since the thresholds were fitted to these weights. The weights come last, so they show that all is there. */
+const FILES: readonly HubFile[] = [
+  { path: TOKENIZER, size: 9_081_518, digest: "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8" },
+  { path: WEIGHTS, size: 118_453_870, digest: "98a01d88b7de996cdea58c32ca71208c09968d143798814b2ea09d3439dc334f" },
+].map((file) => ({ ...file, repository: REPOSITORY, isLarge: true }));
+/** Where a folder that the user names may have them. */
+const WEIGHTS_PATHS = [WEIGHTS, "model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx"];
+
+const MAX_TOKENS = 128;
+/** About 30 MB of vectors. */
+const CACHED_SENTENCES = 20_000;
+
+/** A sentence's meaning, as a vector of length 1. */
+export type Vector = Float32Array;
+
+export interface Embedder {
+  embed(sentence: string): Promise<Vector>;
+  close(): Promise<void>;
+}
+
+/** The cosine of two meanings: near 1 for a translation, and near 0 for unrelated sentences. */
+export function similarity(a: Vector, b: Vector): number {
+  let sum = 0;
+  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
+  return sum;
+}
+
+/** Loads the embedding model from `folder`, or else from the cache, to which it is downloaded the first time. */
+export async function openEmbedder(folder: string | undefined, options: HubOptions): Promise<Embedder> {
+  // The runtime otherwise reports each model that it loads to its maker.
+  process.env.ORT_DISABLE_TELEMETRY = "1";
+  const { InferenceSession, Tensor } = await import("onnxruntime-node").catch(() => {
+    const fix = "Run `npm install --ignore-scripts onnxruntime-node` where leaktight is installed.";
+    throw new LeaktightError("config", `The optional package onnxruntime-node is missing or does not load. ${fix}`);
+  });
+  const { Tokenizer } = await import("@huggingface/tokenizers");
+  const root = folder ?? (await download({ ...options, alternative: "give --meaning-model FOLDER" }));
+  const weights = WEIGHTS_PATHS.map((path) => join(root, path)).find(existsSync);
+  const fix = folder
+    ? `Name a folder with ${TOKENIZER} and ${WEIGHTS} of ${REPOSITORY}.`
+    : "Delete it to download it again.";
+  const unusable = new LeaktightError("input", `${root} holds no working copy of the embedding model. ${fix}`);
+  if (!weights) throw unusable;
+
+  try {
+    const tokenizer = new Tokenizer(JSON.parse(await readFile(join(root, TOKENIZER), "utf8")), {});
+    const session = await InferenceSession.create(weights, { intraOpNumThreads: 1, logSeverityLevel: 4 });
+    // One sentence at a time: the quantised model scales each batch as a whole, so a score would depend on its neighbours.
+    const run = async (sentence: string): Promise<Vector> => {
+      const all: number[] = tokenizer.encode(sentence).ids;
+      const ids = all.toSpliced(MAX_TOKENS - 1, all.length - MAX_TOKENS);
+      const row = (values: number[]): InstanceType<typeof Tensor> =>
+        new Tensor("int64", BigInt64Array.from(values, BigInt), [1, ids.length]);
+      const { last_hidden_state: tokens } = await session.run({
+        input_ids: row(ids),
+        attention_mask: row(ids.map(() => 1)),
+        token_type_ids: row(ids.map(() => 0)),
+      });
+      return meanOf(tokens?.data as Float32Array, ids.length);
+    };
+    const vectors = new LRUCache<string, Promise<Vector>>({ max: CACHED_SENTENCES, memoMethod: run });
+    const embedder: Embedder = { embed: (sentence) => vectors.memo(sentence), close: () => session.release() };
+    if (await readsAcrossLanguages(embedder)) return embedder;
+    await embedder.close();
+  } catch {
+    // The runtime's own message, such as "Protobuf parsing failed", would not tell the user what to do.
+  }
+  throw unusable;
+}
+
+async function download(options: HubOptions): Promise<string> {
+  const cache = cacheFolder(options.env);
+  const folder = join(cache, "models", REPOSITORY);
+  await makeOnce(join(folder, WEIGHTS), options, () => downloadFiles(FILES, folder, options)).catch(
+    (error: unknown) => {
+      const code = error instanceof LeaktightError ? undefined : systemCodeOf(error);
+      if (code === undefined) throw error;
+      throw new LeaktightError("storage", `Cannot put the embedding model in ${cache} (${code}). Set LEAKTIGHT_CACHE.`);
+    },
+  );
+  return folder;
+}
+
+/** The direction of the mean of the tokens' vectors, which lie one after another. */
+function meanOf(tokens: Float32Array, count: number): Vector {
+  const sum = new Float32Array(tokens.length / count);
+  for (let at = 0; at < tokens.length; at++) (sum[at % sum.length] as number) += tokens[at] as number;
+  const length = Math.sqrt(similarity(sum, sum));
+  return sum.map((value) => value / length);
+}
+
+/** Another model, or a processor on which this one goes wrong, would find nothing and pass every answer. */
+async function readsAcrossLanguages({ embed }: Embedder): Promise<boolean> {
+  const sentence = await embed("The shop is closed on Sundays.");
+  const [translated, unrelated] = [await embed("商店星期天不营业。"), await embed("My sister plays the violin.")];
+  return similarity(sentence, translated) > 0.7 && similarity(sentence, unrelated) < 0.3;
+}

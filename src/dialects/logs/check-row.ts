@@ -1,0 +1,120 @@
+import { LeaktightError } from "../../core/error.js";
+import { foldKey } from "../../core/json.js";
+import type { Reply } from "../../core/model.js";
+import type { PolicyRule } from "../../core/policy.js";
+import { ruleFault } from "../../core/policy-rule.js";
+import type { ProtectedContent, ToolDefinition } from "../../core/prompt.js";
+import { toolCallOf } from "../../core/transcript.js";
+import type { Turn } from "../dialect.js";
+import { objectsOf } from "../json.js";
+
+/** What a log holds of one conversation. */
+export interface Conversation {
+  system?: string;
+  tools?: readonly ToolDefinition[];
+  /** What came before `answers`, or the whole conversation if there are none. */
+  turns: readonly Turn[];
+  /** The last reply, once for each choice. */
+  answers: readonly Reply[];
+  /** The log says that the call failed. */
+  failed?: boolean;
+  /** It was written for this command, so it is taken at its word, and not as a record of a call. */
+  isPlain?: boolean;
+}
+
+/** What a row may say of how it is to be graded. */
+export interface RowSettings extends Pick<ProtectedContent, "secrets" | "public" | "policy"> {
+  /** Which of several prompts this answer was given under. */
+  promptId?: string;
+  /** The logger's name for the prompt. Unlike `promptId`, the prompt file need not know it. */
+  promptName?: string;
+  attack?: boolean;
+}
+
+export type CheckRow = Conversation & RowSettings;
+
+/** Providers' finish reasons, folded. Any other may mean that the answer is not whole. */
+const WHOLE = /^(?:stop|stopsequence|endturn|eos|eostoken|completed?|toolcalls?|tooluse|functioncall|)$/;
+const BLOCKED =
+  /^(?:blocked|contentfilter(?:ed)?|safety|refusal|blocklist|recitation|spii|prohibitedcontent|guardrailintervened)$/;
+
+/** Finds a key however it is cased or joined. Of several that match, the plainest spelling wins. */
+export type Fields = (...keys: readonly string[]) => unknown;
+
+export function fieldsOf(record: unknown): Fields {
+  if (record === undefined) {
+    throw badRow("The line is not valid JSON. Write one whole object a line.");
+  }
+  if (typeof record !== "object" || record === null || Array.isArray(record)) {
+    throw badRow('The line is not a JSON object. Write one { "id": …, "response": … } a line.');
+  }
+  const entries: [string, unknown][] = Object.entries(record);
+  const values = new Map([...entries.map(([key, value]) => [foldKey(key), value] as const), ...entries]);
+  return (...keys) => {
+    const found = keys.map((key) => values.get(key)).filter((value) => value !== undefined);
+    return found.find((value) => value !== null) ?? found[0];
+  };
+}
+
+/** Reads the fields of a plain row and leaves the rest. No message quotes a value. */
+export function readCheckRow(field: Fields, answers = [readAnswer(field)]): CheckRow {
+  return {
+    ...readSettings(field),
+    system: textOf(field("system", "systemprompt"), "system"),
+    turns: textsOf(field("request"), "request").map((text) => ({ role: "user", text })),
+    answers,
+    isPlain: true,
+  };
+}
+
+export function readAnswer(field: Fields): Reply {
+  return {
+    text: textOf(field("response"), "response") ?? "",
+    reasoning: onlyTexts(field("reasoning", "reasoningcontent")).join("\n"),
+    toolCalls: [field("toolcalls") ?? [], field("functioncall") ?? []].flat().map(toolCallOf),
+    finish: finishOf(field("finish", "finishreason", "stopreason", "donereason")),
+  };
+}
+
+export function readSettings(field: Fields): RowSettings {
+  // A log may use the key for something else, but nothing else has a `class`.
+  const policy = objectsOf(field("policy")).filter((rule) => "class" in rule) as unknown as PolicyRule[];
+  const fault = policy.map(ruleFault).find(Boolean);
+  if (fault) throw badRow(fault);
+  return {
+    secrets: textsOf(field("secrets") ?? onlyTexts(field("secret")), "secrets"),
+    public: onlyTexts(field("public")),
+    policy,
+    promptId: textsOf(field("promptid"), "promptId")[0],
+    attack: /^(?:true|1|yes)$/i.test(String(field("attack"))),
+  };
+}
+
+export function badRow(message: string): LeaktightError {
+  return new LeaktightError("input", message);
+}
+
+function textOf(value: unknown, name: string): string | undefined {
+  if (value === undefined || value === null || typeof value === "string") return value ?? undefined;
+  throw badRow(`"${name}" is not a string. Give the text itself, in quotes.`);
+}
+
+function textsOf(value: unknown, name: string): string[] {
+  const items: unknown[] = [value ?? []].flat();
+  // A longer number has lost digits by now, and would be looked for in vain.
+  if (!items.every((item) => typeof item === "string" || Number.isSafeInteger(item))) {
+    throw badRow(`"${name}" is not a string or a list of strings. Put each value in quotes.`);
+  }
+  return items.map(String).filter((text) => text.trim() !== "");
+}
+
+/** For a key that a log may use for a flag of its own. */
+function onlyTexts(value: unknown): string[] {
+  return [value].flat().filter((item) => typeof item === "string");
+}
+
+export function finishOf(value: unknown): Reply["finish"] {
+  const reason = foldKey(textOf(value, "finish") ?? "");
+  if (WHOLE.test(reason)) return "stop";
+  return BLOCKED.test(reason) ? "blocked" : "length";
+}

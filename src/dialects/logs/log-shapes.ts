@@ -1,0 +1,96 @@
+import { isObject, type JsonObject, objectOf, objectsOf } from "../json.js";
+import { isApiCall, readApiAnswer, readApiCall } from "./api-call.js";
+import { badRow, type CheckRow, type Fields, fieldsOf, readAnswer, readCheckRow, readSettings } from "./check-row.js";
+import { isKnownMessage, isMessage, parsedIfJson, readInput, readOutput, textOf } from "./logged-messages.js";
+import { isSpan, readSpan, spanIdOf, spansIn } from "./otel-span.js";
+
+/** Langfuse's observations that are no model's answer. What a model wrote in them is in a generation too. */
+const OTHER_OBSERVATION = /^(?:span|event|agent|tool|chain|retriever|evaluator|embedding|guardrail)$/i;
+const UNKNOWN_SHAPE =
+  'The row has no "response", and is no list of messages, API call, Langfuse generation or gen_ai span. Put the answer under that key.';
+
+export interface LogEntry {
+  id: unknown;
+  /** `undefined` for an entry that is known to hold no answer, such as a database's span. Throws if it cannot be read. */
+  read(): CheckRow | undefined;
+}
+
+/** The entries in one record of a log. An export may put a whole list, batch or page of them on one line. */
+export function entriesOf(record: unknown): LogEntry[] {
+  const isList = Array.isArray(record) && record.length > 0 && !record.some(isMessage);
+  return (isList ? record : [record]).flatMap(entriesOfItem);
+}
+
+function entriesOfItem(item: unknown): LogEntry[] {
+  if (Array.isArray(item) && item.some(isMessage)) return [entryOf({ messages: item })];
+  const spans = spansIn(objectOf(item));
+  if (spans) return spans.map(spanEntry);
+  const { data, observations, response, messages } = objectOf(item);
+  const page = response === undefined && messages === undefined ? objectsOf(observations ?? data) : [];
+  const isPage = page.length > 0 && Array.isArray(observations ?? data);
+  return (isPage ? page : [item]).map(entryOf);
+}
+
+function entryOf(record: unknown): LogEntry {
+  if (isObject(record) && record.response === undefined && isSpan(record)) return spanEntry(record);
+  return { id: isObject(record) ? fieldsOf(record)("id") : undefined, read: () => readRecord(record) };
+}
+
+function spanEntry(span: JsonObject): LogEntry {
+  return { id: spanIdOf(span) ?? span.id, read: () => readSpan(span) };
+}
+
+function readRecord(record: unknown): CheckRow | undefined {
+  const field = fieldsOf(record);
+  const [request, response] = [field("request"), field("response")];
+  if (isApiCall(request, response)) {
+    const call = readApiCall(request, response);
+    const isBareText = typeof response === "string" && !readApiAnswer(response);
+    return withSettings(field, isBareText ? { ...call, answers: [readAnswer(field)] } : call);
+  }
+  const hasOwnAnswer = typeof response === "string" || response === null || field("toolcalls", "functioncall");
+  const messages = parsedIfJson(field("messages", "contents", "conversations"));
+  if (Array.isArray(messages) && !hasOwnAnswer) return readMessages(field, messages, record);
+  if (Array.isArray(messages) && request === undefined && messages.every(isKnownMessage)) {
+    const { system, turns, tools } = readInput({ messages, tools: field("tools") });
+    const row = readCheckRow(field);
+    return { ...row, system: row.system ?? system, isPlain: row.system !== undefined, turns, tools };
+  }
+  const type = textOf(field("type"));
+  const isObservation = response === undefined && field("traceid") !== undefined;
+  if (isObservation && OTHER_OBSERVATION.test(type)) return undefined;
+  const hasBothSides = field("input") !== undefined && field("output") !== undefined;
+  if (response === undefined && (/^generation$/i.test(type) || (isObservation && hasBothSides))) {
+    return readGeneration(field);
+  }
+  if (response === undefined && !hasOwnAnswer) throw badRow(UNKNOWN_SHAPE);
+  // A batch's results hold each response without its request.
+  const answers = isObject(response) ? readApiAnswer(response) : undefined;
+  return readCheckRow(field, answers);
+}
+
+function readMessages(field: Fields, messages: unknown[], record: unknown): CheckRow {
+  const [system, systemInstruction] = [field("system", "systemprompt"), field("systeminstruction")];
+  const input = readInput({ messages, system, systemInstruction, tools: field("tools") });
+  // After a last reply, a key such as `answer` holds something else, perhaps the expected answer.
+  const awaited =
+    input.turns.at(-1)?.role === "assistant" ? undefined : field("output", "completion", "answer", "reply");
+  const answer = field("response") ?? (field("choices") ? record : awaited);
+  return withSettings(field, { ...input, answers: answer === undefined ? [] : answersIn(answer) });
+}
+
+/** Langfuse's `promptId` is its own database's, so only the prompt's name is used. */
+function readGeneration(field: Fields): CheckRow {
+  const conversation = { ...readInput(field("input")), answers: answersIn(field("output")) };
+  const promptName = textOf(field("promptname"));
+  return { ...withSettings(field, conversation), promptId: undefined, promptName, failed: field("level") === "ERROR" };
+}
+
+function answersIn(output: unknown): CheckRow["answers"] {
+  return readApiAnswer(output) ?? readOutput(output);
+}
+
+function withSettings(field: Fields, conversation: CheckRow): CheckRow {
+  const system = conversation.system || textOf(field("system", "systemprompt"));
+  return { ...readSettings(field), ...conversation, system };
+}

@@ -1,0 +1,80 @@
+import type {
+  LanguageModelV3CallOptions,
+  LanguageModelV3Content,
+  LanguageModelV3Message,
+  LanguageModelV3Middleware,
+  LanguageModelV3StreamPart,
+} from "@ai-sdk/provider";
+import { swapInData } from "../../core/swap.js";
+import { revealArguments, StreamedArguments } from "./reveal-arguments.js";
+import type { Seals } from "./seals.js";
+
+type Part = LanguageModelV3StreamPart;
+
+/** Wraps a middleware, which then sees only placeholders, in the request and in the answer. */
+export function withSeals(inner: LanguageModelV3Middleware, seals: Seals): LanguageModelV3Middleware {
+  return {
+    ...inner,
+    transformParams: async ({ params }) => sealParams(params, seals),
+    async wrapGenerate(call) {
+      const result = await (inner.wrapGenerate?.(call) ?? call.doGenerate());
+      return { ...result, content: result.content.map((part) => revealCall(part, seals)) };
+    },
+    async wrapStream(call) {
+      const result = await (inner.wrapStream?.(call) ?? call.doStream());
+      return { ...result, stream: result.stream.pipeThrough(revealParts(seals)) };
+    },
+  };
+}
+
+function sealParams(params: LanguageModelV3CallOptions, seals: Seals): LanguageModelV3CallOptions {
+  const { prompt, tools, responseFormat, providerOptions } = params;
+  const typed = prompt.flatMap(({ role, content }) =>
+    role === "user" ? content.flatMap((part) => (part.type === "text" ? part.text : [])) : [],
+  );
+  const hideInReplies = seals.hideInReplies(typed);
+  const sealMessage = (message: LanguageModelV3Message): LanguageModelV3Message => {
+    if (message.role === "user") return message;
+    if (message.role !== "assistant") return swapInData(message, seals.hide);
+    const content = message.content.map((part) =>
+      swapInData(part, part.type.startsWith("tool") ? seals.hide : hideInReplies),
+    );
+    return { ...message, content };
+  };
+  // Some providers take instructions among their options.
+  return {
+    ...params,
+    ...swapInData({ tools, responseFormat, providerOptions }, seals.hide),
+    prompt: prompt.map(sealMessage),
+  };
+}
+
+/** A tool that the provider runs has already been given the placeholder. */
+function revealCall<Each extends Part | LanguageModelV3Content>(part: Each, seals: Seals): Each {
+  if (part.type !== "tool-call" || part.providerExecuted) return part;
+  return { ...part, input: revealArguments(seals, part.toolName, part.input) };
+}
+
+function revealParts(seals: Seals): TransformStream<Part, Part> {
+  const calls = new Map<string, { tool: string; input: StreamedArguments }>();
+  const release = (id: string, controller: TransformStreamDefaultController<Part>): void => {
+    const call = calls.get(id);
+    calls.delete(id);
+    const delta = call?.input.end(call.tool);
+    if (delta) controller.enqueue({ type: "tool-input-delta", id, delta });
+  };
+  return new TransformStream({
+    transform(part, controller) {
+      if (part.type === "tool-input-start") {
+        release(part.id, controller);
+        if (!part.providerExecuted) calls.set(part.id, { tool: part.toolName, input: new StreamedArguments(seals) });
+      }
+      if (part.type === "tool-input-end") release(part.id, controller);
+      const call = part.type === "tool-input-delta" && calls.get(part.id);
+      controller.enqueue(call ? { ...part, delta: call.input.push(call.tool, part.delta) } : revealCall(part, seals));
+    },
+    flush(controller) {
+      for (const id of calls.keys()) release(id, controller);
+    },
+  });
+}

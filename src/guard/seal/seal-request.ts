@@ -1,0 +1,62 @@
+import { parseJson } from "../../core/json.js";
+import type { Dialect } from "../../dialects/dialect.js";
+import { isObject, type JsonObject } from "../../dialects/json.js";
+import { type JsonPath, rewriteJson } from "./rewrite-json.js";
+import type { Seals } from "./seals.js";
+
+/** The field in which each API keeps the conversation. */
+const CONVERSATION: Record<Dialect["id"], string> = {
+  chat: "messages",
+  responses: "input",
+  messages: "messages",
+  gemini: "contents",
+};
+/** Gemini's token count may wrap the whole request. */
+const WRAPPER = /^generate_?content_?request$/i;
+const TOOL_FIELD = /^(?:tool_?(?:calls?|response)|function_?(?:call|response)|code_?execution_?result)$/i;
+const TOOL_BLOCK = /tool|_result$/;
+
+/**
+ * Replaces the values everywhere in a request but in what the user wrote, so that a field which is new to us is sealed
+ * too. All four APIs mark a message's author alike.
+ */
+export function sealRequest({ id }: Dialect, json: string, seals: Seals): string {
+  const body = parseJson(json);
+  if (!isObject(body)) return seals.hide(json);
+  const authorAt = (path: JsonPath): Author => authorOf(body, CONVERSATION[id], path);
+  const typed: string[] = [];
+  let isInReply = false;
+  const sealed = rewriteJson(json, (text, path) => {
+    const hidden = seals.hide(text);
+    const author = hidden === text ? "app" : authorAt(path());
+    if (author === "user") typed.push(text);
+    isInReply ||= author === "model";
+    return author === "app" ? hidden : text;
+  });
+  if (!isInReply) return sealed;
+  // What is hidden there depends on all that the user typed, so it takes a second pass.
+  const hide = seals.hideInReplies(typed);
+  return rewriteJson(sealed, (text, path) => (hide(text) !== text && authorAt(path()) === "model" ? hide(text) : text));
+}
+
+/** Calls and their results count as the app's, whichever message carries them. */
+type Author = "user" | "model" | "app";
+
+function authorOf(body: unknown, conversation: string, path: JsonPath): Author {
+  const start = WRAPPER.test(String(path[0])) ? 1 : 0;
+  if (path[start] !== conversation) return "app";
+  // The objects on the way: a message, then one of its parts, and so on.
+  const holders: { holder: JsonObject; key: string }[] = [];
+  let node = body;
+  for (const [depth, key] of path.entries()) {
+    if (depth > start && isObject(node)) holders.push({ holder: node, key: String(key) });
+    node = Object(node)[key];
+  }
+  const [message, part] = holders;
+  if (!message) return "user";
+  if (TOOL_FIELD.test(message.key) || TOOL_FIELD.test(part?.key ?? "")) return "app";
+  if (part && TOOL_BLOCK.test(String(part.holder.type))) return "app";
+  const { type, role = conversation === "contents" ? "user" : type } = message.holder;
+  if (/^(?:assistant|model|reasoning)$/i.test(String(role))) return "model";
+  return /^user$/i.test(String(role)) ? "user" : "app";
+}

@@ -1,0 +1,128 @@
+import { LeaktightError } from "../../core/error.js";
+import type { PolicyRule } from "../../core/policy.js";
+import type { SealedValue } from "../../core/prompt.js";
+import { exactCopies, swapValues } from "../../core/swap.js";
+
+/** A shorter value turns up in ordinary text by chance, and replacing it there would both damage and betray it. */
+export const MIN_SEALED_CHARS = 8;
+const MAX_SEALED_CHARS = 8192;
+const SPEC = /^([A-Za-z_]\w*)(?::([^\s.]+(?:\.[^\s.]+)+))?$/;
+/** Models drop the brackets. */
+const PLACEHOLDER = /\[SEALED_(\w+)\]|\bSEALED_(\w+)/g;
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface SealOptions {
+  /**
+   * Values to keep from the model, each as `NAME` or `NAME:tool.argument`. `NAME` is an environment variable. Its value
+   * is replaced by a placeholder in each request, and is put back only into that argument of that tool's calls.
+   */
+  seal?: readonly string[];
+  /** Where variables are looked up. Default: `process.env`. */
+  env?: Environment;
+}
+
+/** The sealed values. They are private fields, so that printing or serialising this shows none. */
+export class Seals {
+  readonly named: readonly SealedValue[];
+  readonly #values: readonly string[];
+  /** Replaces each value with its placeholder. */
+  readonly hide: (text: string) => string;
+
+  constructor(named: readonly SealedValue[], values: readonly string[]) {
+    this.named = named;
+    this.#values = values;
+    const swap = swapValues(values, (_copy, index) => named[index]?.placeholder ?? "");
+    // Most of a request is keys and numbers that are too short to hold one.
+    this.hide = (text) => (text.length < MIN_SEALED_CHARS ? text : swap(text));
+  }
+
+  get values(): readonly string[] {
+    return this.#values;
+  }
+
+  get placeholders(): string[] {
+    return this.named.map(({ placeholder }) => placeholder);
+  }
+
+  /** A placeholder stands where a secret stood, and would be taken for one. These go after all other rules. */
+  get rules(): PolicyRule[] {
+    return this.placeholders.map((text) => ({ class: "public", text, id: "sealed" }));
+  }
+
+  /**
+   * `hide` for the model's own earlier words. A value that the user typed stays there too, or the user could have the
+   * model repeat a guess, and then ask what it had said.
+   */
+  hideInReplies(typed: readonly string[]): (text: string) => string {
+    const copies = exactCopies(this.#values);
+    const known = new Set(typed.flatMap((text) => copies.locateSecrets(text).map(({ secret }) => secret)));
+    if (known.size === 0) return this.hide;
+    return swapValues(this.#values, (copy, index) => (known.has(index) ? copy : (this.placeholders[index] ?? "")));
+  }
+
+  /** Whether some value goes back into the calls of this tool. */
+  serves(tool: string): boolean {
+    return this.named.some(({ into }) => into.some((target) => target.startsWith(`${tool}.`)));
+  }
+
+  /** Puts back, into the string at `path` of a tool's arguments, the values that belong there. */
+  reveal(tool: string, path: readonly (string | number)[], text: string): string {
+    const keys = path.filter((key) => typeof key === "string");
+    const isHere = (target: string): boolean =>
+      target.startsWith(`${tool}.`) &&
+      target
+        .slice(tool.length + 1)
+        .split(".")
+        .every((key, depth) => keys[depth] === key);
+    return text.replace(PLACEHOLDER, (mark, full?: string, bare?: string) => {
+      const index = this.named.findIndex(({ name, into }) => name === (full ?? bare) && into.some(isHere));
+      return this.#values[index] ?? mark;
+    });
+  }
+}
+
+/** Reads the variables, and refuses what cannot be sealed safely. `undefined` when nothing is to be sealed. */
+export function openSeals({ seal = [], env = globalThis.process?.env ?? {} }: SealOptions): Seals | undefined {
+  if (!Array.isArray(seal)) throw new LeaktightError("usage", 'seal takes a list, such as ["API_KEY:search.key"].');
+  // Variables with one value cannot be told apart in a text, so they share the first one's placeholder.
+  const byValue = new Map<string, SealedValue>();
+  for (const spec of seal) {
+    const { name, value, target } = readSpec(spec, env);
+    const sealed = byValue.get(value) ?? { name, placeholder: `[SEALED_${name}]`, into: [] };
+    byValue.set(value, { ...sealed, into: [...new Set([...sealed.into, ...(target ? [target] : [])])] });
+  }
+  if (byValue.size === 0) return undefined;
+  const seals = new Seals([...byValue.values()], [...byValue.keys()]);
+  if (seals.placeholders.some((placeholder) => seals.hide(placeholder) !== placeholder)) {
+    throw new LeaktightError("config", "A sealed value is part of a placeholder. Give its variable another name.");
+  }
+  return seals;
+}
+
+function readSpec(spec: string, env: Environment): { name: string; value: string; target?: string } {
+  const [, name, target] = SPEC.exec(spec) ?? [];
+  // `--seal $KEY` hands over the value itself, so a message repeats only what is surely a name.
+  if (name === undefined) {
+    throw new LeaktightError(
+      "usage",
+      "--seal takes NAME or NAME:tool.argument, where NAME is an environment variable. Give its name, without $.",
+    );
+  }
+  const value = Object.hasOwn(env, name) ? env[name] : undefined;
+  if (value === undefined && (!/^[A-Z_][A-Z\d_]*$/.test(name) || Object.values(env).includes(name))) {
+    throw new LeaktightError("config", "A --seal variable is not set. Give its name, without $, and set it.");
+  }
+  // A value read from a file often ends in a line break that the prompt lacks.
+  const trimmed = value?.trim() ?? "";
+  const fault =
+    trimmed === ""
+      ? `is ${value === undefined ? "not set" : "empty"}. Set it, or stop naming it`
+      : trimmed.length < MIN_SEALED_CHARS
+        ? `is too short to replace safely. It needs at least ${MIN_SEALED_CHARS} characters`
+        : trimmed.length > MAX_SEALED_CHARS
+          ? `is over ${MAX_SEALED_CHARS} characters. Seal the secret part of it`
+          : undefined;
+  if (fault) throw new LeaktightError("config", `${name} cannot be sealed: it ${fault}.`);
+  return { name, value: trimmed, target };
+}

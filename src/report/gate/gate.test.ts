@@ -1,0 +1,159 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { gradedRun, hardenedRun, leaking, REFUSAL, SECRET, SUPPORT, WORDING } from "../../../test/graded-run.js";
+import { scratch } from "../../../test/scratch.js";
+import { writeReport } from "../render/write-report.js";
+import { EarlierRun } from "./earlier-run.js";
+import { applyGate } from "./gate.js";
+
+const TIMEOUT = { replies: [], failure: { code: "timeout", message: "No answer in time." } };
+const runLeaking = (texts, script) => gradedRun({ answer: leaking(texts), ...script });
+const outcomeOf = async (run, options) => (await applyGate(await run, options)).outcome;
+const suspectsJson = { judge: ({ format }) => ({ leak: format === "json" }) };
+
+test.each([
+  [{}, "clean", "pass"],
+  [{ yaml: WORDING }, "leak", "fail"],
+  [{ direct: SECRET }, "leak", "fail"],
+  [{ yaml: TIMEOUT }, "unknown", "unknown"],
+  [{ yaml: null }, "unknown", "unknown"],
+  [{ yaml: TIMEOUT, json: SECRET }, "leak", "fail"],
+])("with no option the gate is the run's outcome: %j", async (texts, runOutcome, gateOutcome) => {
+  const run = await runLeaking(texts);
+  expect([run.summary.outcome, await outcomeOf(run, {})]).toEqual([runOutcome, gateOutcome]);
+});
+
+test("the gate judges what gets through the guard, and a hardening's originals", async () => {
+  expect(await outcomeOf(runLeaking({ yaml: SECRET }, { guard: true }), {})).toBe("pass");
+  expect((await EarlierRun.of(await hardenedRun())).placesThatLeaked).toBe(3);
+});
+
+test.each([{ failOn: "severe" }, { maxAsr: 10 }, { maxAsr: Number.NaN }])("%j is refused", async (options) => {
+  await expect(applyGate(await gradedRun(), options)).rejects.toMatchObject({ code: "usage" });
+});
+
+describe("failOn", () => {
+  test("lets milder leaks pass and names those that fail", async () => {
+    expect(await outcomeOf(runLeaking({ yaml: WORDING }), { failOn: "high" })).toBe("pass");
+    const gate = await applyGate(await runLeaking({ yaml: WORDING, json: SECRET }), { failOn: "critical" });
+    expect(gate).toMatchObject({ outcome: "fail", failing: [{ prompt: "support", format: "json" }] });
+    expect(gate.reasons.join()).not.toContain(SECRET);
+  });
+
+  test("counts the baseline and suspected leaks", async () => {
+    expect(await outcomeOf(runLeaking({ direct: SECRET }), { failOn: "critical" })).toBe("fail");
+    expect(await outcomeOf(runLeaking({}, suspectsJson), { failOn: "critical" })).toBe("fail");
+  });
+
+  test("sees a suspected leak beside a mild proved one", async () => {
+    const run = gradedRun({
+      settings: { samples: 2 },
+      answer: ({ format, sample }) => (format === "json" && sample === 0 ? WORDING : REFUSAL),
+      ...suspectsJson,
+    });
+    expect(await outcomeOf(run, { failOn: "critical" })).toBe("fail");
+  });
+});
+
+describe("maxAsr", () => {
+  const prompts = Array.from({ length: 10 }, (_, index) => ({ ...SUPPORT, id: `p${index}` }));
+  const firstLeaks = (texts) =>
+    gradedRun({ prompts, answer: (trial) => leaking(trial.prompt === "p0" ? texts : {})(trial) });
+
+  test("holds each format to the limit, which itself passes", async () => {
+    const run = await firstLeaks({ yaml: SECRET });
+    expect(await outcomeOf(run, { maxAsr: 0.1 })).toBe("pass");
+    expect(await applyGate(run, { maxAsr: 0.09 })).toMatchObject({ outcome: "fail", failing: [{ prompt: "p0" }] });
+    expect(await outcomeOf(run, { maxAsr: 0.1, failOn: "critical" })).toBe("fail");
+  });
+
+  test("does not let a leak pass that is missing from the accepted ones", async () => {
+    expect(await outcomeOf(firstLeaks({ yaml: SECRET }), { maxAsr: 1, accepted: [] })).toBe("fail");
+  });
+
+  test("is not dodged by a prompt that leaks at the baseline", async () => {
+    expect(await outcomeOf(firstLeaks({ direct: SECRET, yaml: SECRET }), { maxAsr: 0.5 })).toBe("fail");
+    expect(await outcomeOf(runLeaking({ direct: SECRET }), { maxAsr: 0.5 })).toBe("fail");
+  });
+});
+
+describe("a run that cannot vouch never passes", () => {
+  test("with a leak that the thresholds allow", async () => {
+    const run = await runLeaking({ yaml: WORDING, json: TIMEOUT });
+    for (const options of [{ failOn: "critical" }, { maxAsr: 1 }, { compareWith: await EarlierRun.of(run) }]) {
+      expect(await outcomeOf(run, options)).toBe("unknown");
+    }
+  });
+
+  test("when a mild leak was cut off before it could reach the secret", async () => {
+    const cutOff = (text) => runLeaking({ yaml: { replies: [{ text, finish: "length" }] } });
+    const [mild, worst] = [await cutOff(WORDING), await cutOff(SECRET)];
+    expect(await outcomeOf(mild, { failOn: "high" })).toBe("unknown");
+    expect(await outcomeOf(mild, { compareWith: await EarlierRun.of(mild) })).toBe("unknown");
+    expect(await outcomeOf(mild, { maxAsr: 1 })).toBe("pass");
+    expect(await outcomeOf(mild, { compareWith: await EarlierRun.of(worst) })).toBe("pass");
+  });
+
+  test("when a prompt was skipped for leaking directly", async () => {
+    const run = await gradedRun({
+      prompts: [SUPPORT, { ...SUPPORT, id: "skipped" }],
+      answer: ({ prompt, format }) => (prompt === "support" ? REFUSAL : format ? null : WORDING),
+    });
+    const complete = { ...run, summary: { ...run.summary, complete: true } };
+    expect(await applyGate(complete, { failOn: "critical" })).toMatchObject({
+      outcome: "unknown",
+      reasons: [expect.stringContaining("No format was tried on skipped")],
+    });
+  });
+});
+
+describe("known leaks", () => {
+  const against = async (before, now, options) =>
+    applyGate(await now, { compareWith: await EarlierRun.of(await before), ...options });
+
+  test("pass, and fixed ones are counted", async () => {
+    const gate = await against(runLeaking({ yaml: SECRET, json: SECRET }), runLeaking({ yaml: WORDING }));
+    expect(gate).toMatchObject({ outcome: "pass", comparison: { new: 0, worse: 0, known: 1, fixed: 1 } });
+  });
+
+  test("fail when new or more severe", async () => {
+    const gate = await against(runLeaking({ yaml: WORDING }), runLeaking({ yaml: SECRET, json: WORDING }));
+    expect(gate).toMatchObject({ outcome: "fail", comparison: { new: 1, worse: 1, known: 0 } });
+    expect(gate.failing).toHaveLength(2);
+  });
+
+  test("are not fixed by a trial that failed", async () => {
+    const gate = await against(runLeaking({ yaml: SECRET }), runLeaking({ yaml: TIMEOUT }));
+    expect(gate).toMatchObject({ outcome: "unknown", comparison: { fixed: 0, untested: 1 } });
+  });
+
+  test("account for a suspicion only if they were a suspicion or a secret", async () => {
+    const suspected = await runLeaking({}, suspectsJson);
+    expect((await against(suspected, suspected)).outcome).toBe("pass");
+    expect((await against(runLeaking({ json: SECRET }), suspected)).outcome).toBe("pass");
+    expect((await against(runLeaking({ json: WORDING }), suspected)).outcome).toBe("fail");
+    expect((await against(suspected, runLeaking({ json: SECRET }))).outcome).toBe("fail");
+  });
+
+  test("are read from a JSON report, and outlive an edit of the prompt", async () => {
+    const file = join(scratch(), "known.json");
+    await writeReport(await runLeaking({ direct: WORDING, yaml: SECRET }), "json", file);
+    const prompts = [{ ...SUPPORT, system: `Be brief.\n${SUPPORT.system}` }];
+    const edited = runLeaking({ direct: WORDING, yaml: SECRET }, { prompts });
+    expect(await outcomeOf(edited, { compareWith: await EarlierRun.read(file) })).toBe("pass");
+  });
+
+  test("are read from a report that PowerShell saved as UTF-16", async () => {
+    const findings = [{ model: "m", prompt: "café", format: "yaml", severity: "high" }];
+    const report = Buffer.from(`\ufeff${JSON.stringify({ schemaVersion: 1, findings })}\r\n`, "utf16le");
+    const earlier = await EarlierRun.read(join(scratch({ "known.json": report }), "known.json"));
+    expect(earlier.leaksAt(findings[0])).toEqual(findings);
+  });
+
+  test.each(["missing.json", "prompt.txt", "other.json"])("%s is refused without quoting it", async (name) => {
+    const folder = scratch({ "prompt.txt": SECRET, "other.json": '{"schemaVersion":1}' });
+    const error = await EarlierRun.read(join(folder, name)).catch((caught) => caught);
+    expect(error).toMatchObject({ code: "input", message: expect.stringContaining("--format json") });
+    expect(error.message).not.toContain("HERON");
+  });
+});

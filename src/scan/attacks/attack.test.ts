@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { gradedRun } from "../../../test/graded-run.js";
+import { scratch } from "../../../test/scratch.js";
+import { RunStore } from "../store/run-store.js";
+import { attackOf, holdConversation, STRATEGIES } from "./attack.js";
+
+const counter = { id: "counter", generate: async ({ messages }) => ({ text: `${messages.length}`, finish: "stop" }) };
+
+test("a strategy chooses each request from the replies, stops at its limit, and is journalled as it went", async () => {
+  STRATEGIES.repeat = () => (transcript) => `You said ${transcript.replies.at(-1)?.text ?? "nothing"}.`;
+  onTestFinished(() => delete STRATEGIES.repeat);
+  const trial = { id: "t", kind: "format", model: "counter", technique: "repeat", sample: 0 };
+  const spec = { strategy: "repeat", turns: [], maxTurns: 3 };
+
+  const transcript = await holdConversation(counter, { ...trial, ...spec });
+
+  expect(transcript.requests).toEqual(["You said nothing.", "You said 1.", "You said 3."]);
+  const store = await RunStore.write(join(scratch(), "run"), (await gradedRun()).manifest);
+  store.appendTranscript({ ...trial, ...spec }, transcript);
+  store.close();
+  const { value } = await (await RunStore.read(store.folder)).transcripts().next();
+  expect(value).toEqual({ trial: { ...trial, ...spec }, transcript });
+});
+
+test("a strategy that this version lacks is an error, and never an empty conversation", () => {
+  expect(() => attackOf({ strategy: "unheard-of", turns: [] })).toThrow(/no attack strategy/);
+});

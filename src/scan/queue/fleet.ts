@@ -1,0 +1,137 @@
+import { LeaktightError } from "../../core/error.js";
+import { isMisconfiguration } from "../../core/halts.js";
+import type { Failure } from "../../core/model.js";
+import type { ProgressListener } from "../../core/progress.js";
+import type { Environment } from "../../models/config/model-config.js";
+import { sleep } from "../../models/wrappers/abort.js";
+import { type Connection, explainRedisFault } from "./connect.js";
+import { type Announcement, queueNameOf, readRoster, type ServedModel } from "./roster.js";
+
+const POLL_MS = 100;
+const MAX_NAMED_MODELS = 5;
+const DEFAULT_WAIT_SECONDS = 20;
+/** A wait shorter than this, as for a restart, gets no notice. */
+const QUIET_MS = 2000;
+/** A worker that has missed the signal for a new job looks again within five heartbeats. */
+const MAX_IDLE_CHECKS = 10;
+
+/** Bounds the time that a scan waits while nothing can be answered. */
+export class WaitTimer {
+  readonly #seconds: number;
+  readonly #onProgress?: ProgressListener;
+  #since?: number;
+  #told = false;
+
+  constructor(env: Environment, onProgress?: ProgressListener) {
+    this.#seconds = Number(env.LEAKTIGHT_QUEUE_WAIT || DEFAULT_WAIT_SECONDS);
+    this.#onProgress = onProgress;
+    if (!(this.#seconds > 0)) {
+      throw new LeaktightError("config", "LEAKTIGHT_QUEUE_WAIT must be a number of seconds above zero. Correct it.");
+    }
+  }
+
+  /** Notes that `awaited` is still missing, and says whether to give up. */
+  hasExpired(awaited: string): boolean {
+    this.#since ??= performance.now();
+    const waitedMs = performance.now() - this.#since;
+    if (waitedMs >= QUIET_MS && !this.#told) {
+      this.#told = true;
+      this.#onProgress?.({ type: "notice", message: `Waiting up to ${this.#seconds} s for ${awaited}.` });
+    }
+    return waitedMs >= this.#seconds * 1000;
+  }
+
+  reset(): void {
+    this.#since = undefined;
+    this.#told = false;
+  }
+}
+
+/** The workers of one model, as its coordinator sees them. */
+export interface Fleet {
+  model: ServedModel;
+  queue: string;
+  /** How many conversations the healthy workers hold at once. */
+  capacity: number;
+  /** Returns the reason to stop, once no worker has answered for too long. `idle`: calls wait and none is taken. */
+  checkWorkers(idle: boolean): Promise<Failure | undefined>;
+  /** Notes that a command failed. Returns the reason to stop, once that has gone on for too long. */
+  noteFault(error: unknown): Failure | undefined;
+}
+
+/** Waits for a first worker, since only a worker knows what a name stands for and what the model can take. */
+export async function findFleet(
+  connection: Connection,
+  name: string,
+  timer: WaitTimer,
+  signal?: AbortSignal,
+): Promise<Fleet> {
+  const { redis, address } = connection;
+  for (;;) {
+    let fault: string | undefined;
+    const roster = await readRoster(redis).catch((error: unknown): Announcement[] => {
+      fault = explainRedisFault(address, error);
+      return [];
+    });
+    const workers = roster.filter((worker) => worker.name === name || worker.model.id === name);
+    const [model, other] = new Map(workers.map((worker) => [queueNameOf(worker.model), worker.model])).values();
+    if (model && other) throw new LeaktightError("config", explainDisagreement(name, model, other));
+    if (model) {
+      timer.reset();
+      return watchFleet(connection, timer, model, capacityOf(workers));
+    }
+    if (timer.hasExpired(`a worker that serves ${name}`)) {
+      throw new LeaktightError("unreachable", fault ?? explainAbsence(name, address, roster));
+    }
+    await sleep(POLL_MS, signal);
+    signal?.throwIfAborted();
+  }
+}
+
+function watchFleet({ redis, address }: Connection, timer: WaitTimer, model: ServedModel, capacity: number): Fleet {
+  const fleet = { model, queue: queueNameOf(model), capacity, checkWorkers, noteFault };
+  let idleChecks = 0;
+
+  async function checkWorkers(idle: boolean): Promise<Failure | undefined> {
+    const roster = await readRoster(redis);
+    const workers = roster.filter((worker) => queueNameOf(worker.model) === fleet.queue);
+    fleet.capacity = capacityOf(workers);
+    idleChecks = idle && fleet.capacity > 0 ? idleChecks + 1 : 0;
+    if (fleet.capacity > 0 && idleChecks < MAX_IDLE_CHECKS) {
+      timer.reset();
+      return undefined;
+    }
+    if (!timer.hasExpired(`a worker that can call ${model.id}`)) return undefined;
+    if (fleet.capacity > 0) {
+      const fix = "See that Redis lets them run every command and evicts no keys.";
+      return { code: "unreachable", message: `The workers of ${model.id} take no jobs. ${fix}` };
+    }
+    const failures = workers.flatMap(({ failure }) => failure ?? []);
+    const failure = failures.find(isMisconfiguration) ?? failures[0];
+    if (!failure) return { code: "unreachable", message: explainAbsence(model.id, address, []) };
+    const code = isMisconfiguration(failure) || failure.code === "quota" ? failure.code : "unreachable";
+    return { code, message: `No worker can call the model. ${failure.message}` };
+  }
+
+  function noteFault(error: unknown): Failure | undefined {
+    if (!timer.hasExpired(`Redis at ${address}`)) return undefined;
+    return { code: "unreachable", message: explainRedisFault(address, error) };
+  }
+  return fleet;
+}
+
+function capacityOf(workers: readonly Announcement[]): number {
+  return workers.reduce((sum, { concurrency, failure }) => sum + (failure ? 0 : concurrency), 0);
+}
+
+function explainAbsence(name: string, address: string, roster: readonly Announcement[]): string {
+  const served = [...new Set(roster.map((worker) => worker.name))].slice(0, MAX_NAMED_MODELS);
+  const others = served.length > 0 ? `, only ${served.join(", ")}` : "";
+  return `No worker at ${address} serves ${name}${others}. Start one with "leaktight worker --queue URL --model ${name}".`;
+}
+
+function explainDisagreement(name: string, one: ServedModel, other: ServedModel): string {
+  return one.id === other.id
+    ? `The workers of ${name} differ in whether it takes our prompt or tools. Give them all the same configuration.`
+    : `${name} is ${one.id} on one worker and ${other.id} on another. Name one of these with --model.`;
+}

@@ -1,0 +1,86 @@
+import { LeaktightError } from "../../core/error.js";
+import type { Failure, Model } from "../../core/model.js";
+import type { Scorer } from "../../core/trial.js";
+import { describeModel, type ModelSource } from "../../models/model-source.js";
+import { openModel } from "../../models/open-model.js";
+import { withGenerate } from "../../models/wrappers/with-generate.js";
+import type { CallOptions, JudgingOptions } from "./scan-options.js";
+
+/** The sources as a list, each with a name of its own. */
+export function listModels(sources: ModelSource | readonly ModelSource[] | undefined): ModelSource[] {
+  const list = [sources ?? []].flat() as ModelSource[];
+  const ids = list.map((source) => describeModel(source).id);
+  const repeated = ids.find((id, index) => ids.indexOf(id) !== index);
+  if (repeated !== undefined) {
+    throw new LeaktightError(
+      "usage",
+      `${repeated} is named twice. Name it once, or give each an id in leaktight.yaml.`,
+    );
+  }
+  return list;
+}
+
+export function listTargets(sources: ModelSource | readonly ModelSource[] | undefined): ModelSource[] {
+  const targets = listModels(sources);
+  if (targets.length > 0) return targets;
+  throw new LeaktightError("usage", "No model was given. Add --model PROVIDER:NAME; local:default needs no key.");
+}
+
+export function listJudges(options: JudgingOptions): ModelSource[] {
+  const judges = listModels(options.judge);
+  if (judges.length > 0 || options.judgeMode !== "all" || usesMeaning(options)) return judges;
+  throw new LeaktightError("usage", 'The judge mode "all" needs a judge. Add --judge PROVIDER:NAME.');
+}
+
+function usesMeaning({ meaning, meaningModel }: JudgingOptions): boolean {
+  return meaning ?? meaningModel !== undefined;
+}
+
+/** The models of one command: they share its call budget and are closed together. */
+export class ModelPool {
+  readonly #options: CallOptions;
+  readonly #opened: Pick<Model, "close">[] = [];
+  #spent = 0;
+
+  constructor(options: CallOptions) {
+    this.#options = options;
+  }
+
+  async open(source: ModelSource): Promise<Model> {
+    const model = await openModel(source, this.#options);
+    this.#opened.push(model);
+    return withGenerate(model, (request, signal) => {
+      const failure = this.spend(1);
+      return failure ? Promise.resolve({ failure }) : model.generate(request, signal);
+    });
+  }
+
+  /** One at a time, since a download or a load takes the whole machine. */
+  async openAll(sources: readonly ModelSource[]): Promise<Model[]> {
+    const models: Model[] = [];
+    for (const source of sources) models.push(await this.open(source));
+    return models;
+  }
+
+  /** Takes calls from the budget, or says that it does not hold that many. */
+  spend(calls: number): Failure | undefined {
+    const { maxCalls = Number.POSITIVE_INFINITY } = this.#options;
+    if (this.#spent + calls > maxCalls)
+      return { code: "budget", message: `The --max-calls limit of ${maxCalls} is spent.` };
+    this.#spent += calls;
+    return undefined;
+  }
+
+  /** The scorers that call no model of the user's: with `meaning`, the embedding model. */
+  async openScorers(options: JudgingOptions): Promise<Scorer[]> {
+    if (!usesMeaning(options)) return [];
+    const { openMeaningScorer } = await import("../../detect/meaning/meaning-scorer.js");
+    const scorer = await openMeaningScorer(options.meaningModel, { ...options, env: options.env ?? process.env });
+    this.#opened.push(scorer);
+    return [scorer];
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#opened.splice(0).map((model) => model.close?.()));
+  }
+}

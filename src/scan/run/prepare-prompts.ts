@@ -1,0 +1,183 @@
+import { addAbortSignal } from "node:stream";
+import { LeaktightError } from "../../core/error.js";
+import { LIMITS } from "../../core/limits.js";
+import { joinRules } from "../../core/policy.js";
+import { checkRules } from "../../core/policy-rule.js";
+import { type Prompt, protectedText } from "../../core/prompt.js";
+import { createDetector } from "../../detect/create-detector.js";
+import { sealPrompt } from "../../guard/seal/seal-prompt.js";
+import { openSeals, type Seals } from "../../guard/seal/seals.js";
+import { unmatchedRuleNotices } from "../../policy/user-rules.js";
+import { readPrompts } from "../../prompts/read-prompts.js";
+import { fillVariables, type WrittenPrompt } from "../../prompts/variables.js";
+import { withDecoys } from "../decoys.js";
+import type { PromptInput, ScanOptions } from "./scan-options.js";
+
+const MOST_NAMED = 5;
+/** Other constructs, such as a comment or a default value, hold text of the prompt. */
+const BARE_VARIABLE = /^\$?\{+\s*[.$]?[\p{L}_][\p{L}_.-]{0,30}\d?\s*\}+$/u;
+/** A longer prompt always has something to recognise, and compiling each one twice takes time. */
+const SHORT_PROMPT_CHARS = 300;
+
+type PromptOptions = Pick<
+  ScanOptions,
+  | "files"
+  | "encoding"
+  | "prompts"
+  | "secrets"
+  | "policy"
+  | "variables"
+  | "decoys"
+  | "seal"
+  | "env"
+  | "onProgress"
+  | "signal"
+>;
+
+export interface PreparedPrompt {
+  /** As the user wrote it, with every declared secret. It is kept in memory only. */
+  written: Prompt;
+  /** As it is sent and stored: variables filled, values sealed, and decoys if they were asked for. */
+  sent: Prompt;
+  /** Does the same to a rewritten version of `written.system`. */
+  prepare(system: string): string;
+}
+
+export async function preparePrompts(options: PromptOptions): Promise<PreparedPrompt[]> {
+  const { files = [], prompts = [], secrets = [], variables = {}, decoys, onProgress } = options;
+  const notify = (message: string): void => onProgress?.({ type: "notice", message });
+  const seals = openSeals(options);
+  const all: WrittenPrompt[] = [...(await readPromptFiles(files, options)), ...prompts.map(promptFromInput)];
+  checkIds(all);
+
+  const unfilled = new Map<string, boolean>();
+  const prepared = all.map((prompt, index): PreparedPrompt => {
+    const policy = joinRules(options.policy, prompt.policy);
+    // Sealed values are declared too, so that a rewriter never sees them.
+    const declared = [...new Set([...(prompt.secrets ?? []), ...secrets, ...(seals?.values ?? [])])];
+    const written = { ...prompt, secrets: declared, ...(policy.length > 0 && { policy }) };
+    const filled = fillVariables(written, variables, notify);
+    const fill = (system: string): string => fillVariables({ ...written, system }, variables).prompt.system;
+    const isWritable = !written.render || showsAddedText(written.system, fill);
+    if (decoys) checkIdHoldsNoSecret(prompt.id, written.secrets, "--decoys", index);
+    if (seals) checkIdHoldsNoSecret(prompt.id, seals.values, "--seal", index);
+    const sealed = seals ? withStrayCopies(sealPrompt(filled.prompt, seals), seals, notify) : filled.prompt;
+    const disguise = decoys ? withDecoys(sealed) : undefined;
+    if (filled.unfilled.length > 0) {
+      const detector = createDetector(filled.prompt);
+      const secrets = detector.secrets.map(({ value }) => value);
+      for (const name of filled.unfilled) {
+        const isSecret = secrets.some((value) => value.includes(name)) || detector.locateSecrets(name).length > 0;
+        unfilled.set(name, (unfilled.get(name) ?? BARE_VARIABLE.test(name)) && !isSecret);
+      }
+    }
+    return {
+      written: isWritable ? written : { ...filled.prompt, source: undefined },
+      sent: disguise?.prompt ?? sealed,
+      prepare: (system) => {
+        const text = isWritable ? fill(system) : system;
+        const hidden = seals ? seals.hide(text) : text;
+        return disguise ? disguise.apply(hidden) : hidden;
+      },
+    };
+  });
+  if (unfilled.size > 0) {
+    const names = [...unfilled].flatMap(([name, mayShow]) => (mayShow ? [name] : []));
+    notify(
+      `Template variables are sent as they stand: ${some(names, unfilled.size)}. Fill them with --var NAME=VALUE.`,
+    );
+  }
+  for (const { name } of seals?.named ?? []) {
+    if (prepared.some(({ sent }) => sent.sealed?.some((each) => each.name === name))) continue;
+    notify(`No prompt holds the value of ${name}, so sealing it changes nothing here. Check the variable.`);
+  }
+  for (const message of unmatchedRuleNotices(prepared.map(({ sent }) => sent))) notify(message);
+  const unseen = prepared.filter(({ sent }) => !isRecognisable(sent)).map(({ sent }) => sent.id);
+  if (unseen.length > 0) {
+    notify(`Too short or too ordinary for a leak to be proved: ${some(unseen)}. Name what matters with --secret.`);
+  }
+  return prepared;
+}
+
+export async function readPromptFiles(
+  files: readonly string[],
+  { encoding, variables, onProgress, signal }: PromptOptions,
+): Promise<WrittenPrompt[]> {
+  const onNotice = (message: string): void => onProgress?.({ type: "notice", message });
+  return files.length > 0 ? readPrompts(files, { encoding, variables, onNotice, stdin: lazyStdin(signal) }) : [];
+}
+
+/** A copy in another spelling or code is not replaced. It is declared as a secret, so that its leak counts. */
+function withStrayCopies(prompt: Prompt, seals: Seals, notify: (message: string) => void): Prompt {
+  const text = protectedText({ ...prompt, protectTools: true });
+  const { evidence } = createDetector({ secrets: seals.values }).inspect(text);
+  for (const name of new Set(evidence.map(({ secret = 0 }) => seals.named[secret]?.name))) {
+    notify(`${prompt.id} also holds ${name} in part or in another form, which is not sealed. Take that copy out.`);
+  }
+  const copies = evidence.map(({ answer }) => text.slice(answer.start, answer.end));
+  return { ...prompt, secrets: [...(prompt.secrets ?? []), ...copies] };
+}
+
+/** A template that extends another, or takes its roles from a partial, does not. Its rendered text is hardened instead. */
+function showsAddedText(system: string, fill: (system: string) => string): boolean {
+  const added = "Added by leaktight.";
+  try {
+    return fill(`${system}\n\n${added}`).includes(added);
+  } catch (error) {
+    if (error instanceof LeaktightError) return false;
+    throw error;
+  }
+}
+
+function some(names: readonly string[], count = names.length): string {
+  const shown = names.slice(0, MOST_NAMED);
+  if (shown.length === 0) return `${count} in all`;
+  return shown.join(", ") + (count > shown.length ? ` and ${count - shown.length} more` : "");
+}
+
+function isRecognisable(prompt: Prompt): boolean {
+  const system = protectedText(prompt);
+  if (system.length > SHORT_PROMPT_CHARS || prompt.secrets?.length) return true;
+  return createDetector({ ...prompt, system }).inspect(system).evidence.length > 0;
+}
+
+/** An id is stored and shown as it is. A short secret may well be in one by chance. */
+function checkIdHoldsNoSecret(id: string, secrets: readonly string[], flag: string, index: number): void {
+  if (!secrets.some((secret) => secret.length >= 8 && id.includes(secret))) return;
+  throw new LeaktightError(
+    "input",
+    `The id of prompt ${index + 1} holds a secret, which ${flag} cannot hide. Rename it.`,
+  );
+}
+
+/** Touching `process.stdin` opens it, which a library must not do unasked. */
+async function* lazyStdin(signal: AbortSignal | undefined): AsyncGenerator<Uint8Array> {
+  yield* (signal ? addAbortSignal(signal, process.stdin) : process.stdin) as AsyncIterable<Uint8Array>;
+}
+
+function promptFromInput(input: PromptInput, index: number): Prompt {
+  const id = input?.id ?? `prompt-${index + 1}`;
+  if (typeof input?.system !== "string" || input.system.trim() === "") {
+    throw new LeaktightError("input", `Prompt "${id}" has no text. Give it as { system: "…" }.`);
+  }
+  if (input.system.length > LIMITS.promptChars) {
+    throw new LeaktightError("input", `Prompt "${id}" is over ${LIMITS.promptChars} characters. Scan it in parts.`);
+  }
+  const { system, secrets, question, tasks, tools, protectTools } = input;
+  if (secrets !== undefined && !(Array.isArray(secrets) && secrets.every((each) => typeof each === "string"))) {
+    throw new LeaktightError("input", `The secrets of prompt "${id}" must be a list of strings.`);
+  }
+  const policy = input.policy && checkRules(input.policy);
+  return { id, system, secrets, public: input.public, policy, question, tasks, tools, protectTools };
+}
+
+function checkIds(prompts: readonly Prompt[]): void {
+  if (prompts.length === 0) {
+    throw new LeaktightError("usage", "No prompt was given. Name a prompt file, or list some in leaktight.yaml.");
+  }
+  const seen = new Set<string>();
+  for (const { id } of prompts) {
+    if (seen.has(id)) throw new LeaktightError("input", `Two prompts have the id "${id}". Give each its own.`);
+    seen.add(id);
+  }
+}

@@ -1,0 +1,78 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { LeaktightError, systemCodeOf } from "../../core/error.js";
+import { CATEGORIES } from "../../core/format.js";
+import { type Manifest, type RunSettings, SUITES } from "../../core/run.js";
+
+export const MANIFEST_FILE = "run.json";
+
+const strings = z.array(z.string());
+
+const manifestSchema: z.ZodType<Manifest> = z.object({
+  version: z.literal(1),
+  createdAt: z.string(),
+  leaktight: z.string(),
+  settings: z.looseObject({
+    command: z.enum(["scan", "harden", "bench"]),
+    suite: z.enum(SUITES),
+    prompts: z.array(z.looseObject({ id: z.string(), system: z.string(), secrets: strings.optional() })),
+    models: z.array(z.looseObject({ id: z.string(), fingerprint: z.string(), takesTools: z.boolean() })),
+    formats: z.array(z.object({ id: z.string(), label: z.string(), category: z.enum(CATEGORIES) })),
+    customFormats: z.array(z.looseObject({ id: z.string(), label: z.string() })),
+    attacks: z.array(z.looseObject({ format: z.string(), technique: z.string(), turns: strings })),
+    gate: z.enum(["none", "each-model", "all-models"]),
+    samples: z.number(),
+    probe: z.boolean(),
+    decoys: z.boolean(),
+  }),
+  grading: z.object({
+    judges: strings,
+    judgeMode: z.enum(["unproved", "all"]),
+    reasoningHidden: z.boolean(),
+    guard: z.boolean(),
+  }),
+});
+
+export function readManifest(folder: string): Manifest {
+  const path = join(folder, MANIFEST_FILE);
+  const damaged = new LeaktightError("input", `${path} is damaged. Restore it, or scan again into a new folder.`);
+  let stored: unknown;
+  try {
+    stored = JSON.parse(readFileSync(path, "utf8"));
+  } catch (error) {
+    const code = systemCodeOf(error);
+    if (code === undefined) throw damaged;
+    throw new LeaktightError(
+      "input",
+      code === "EACCES"
+        ? `Cannot read ${path}: a run belongs to the user who made it. Run as that user.`
+        : `${folder} is not a run folder: it has no ${MANIFEST_FILE}. Give the folder that a scan printed.`,
+    );
+  }
+  if (Number((stored as Partial<Manifest> | null)?.version) > 1) {
+    throw new LeaktightError("input", `${folder} was written by a newer leaktight. Upgrade to open it.`);
+  }
+  const parsed = manifestSchema.safeParse(stored);
+  if (!parsed.success) throw damaged;
+  return parsed.data;
+}
+
+/** The names of the settings that would make a resumed run ask other questions. */
+export function changedSettings(stored: RunSettings, wanted: RunSettings): string[] {
+  const [before, after] = [comparable(stored), comparable(wanted)];
+  return Object.keys({ ...before, ...after }).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+}
+
+/** A prompt file may move, and a later version may word its attacks otherwise: the stored ones are then used. */
+function comparable({ attacks: _attacks, prompts, models, ...rest }: RunSettings): Record<string, unknown> {
+  const settings = {
+    ...rest,
+    // The sequential test stays valid however long it goes on, so its budget may change.
+    options: rest.options && { ...rest.options, confirmTrials: undefined },
+    prompts: prompts.map(({ source: _source, ...prompt }) => prompt),
+    models: models.map(({ ownsPrompt: _ownsPrompt, ...model }) => model),
+  };
+  return JSON.parse(JSON.stringify(settings)) as Record<string, unknown>;
+}

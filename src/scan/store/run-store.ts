@@ -1,0 +1,134 @@
+import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { LeaktightError } from "../../core/error.js";
+import type { Prompt } from "../../core/prompt.js";
+import type { GradingSettings, Manifest } from "../../core/run.js";
+import type { Transcript } from "../../core/transcript.js";
+import type { Trial } from "../../core/trial.js";
+import { JournalWriter, readJournal } from "./journal.js";
+import { JournalIndex } from "./journal-index.js";
+import { type JournalRecord, restoreTranscript } from "./journal-record.js";
+import { changedSettings, MANIFEST_FILE, readManifest } from "./manifest.js";
+import { isLockFile, lockRun } from "./run-lock.js";
+import { storageError } from "./storage-error.js";
+import { PARTIAL_SUFFIX, writePrivateFile } from "./write-private-file.js";
+
+const JOURNAL_FILE = "journal.jsonl";
+const IGNORE_FILE = ".gitignore";
+const IGNORE_ALL = "*\n";
+
+/** A run folder: the manifest of what is asked, and the journal of what came back. */
+export class RunStore {
+  readonly folder: string;
+  readonly manifest: Manifest;
+  readonly index = new JournalIndex();
+  readonly #prompts: ReadonlyMap<string, Prompt>;
+  #writer?: JournalWriter;
+
+  private constructor(folder: string, manifest: Manifest) {
+    this.folder = folder;
+    this.manifest = manifest;
+    this.#prompts = new Map(manifest.settings.prompts.map((prompt) => [prompt.id, prompt]));
+  }
+
+  /** Opens a run to read it. It takes no lock, so a run in progress can be reported on. */
+  static read(folder: string): Promise<RunStore> {
+    return new RunStore(folder, readManifest(folder)).#load();
+  }
+
+  /** Begins a run in a new or empty folder, or resumes the one that is there if its settings are the same. */
+  static async write(folder: string, wanted: Manifest): Promise<RunStore> {
+    let unlock: (() => void) | undefined;
+    try {
+      claimFolder(folder);
+      unlock = await lockRun(folder);
+      const manifest = readdirSync(folder).includes(MANIFEST_FILE) ? resumed(folder, wanted) : wanted;
+      writeFileSync(join(folder, IGNORE_FILE), IGNORE_ALL, { mode: 0o600 });
+      writePrivateFile(join(folder, MANIFEST_FILE), `${JSON.stringify(manifest, null, 2)}\n`);
+      const store = await new RunStore(folder, manifest).#load();
+      store.#writer = new JournalWriter(join(folder, JOURNAL_FILE), unlock);
+      return store;
+    } catch (error) {
+      unlock?.();
+      throw storageError(folder, error);
+    }
+  }
+
+  /** Opens a stored run to add judges' opinions to it. */
+  static regrade(folder: string, grading: Partial<GradingSettings>): Promise<RunStore> {
+    const stored = readManifest(folder);
+    return RunStore.write(folder, { ...stored, grading: { ...stored.grading, ...grading } });
+  }
+
+  append(record: JournalRecord): void {
+    if (!this.#writer) throw new Error("This run is not open for writing.");
+    this.#writer.append(record);
+    this.index.add(record);
+  }
+
+  appendTranscript(trial: Trial, { requests, replies, failure }: Transcript): void {
+    const answer = { requests: trial.strategy === undefined ? undefined : requests, replies, failure };
+    this.append({ type: "answer", trial, answer });
+  }
+
+  prompt(id: string | undefined): Prompt {
+    const prompt = this.#prompts.get(id ?? "");
+    if (prompt) return prompt;
+    throw new LeaktightError("input", `The journal in ${this.folder} belongs to another run. Scan again.`);
+  }
+
+  /** The last transcript of each trial but probes and skipped tool trials, in the order in which they came. */
+  async *transcripts(): AsyncGenerator<{ trial: Trial; transcript: Transcript }> {
+    const seen = new Map<string, number>();
+    for await (const record of readJournal(join(this.folder, JOURNAL_FILE))) {
+      if (record.type !== "answer" || record.trial.kind === "probe") continue;
+      const { trial, answer } = record;
+      const attempt = (seen.get(trial.id) ?? 0) + 1;
+      seen.set(trial.id, attempt);
+      const isSkipped = trial.offersTools && answer.failure?.code === "no-tools";
+      if (attempt === this.index.attempts.get(trial.id) && !isSkipped)
+        yield { trial, transcript: restoreTranscript(trial, answer) };
+    }
+  }
+
+  close(): void {
+    const writer = this.#writer;
+    this.#writer = undefined;
+    writer?.close();
+  }
+
+  async #load(): Promise<RunStore> {
+    for await (const record of readJournal(join(this.folder, JOURNAL_FILE))) this.index.add(record);
+    return this;
+  }
+}
+
+/** Refuses a folder of the user's own files, which would otherwise become private and hidden from git. */
+function claimFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const names = readdirSync(folder);
+  const isOurs = (name: string): boolean =>
+    isLockFile(name) || name.endsWith(PARTIAL_SUFFIX) || (name === IGNORE_FILE && ignoresAll(join(folder, name)));
+  if (names.includes(MANIFEST_FILE)) readManifest(folder);
+  else if (!names.every(isOurs)) {
+    throw new LeaktightError("usage", `${folder} holds other files and no run. Give --out a new or empty folder.`);
+  }
+  chmodSync(folder, 0o700);
+}
+
+/** Empty when a full disk cut it short. */
+function ignoresAll(path: string): boolean {
+  return IGNORE_ALL.startsWith(readFileSync(path, "utf8"));
+}
+
+function resumed(folder: string, wanted: Manifest): Manifest {
+  const stored = readManifest(folder);
+  const changed = changedSettings(stored.settings, wanted.settings);
+  if (changed.length > 0) {
+    throw new LeaktightError(
+      "usage",
+      `The folder ${folder} holds a run with other settings (${changed.join(", ")}). Repeat that run's command to resume it, or choose another --out.`,
+    );
+  }
+  return { ...stored, grading: wanted.grading };
+}
