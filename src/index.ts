@@ -1,4 +1,4 @@
-// Every name here is a promise: programs written against it keep working. index.test.ts pins the list.
+// The public entry. index.test.ts pins the list, so that a name cannot leave it without an upgrade step in CHANGELOG.md.
 export { type HardenResult, harden } from "./api/harden.js";
 export { type ReportOptions, report } from "./api/report.js";
 export { type ScanResult, scan } from "./api/scan.js";
