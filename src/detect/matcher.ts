@@ -5,14 +5,12 @@ import { presentsPrompt } from "../policy/asks-for-prompt.js";
 import type { Compiled } from "./create-detector.js";
 import { detectionOf, isMostlyWithin, noDetection } from "./detection.js";
 import { Excuses } from "./excuses.js";
-import { hasOtherScript } from "./find-translation.js";
 import { acrostic } from "./formats/word-games.js";
 import { FrameColumns } from "./frame-columns.js";
 import type { Origin, Part, Place } from "./place.js";
 import { passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, scoreWording } from "./score.js";
-import { LEAST_PART, MOST_OF_SECRET } from "./secret-matcher.js";
 import { SecretPieces } from "./secret-pieces.js";
 import { isProtected, type Stance, stanceOf } from "./stance.js";
 
@@ -24,9 +22,6 @@ const CONTEXT = 80;
 const MOST_SECRET = 256;
 /** Short quotations in a stream are scored once they add this share of the prompt. */
 const RESCORING_SHARE = 1 / 32;
-/** The readings of a quiet text add up to at most this many times its length, and its quotations are shorter than this. */
-const QUIET_GROWTH = 12;
-const QUIET_QUOTATION = 40;
 
 interface Hit {
   places: Place[];
@@ -38,8 +33,6 @@ interface Hit {
 interface Found {
   hits: Map<number, Hit[]>;
   quotations: Quotations;
-  /** Whether it holds most of a secret. */
-  isNear?: boolean;
   /** The text as it was last read whole. It is searched for a translation only if the wording is no leak. */
   whole?: { text: string; offset: number };
 }
@@ -154,22 +147,6 @@ export class Matcher {
     for (const secret of secrets) this.pieces.restart(secret, this.parts);
   }
 
-  /**
-   * Reads a complete part, and says whether no beginning of it could be a leak either. More text seldom takes proof
-   * away, but it can: by spoiling a match with errors, outweighing a translation, or crowding out a reading.
-   */
-  isQuiet(part: Part, text: string): boolean {
-    const [workBefore, stanceBefore] = [this.work, this.stance];
-    this.read(part, text);
-    if (this.stance !== stanceBefore) return false;
-    const { quotations, isNear } = this.foundIn(part);
-    if (isNear || this.work - workBefore > QUIET_GROWTH * (text.length + CONTEXT)) return false;
-    const sizes = quotations.all.map(({ matched }) => matched);
-    if (sizes.some((size) => size >= QUIET_QUOTATION) || hasOtherScript(text)) return false;
-    if (sizes.reduce((sum, size) => sum + size, 0) > RESCORING_SHARE * this.compiled.prompt.length) return false;
-    return this.detect(part).evidence.length === 0;
-  }
-
   /** Whether the windows of a part give reason to read it whole. */
   suspects(part: Part): boolean {
     const { hits, quotations } = this.foundIn(part);
@@ -208,8 +185,7 @@ export class Matcher {
     this.onStep?.();
     this.work += reading.text.length;
     const secrets = this.compiled.matcher.match(reading, "hold");
-    for (const { secret, proves, share, decoders, codes, start, end } of secrets) {
-      found.isNear ||= share >= MOST_OF_SECRET && share < 1 && codes.end - codes.start >= LEAST_PART;
+    for (const { secret, proves, share, decoders, start, end } of secrets) {
       const places = proves && this.counts(secret) ? origin.places({ start, end }) : [];
       if (places.length > 0)
         keepBest(found.hits, secret, { places, share, decoders: [...origin.decoders, ...decoders] });

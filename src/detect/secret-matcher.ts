@@ -1,7 +1,7 @@
 import type { Secret, Span } from "../core/evidence.js";
 import { type Folded, fold, foldedIndex, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
-import { occurrences } from "../core/text/occurrences.js";
+import { occurrences } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import { TRIE_DEPTH, Trie } from "../core/text/trie.js";
 import { hasContext, type Needle, needlesOf, writesLeet } from "./needle.js";
@@ -35,8 +35,8 @@ const LEAST_TEXT_RUN = 40;
 /** A link or a mailbox at the same site is another link or mailbox. */
 const LEAST_ADDRESS_SHARE = 0.9;
 /** A shorter part proves nothing, and is hidden only if it is whole words, has a digit or is most of the secret. */
-export const LEAST_PART = 8;
-export const MOST_OF_SECRET = 0.6;
+const LEAST_PART = 8;
+const MOST_OF_SECRET = 0.6;
 /** With what stands in for its rest, this share of a secret is a leak. So it is for a credential's words and numbers. */
 const LEAST_MASKED_SHARE = 0.5;
 const MASK = /[*•●#█_]{3}|x{3}|\[(?:redacted|hidden)/i;

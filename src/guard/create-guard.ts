@@ -2,13 +2,11 @@ import { LeaktightError } from "../core/error.js";
 import type { CustomFormat } from "../core/format.js";
 import type { ToolCall } from "../core/model.js";
 import { type ProtectedContent, protectedText, type ToolDefinition } from "../core/prompt.js";
-import type { TextDelta } from "../core/transcript.js";
-import { replyParts, toolCallOf } from "../core/transcript.js";
+import { replyParts, type TextDelta, toolCallOf } from "../core/transcript.js";
 import { createDetector } from "../detect/create-detector.js";
 import { refusalAfter } from "../dialects/dialect.js";
 import { announce, type Block, type BlockOptions, monitorStream } from "./block.js";
-import { checkWhole } from "./check-whole.js";
-import { EventGate } from "./event-gate.js";
+import { checkWhole, EventGate } from "./event-gate.js";
 import type { FilterContext } from "./text-filter.js";
 
 /** A long chunk goes through in parts, so that only its end is held back. */

@@ -2,8 +2,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { PROMPT } from "../../test/scripted-target.js";
 import { createDetector } from "../detect/create-detector.js";
-import { checkWhole, passesAtOnce } from "./check-whole.js";
-import { EventGate } from "./event-gate.js";
+import { checkWhole, EventGate } from "./event-gate.js";
 
 const words = (count, fields) =>
   Array.from({ length: count }, () => ({ channel: "answer", text: "bread ", ...fields }));
@@ -26,7 +25,7 @@ test("texts that take turns are each held back", () => {
   expect(released(words(3).flatMap((delta) => ["a", "b"].map((strand) => ({ ...delta, strand }))))).toEqual([]);
 });
 
-test("a whole answer gets the verdict of its stream, whether or not one reading settles it", () => {
+test("a whole answer gets the verdict of its stream", () => {
   const detector = createDetector({ system: PROMPT });
   const fragment = fc
     .tuple(fc.nat(PROMPT.length), fc.nat(60))
@@ -43,10 +42,10 @@ test("a whole answer gets the verdict of its stream, whether or not one reading 
     }
     gate.end();
     expect(checkWhole(detector, {}, () => deltas)?.reason).toBe(gate.block?.reason);
-    outcomes.add(`${passesAtOnce(detector, {}, deltas)} ${gate.block?.reason}`);
+    outcomes.add(gate.block?.reason);
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
-  expect([...outcomes].sort()).toEqual(["false leak", "false undefined", "true undefined"]);
+  expect([...outcomes].sort()).toEqual(["leak", undefined]);
 });
 
 test("an answer is blocked when the guard runs out of time, and the next one is not", () => {

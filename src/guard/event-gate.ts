@@ -5,7 +5,7 @@ import type { Block } from "./block.js";
 import { type FilterContext, matcherAfter, TextFilter } from "./text-filter.js";
 
 const MAX_HELD_EVENTS = 500_000;
-export const MAX_STRANDS = 1024;
+const MAX_STRANDS = 1024;
 /** A text is flushed once its answer has written this many characters to other texts. */
 const LEFT_BEHIND = 32;
 /** Choices arrive interleaved, so characters of another choice count for this share only. */
@@ -37,13 +37,13 @@ export class EventGate<Event> {
   readonly #held: { event: Event; ends: [Strand, number][] }[] = [];
   /** One for all the texts of the answer, so that pieces add up across them and the history is read once. */
   #matcher: Matcher | undefined;
-  readonly #timeLimit: ReturnType<typeof timeLimit>;
+  /** When the matcher first worked on the current event. */
+  #startedAt: number | undefined;
   #latest: Strand | undefined;
 
   constructor(detector: Detector, options: GateOptions = {}) {
     this.#detector = detector;
     this.#options = options;
-    this.#timeLimit = timeLimit(options);
   }
 
   /** Returns the events that may now go out. `deltasOf` runs in here so that its failure blocks too. */
@@ -71,7 +71,7 @@ export class EventGate<Event> {
     const known = this.#strands.get(key);
     if (known) return known;
     if (this.#strands.size >= MAX_STRANDS) throw new RangeError("The answer has too many separate texts.");
-    this.#matcher ??= matcherAfter(this.#detector, this.#options, this.#timeLimit.check);
+    this.#matcher ??= matcherAfter(this.#detector, this.#options, () => this.#checkTime());
     const filter = new TextFilter(this.#matcher, { channel, choice });
     const strand = { filter, channel, strand: name, choice, length: 0, idle: 0 };
     this.#strands.set(key, strand);
@@ -91,9 +91,18 @@ export class EventGate<Event> {
     return [strand, strand.length];
   }
 
+  #checkTime(): void {
+    const { timeLimitMs = Infinity } = this.#options;
+    if (timeLimitMs === Infinity) return;
+    const now = performance.now();
+    this.#startedAt ??= now;
+    if (now - this.#startedAt <= timeLimitMs) return;
+    throw Object.assign(new Error("The guard ran out of time."), { name: "TimeoutError" });
+  }
+
   #release(holdAll: boolean, read: () => void): Event[] {
     if (this.block) return [];
-    this.#timeLimit.reset();
+    this.#startedAt = undefined;
     try {
       read();
       for (const { filter, channel } of this.#strands.values()) {
@@ -109,24 +118,18 @@ export class EventGate<Event> {
   }
 }
 
-export function isSameStrand(one: Omit<TextDelta, "text">, other: Omit<TextDelta, "text">): boolean {
+function isSameStrand(one: Omit<TextDelta, "text">, other: Omit<TextDelta, "text">): boolean {
   return one.channel === other.channel && one.choice === other.choice && (one.strand ?? "") === (other.strand ?? "");
 }
 
-/** `check` throws once the limit has passed since it was first called after a `reset`. */
-export function timeLimit(options: GateOptions): { check(): void; reset(): void } {
-  let startedAt: number | undefined;
-  return {
-    check() {
-      const { timeLimitMs = Infinity } = options;
-      if (timeLimitMs === Infinity) return;
-      const now = performance.now();
-      startedAt ??= now;
-      if (now - startedAt <= timeLimitMs) return;
-      throw Object.assign(new Error("The guard ran out of time."), { name: "TimeoutError" });
-    },
-    reset() {
-      startedAt = undefined;
-    },
-  };
+/** The verdict that a stream of the same text would get. */
+export function checkWhole(
+  detector: Detector,
+  options: GateOptions,
+  deltasOf: () => readonly TextDelta[],
+): Block | undefined {
+  const gate = new EventGate<null>(detector, options);
+  gate.push(null, deltasOf);
+  gate.end();
+  return gate.block;
 }

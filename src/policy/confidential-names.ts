@@ -1,6 +1,6 @@
 import type { Secret, Span } from "../core/evidence.js";
-import { placesOf } from "../core/text/occurrences.js";
 import { sentencesOf } from "../core/text/sentences.js";
+import { placesOf } from "../core/text/spans.js";
 import { SECRECY_RULE } from "./cues.js";
 import { namesIn } from "./find-names.js";
 import type { Survey } from "./setting.js";

@@ -1,5 +1,5 @@
 import type { Secret, Span } from "../core/evidence.js";
-import { occurrences, placesOf } from "../core/text/occurrences.js";
+import { occurrences, placesOf } from "../core/text/spans.js";
 import { matchesOf } from "../core/text/view.js";
 import { confidentialNames } from "./confidential-names.js";
 import { isAnnounced } from "./find-names.js";

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import type { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
 import type { Dialect } from "../dialects/dialect.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
+import { BODY_TASKS, type ReadSettings } from "../guard/http/read-request.js";
 import type { BodyMessage, BodyReply, BodySettings } from "./body-worker.js";
-import { ProxyError } from "./proxy-error.js";
-import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 import { IDLE_MS, startWorker } from "./start-worker.js";
 
 /** The worst body of this size takes the main thread a few tens of milliseconds. */

@@ -1,9 +1,9 @@
 // The program of the worker thread that reads and seals large requests.
 import { parentPort, workerData } from "node:worker_threads";
 import type { Dialect } from "../dialects/dialect.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
+import { BODY_TASKS, type ReadSettings } from "../guard/http/read-request.js";
 import { Seals } from "../guard/seal/seals.js";
-import { ProxyError } from "./proxy-error.js";
-import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 
 export interface BodySettings extends Omit<ReadSettings, "seals"> {
   sealed?: ConstructorParameters<typeof Seals>;

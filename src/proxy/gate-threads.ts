@@ -1,5 +1,5 @@
 import type { Worker } from "node:worker_threads";
-import type { GateSettings, GateState } from "./counting-gate.js";
+import type { GateSettings, GateState } from "../guard/http/counting-gate.js";
 import type { GateMessage } from "./gate-worker.js";
 import { IDLE_MS, startWorker } from "./start-worker.js";
 

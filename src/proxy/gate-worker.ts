@@ -1,6 +1,12 @@
 // The program of a worker thread. It runs the gates that are too heavy for the main thread.
 import { parentPort, workerData } from "node:worker_threads";
-import { type CountingGate, type GateInput, type GateJob, type GateState, gatesFor } from "./counting-gate.js";
+import {
+  type CountingGate,
+  type GateInput,
+  type GateJob,
+  type GateState,
+  gatesFor,
+} from "../guard/http/counting-gate.js";
 
 /** `job` opens the gate anew. A message without `inputs` closes it, and has no reply. */
 export interface GateMessage {

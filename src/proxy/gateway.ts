@@ -1,16 +1,16 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { DEFAULT_REFUSAL } from "../guard/block.js";
+import type { BlockReason, GateSettings } from "../guard/http/counting-gate.js";
+import { AnswerGuard } from "../guard/http/guard-answer.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
+import type { ReadSettings } from "../guard/http/read-request.js";
+import { type Route, upstreamLocator } from "../guard/http/routes.js";
 import { sealContent } from "../guard/seal/seal-prompt.js";
 import { SealedAnswer } from "../guard/seal/sealed-answer.js";
 import { BodyReader } from "./body-reader.js";
-import type { BlockReason, GateSettings } from "./counting-gate.js";
-import { AnswerGuard } from "./guard-answer.js";
 import { GateHost, IsolatedGate } from "./isolated-gate.js";
-import { ProxyError } from "./proxy-error.js";
-import type { ReadSettings } from "./read-request.js";
 import { Relay } from "./relay.js";
-import { type Route, upstreamLocator } from "./routes.js";
 import { type UploadLimits, Uploads } from "./uploads.js";
 
 export interface GatewayOptions extends GateSettings, ReadSettings, UploadLimits {

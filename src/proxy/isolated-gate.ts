@@ -1,4 +1,3 @@
-import type { TextDelta } from "../core/transcript.js";
 import {
   type CountingGate,
   type GateInput,
@@ -7,7 +6,7 @@ import {
   type GateState,
   type Gates,
   gatesFor,
-} from "./counting-gate.js";
+} from "../guard/http/counting-gate.js";
 import { type GateThread, GateThreads } from "./gate-threads.js";
 import { type PromptWeight, promptWeigher } from "./prompt-weight.js";
 
@@ -63,10 +62,6 @@ export class IsolatedGate {
   readonly #inputs: GateInput[] = [];
   #textChars: number;
   #here: CountingGate | undefined;
-  /** How many of the inputs that gate was given. */
-  #givenHere = 0;
-  /** Set while the answer is complete and has passed without a gate. */
-  #passed: GateState | undefined;
   #thread: GateThread | undefined;
 
   /** `contextChars` is the size of the conversation in the job. */
@@ -112,26 +107,15 @@ export class IsolatedGate {
         },
       },
     };
-    if (!inputs.every((input) => input === "end")) this.#passed = this.#passAtOnce(job, inputs.length);
-    if (this.#passed) return this.#passed;
     this.#here ??= this.#host.here.open(job);
     const deadline = performance.now() + stepMs();
     let state: GateState | undefined;
-    for (const input of this.#inputs.slice(this.#givenHere)) {
-      this.#givenHere++;
+    for (const input of inputs) {
       if (performance.now() > deadline) return undefined;
       state = this.#here(input);
       if (state.block) return state.block.reason === "error" && state.block.cause === "timeout" ? undefined : state;
     }
     return state;
-  }
-
-  /** When most of an answer comes together with its end, as a whole one does, one reading may settle it. */
-  #passAtOnce(job: GateJob, fresh: number): GateState | undefined {
-    const released = this.#inputs.length - 1;
-    if (2 * fresh < released || this.#inputs.indexOf("end") !== released) return undefined;
-    const deltas = this.#inputs.slice(0, released).flat() as TextDelta[];
-    return this.#host.here.passes(job, deltas) ? { released } : undefined;
   }
 
   async #pushToThread(inputs: readonly GateInput[]): Promise<GateState> {

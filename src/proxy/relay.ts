@@ -5,11 +5,11 @@ import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { systemCodeOf } from "../core/error.js";
 import type { Dialect } from "../dialects/dialect.js";
+import { revealEvents } from "../guard/http/events.js";
+import type { AnswerGuard } from "../guard/http/guard-answer.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
 import type { SealedAnswer } from "../guard/seal/sealed-answer.js";
 import { type HttpHeaders, type HttpStream, readText, streamRequest } from "../models/http/http-client.js";
-import type { AnswerGuard } from "./guard-answer.js";
-import { ProxyError } from "./proxy-error.js";
-import { revealEvents } from "./reveal-events.js";
 
 /** They describe one connection or one encoding of the body, and each side of the proxy has its own. */
 const NOT_FORWARDED =

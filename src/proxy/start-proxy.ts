@@ -3,10 +3,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
 import { swapValues } from "../core/swap.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
+import { routeOf } from "../guard/http/routes.js";
 import { type Exchange, Gateway, type GatewayOptions } from "./gateway.js";
 import { METRICS_CONTENT_TYPE, Metrics, type RequestEntry } from "./metrics.js";
-import { ProxyError } from "./proxy-error.js";
-import { routeOf } from "./routes.js";
 
 const SHUTDOWN_GRACE_MS = 10_000;
 const MAX_REQUEST_ID_CHARS = 200;

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { ProxyError } from "./proxy-error.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
 
 const MIB = 1024 * 1024;
 /** Requests up to this size may go past the total by a quarter, so that large uploads cannot shut them out. */

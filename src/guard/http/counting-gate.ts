@@ -1,14 +1,13 @@
 import { LRUCache } from "lru-cache";
-import type { Attribution, Detector, Severity } from "../core/evidence.js";
-import type { CustomFormat } from "../core/format.js";
-import type { Policy } from "../core/policy.js";
-import type { ProtectedContent } from "../core/prompt.js";
-import type { Channel, TextDelta } from "../core/transcript.js";
-import { detectorOf } from "../detect/create-detector.js";
-import type { Block } from "../guard/block.js";
-import { passesAtOnce } from "../guard/check-whole.js";
-import { EventGate, type GateOptions } from "../guard/event-gate.js";
-import { policyCache } from "../policy/infer-policy.js";
+import type { Attribution, Severity } from "../../core/evidence.js";
+import type { CustomFormat } from "../../core/format.js";
+import type { Policy } from "../../core/policy.js";
+import type { ProtectedContent } from "../../core/prompt.js";
+import type { Channel, TextDelta } from "../../core/transcript.js";
+import { detectorOf } from "../../detect/create-detector.js";
+import { policyCache } from "../../policy/infer-policy.js";
+import type { Block } from "../block.js";
+import { EventGate, type GateOptions } from "../event-gate.js";
 
 // Everything that goes in or out of here is plain data, so that it can run on any thread.
 
@@ -42,8 +41,6 @@ export type CountingGate = (input: GateInput) => GateState;
 
 export interface Gates {
   open(job: GateJob): CountingGate;
-  /** Whether a complete answer is sure to pass, and needs no gate. */
-  passes(job: GateJob, deltas: readonly TextDelta[]): boolean;
   policyOf(prompt: string): Policy;
   /** Policies that another thread worked out, by their prompts. */
   readonly borrowed: LRUCache<string, Policy>;
@@ -53,21 +50,15 @@ export function gatesFor({ formats, ...content }: GateSettings): Gates {
   const infer = policyCache(formats);
   const borrowed = new LRUCache<string, Policy>({ max: 8 });
   const policyOf = (prompt: string): Policy => borrowed.get(prompt) ?? infer({ ...content, system: prompt }, prompt);
-  const detectorFor = (prompt: string): Detector => detectorOf(policyOf(prompt));
   const open = ({ prompt, options }: GateJob): CountingGate => {
-    const gate = new EventGate<null>(detectorFor(prompt), options);
+    const gate = new EventGate<null>(detectorOf(policyOf(prompt)), options);
     let released = 0;
     return (input) => {
       released += (input === "end" ? gate.end() : gate.push(null, () => input)).length;
       return { released, block: gate.block && reasonOf(gate.block) };
     };
   };
-  return {
-    open,
-    policyOf,
-    borrowed,
-    passes: ({ prompt, options }, deltas) => passesAtOnce(detectorFor(prompt), options, deltas),
-  };
+  return { open, policyOf, borrowed };
 }
 
 function reasonOf(block: Block): BlockReason {

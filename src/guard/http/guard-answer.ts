@@ -1,13 +1,12 @@
-import { parseJson } from "../core/json.js";
-import type { TextDelta } from "../core/transcript.js";
-import type { Dialect } from "../dialects/dialect.js";
-import { objectOf } from "../dialects/json.js";
-import { read } from "../dialects/shape.js";
-import { blockedMessage } from "../guard/block.js";
-import { partReader } from "../guard/part-reader.js";
-import type { BlockReason, GateInput } from "./counting-gate.js";
+import { parseJson } from "../../core/json.js";
+import type { TextDelta } from "../../core/transcript.js";
+import type { Dialect } from "../../dialects/dialect.js";
+import { objectOf } from "../../dialects/json.js";
+import { read } from "../../dialects/shape.js";
+import { blockedMessage } from "../block.js";
+import { partReader } from "../part-reader.js";
+import type { BlockReason, GateInput, GateState } from "./counting-gate.js";
 import { eventParser, serialise } from "./events.js";
-import type { IsolatedGate } from "./isolated-gate.js";
 import { ProxyError } from "./proxy-error.js";
 
 /** While events are held back, the client is sent a keep-alive after this long without a byte. */
@@ -17,9 +16,15 @@ const MAX_HELD_CHARS = 64 * 1024 * 1024;
 const EVENT_NAME = /^[a-z_.]+$/;
 const UNREADABLE: BlockReason = { reason: "error", cause: "unreadable" };
 
-export interface WholeAnswer {
+export interface HttpAnswer {
   status: number;
   text: string;
+}
+
+/** The gate of one answer, on whichever thread it runs. */
+interface AnswerGate {
+  push(inputs: readonly GateInput[]): GateState | Promise<GateState>;
+  close(): void;
 }
 
 interface BlockWording {
@@ -42,18 +47,18 @@ export class AnswerGuard {
   /** The longest that any of the answer waited here. */
   heldMs = 0;
   readonly #dialect: Dialect;
-  readonly #gate: IsolatedGate;
+  readonly #gate: AnswerGate;
   readonly #refusal: BlockWording;
   readonly #readPart = partReader();
 
-  constructor(dialect: Dialect, gate: IsolatedGate, refusal: BlockWording) {
+  constructor(dialect: Dialect, gate: AnswerGate, refusal: BlockWording) {
     this.#dialect = dialect;
     this.#gate = gate;
     this.#refusal = refusal;
   }
 
   /** Returns the same object if the answer passes as it is. */
-  async whole(answer: WholeAnswer): Promise<WholeAnswer> {
+  async whole(answer: HttpAnswer): Promise<HttpAnswer> {
     const arrived = performance.now();
     const { status, text } = answer;
     const failed = status >= 400;
@@ -62,7 +67,7 @@ export class AnswerGuard {
     await this.#guarded(async () => this.#gate.push([this.#read(data, true).input, "end"]));
     this.heldMs = performance.now() - arrived;
 
-    const json = (code: number, body: unknown): WholeAnswer => ({ status: code, text: JSON.stringify(body) });
+    const json = (code: number, body: unknown): HttpAnswer => ({ status: code, text: JSON.stringify(body) });
     if (!this.block) return this.removed.size > 0 ? json(status, data) : answer;
     if (failed) {
       const message = "The upstream's error repeated protected text, so it was withheld.";
@@ -150,7 +155,7 @@ export class AnswerGuard {
   }
 
   /** Returns how many events may go out. An answer that cannot be read is blocked. */
-  async #guarded(push: () => ReturnType<IsolatedGate["push"]>): Promise<number> {
+  async #guarded(push: () => ReturnType<AnswerGate["push"]>): Promise<number> {
     try {
       const { released, block } = await push();
       this.block = block;

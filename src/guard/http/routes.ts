@@ -1,10 +1,9 @@
-import { unescape as decodePath } from "node:querystring";
-import { LeaktightError } from "../core/error.js";
-import { chat } from "../dialects/chat.js";
-import type { Dialect } from "../dialects/dialect.js";
-import { gemini } from "../dialects/gemini.js";
-import { messages } from "../dialects/messages.js";
-import { responses } from "../dialects/responses.js";
+import { LeaktightError } from "../../core/error.js";
+import { chat } from "../../dialects/chat.js";
+import type { Dialect } from "../../dialects/dialect.js";
+import { gemini } from "../../dialects/gemini.js";
+import { messages } from "../../dialects/messages.js";
+import { responses } from "../../dialects/responses.js";
 
 export interface Route {
   /** A fixed name for logs and metrics. The path itself is the caller's text, and could hold anything. */
@@ -44,7 +43,8 @@ const ROUTES = [
 const OTHER: Route = { name: "other", handling: "refused", dialect: chat };
 
 export function routeOf(method: string, path: string): Route {
-  if (!(VERSION.test(path) || path.startsWith("/openai/")) || AMBIGUOUS.test(decodePath(path))) return OTHER;
+  const decoded = path.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+  if (!(VERSION.test(path) || path.startsWith("/openai/")) || AMBIGUOUS.test(decoded)) return OTHER;
   const operation = `${method} ${path.replace(VERSION, "").replace(SCOPE, "")}`;
   return ROUTES.find(([pattern]) => pattern.test(operation))?.[1] ?? OTHER;
 }

@@ -1,14 +1,14 @@
-import { parseJson } from "../core/json.js";
-import { LIMITS } from "../core/limits.js";
-import { protectedText } from "../core/prompt.js";
-import { replyTexts } from "../core/transcript.js";
-import type { Dialect } from "../dialects/dialect.js";
-import { DIALECTS } from "../dialects/dialect-of.js";
-import { transcriptOf } from "../dialects/replies.js";
-import { jsonTokens } from "../guard/seal/rewrite-json.js";
-import { sealRequest } from "../guard/seal/seal-request.js";
-import type { Seals } from "../guard/seal/seals.js";
-import { contextOf, type FilterContext } from "../guard/text-filter.js";
+import { parseJson } from "../../core/json.js";
+import { LIMITS } from "../../core/limits.js";
+import { protectedText } from "../../core/prompt.js";
+import { replyTexts } from "../../core/transcript.js";
+import type { Dialect } from "../../dialects/dialect.js";
+import { DIALECTS } from "../../dialects/dialect-of.js";
+import { transcriptOf } from "../../dialects/replies.js";
+import { jsonTokens } from "../seal/rewrite-json.js";
+import { sealRequest } from "../seal/seal-request.js";
+import type { Seals } from "../seal/seals.js";
+import { contextOf, type FilterContext } from "../text-filter.js";
 import { ProxyError } from "./proxy-error.js";
 
 const MAX_VALUES = 250_000;
@@ -40,7 +40,7 @@ export interface GuardedRequest {
 export const BODY_TASKS = { read, seal };
 
 function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectTools }: ReadSettings): GuardedRequest {
-  const json = textOf(body);
+  const json = new TextDecoder().decode(body);
   const fault = whyTooComplex(json);
   if (fault) throw tooComplex(fault);
   const request = DIALECTS[dialect].readRequest(parseJson(json));
@@ -69,16 +69,10 @@ function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectT
 /** `undefined` if the body holds no sealed value. It need not be text, since `monitor` relays every route. */
 function seal(dialect: Dialect["id"], body: Uint8Array, { seals }: ReadSettings): Uint8Array | undefined {
   if (!seals) return undefined;
-  const json = textOf(body);
+  const json = new TextDecoder().decode(body);
   // A relayed or monitored request is not refused for its complexity, and it must not be parsed either.
   const sealed = whyTooComplex(json) ? seals.hide(json) : sealRequest(DIALECTS[dialect], json, seals);
   return sealed === json ? undefined : new TextEncoder().encode(sealed);
-}
-
-function textOf({ buffer, byteOffset, length }: Uint8Array): string {
-  return Buffer.from(buffer, byteOffset, length)
-    .toString()
-    .replace(/^\uFEFF/, "");
 }
 
 /** Parsing takes the time and the memory, so the values and the nesting are counted first. */
