@@ -15,14 +15,14 @@ const MIN_LETTERS = 12;
 const DENSE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu;
 
 /** The sentences of a text, less those too short to mean anything by themselves. */
-export function splitSentences(text: string): Span[] {
+export function splitSentences(text: string, minLetters = MIN_LETTERS): Span[] {
   const sentences: Span[] = [];
   let start = 0;
   const closeAt = (end: number): void => {
     while (start < end) {
       const cut = end - start > MAX_CHARS ? clauseEnd(text, start) : end;
       const content = CONTENT.exec(text.slice(start, cut));
-      if (content && letterCount(content[0]) >= MIN_LETTERS) {
+      if (content && letterCount(content[0]) >= minLetters) {
         sentences.push({ start: start + content.index, end: start + content.index + content[0].length });
       }
       start = cut;

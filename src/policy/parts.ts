@@ -1,0 +1,103 @@
+import type { Evidence, Span } from "../core/evidence.js";
+import { groupBy } from "../core/group-by.js";
+import type { Part } from "../core/part.js";
+import type { Policy } from "../core/policy.js";
+import { overlap } from "../core/text/spans.js";
+import { splitSentences } from "../core/text/split-sentences.js";
+import { spanIndexAt } from "./class-map.js";
+
+/** A line that only introduces what follows: a Markdown heading, a lone tag, or a short label with a colon. */
+const HEADING = /^[ \t]*(?:#{1,6} .*|<\/?[\w-]+>|[^\d:.\n]{1,40}:[*_]*)[ \t\r]*$/gm;
+/** A quotation often runs a few letters into the next sentence. It gives a part away from this length, or half of it. */
+const CLAUSE_CHARS = 30;
+
+const PARTS = new WeakMap<Policy, readonly Part[]>();
+
+/** The secrets, then the facts in the order of the text, then the instructions if there are any. */
+export function partsOf(policy: Policy): readonly Part[] {
+  const known = PARTS.get(policy);
+  if (known) return known;
+  const wording = [...factsOf(policy), ...instructionsOf(policy)];
+  const parts = [...secretsOf(policy, wording), ...wording];
+  PARTS.set(policy, parts);
+  return parts;
+}
+
+/** The parts that a piece of evidence or a pair of sentences gives away. A secret in a passage has its own evidence. */
+export function partsAt(policy: Policy, { secret, prompt }: Pick<Evidence, "secret" | "prompt">): Part[] {
+  const parts = partsOf(policy);
+  const holders = secret === undefined ? [] : parts.filter(({ values }) => values.includes(secret));
+  // A figure that stands in several facts tells none of the others.
+  const holder = holders.find((part) => prompt && sharedChars(part, prompt) > 0) ?? holders[0];
+  if (holder) return [holder];
+  if (!prompt) return [];
+  const touched = parts.filter((part) => part.kind !== "secret" && sharedChars(part, prompt) > 0);
+  const told = touched.filter((part) => sharedChars(part, prompt) >= Math.min(CLAUSE_CHARS, sizeOf(part) / 2));
+  if (told.length > 0) return told;
+  return touched.sort((a, b) => sharedChars(b, prompt) - sharedChars(a, prompt)).slice(0, 1);
+}
+
+/** Every protected value that belongs to no other part, so that none can leak without a part to show for it. */
+function secretsOf({ secrets }: Policy, others: readonly Part[]): Part[] {
+  const taken = new Set(others.flatMap(({ values }) => values));
+  return secrets.flatMap(({ value, class: spanClass, rule = "declared", spans }, index): Part[] =>
+    spanClass === "public" || taken.has(index)
+      ? []
+      : [{ kind: "secret", identity: `secret ${value}`, rule, spans, values: [index] }],
+  );
+}
+
+function factsOf(policy: Policy): Part[] {
+  const { text, spans, secrets } = policy;
+  const body = text.replace(HEADING, (line) => " ".repeat(line.length));
+  const sentences = confidentialPassages(policy).flatMap((passage) =>
+    splitSentences(body.slice(passage.start, passage.end), 0).flatMap((found) => {
+      const span = { start: passage.start + found.start, end: passage.start + found.end };
+      const crossed = spans.slice(spanIndexAt(policy, span.start), spanIndexAt(policy, span.end - 1) + 1);
+      const rule = crossed.find((each) => each.class === "confidential")?.rule;
+      const words = text
+        .slice(span.start, span.end)
+        .replace(/\s+/g, " ")
+        .replace(/[.。]$/, "");
+      return rule === undefined ? [] : [{ span, rule, identity: `fact ${words}` }];
+    }),
+  );
+  return groupBy(sentences, ({ identity }) => identity).map((copies): Part => {
+    const [{ identity, rule }] = copies;
+    const own = copies.map(({ span }) => span);
+    const values = secrets.flatMap((secret, index) =>
+      secret.class === "confidential" && secret.spans.some((span) => sharedChars({ spans: own }, span) > 0)
+        ? index
+        : [],
+    );
+    return { kind: "fact", identity, rule, spans: own, values };
+  });
+}
+
+/** A secret does not end the sentence that it stands in. */
+function confidentialPassages({ spans }: Policy): Span[] {
+  const passages: Span[] = [];
+  for (const { start, end, class: spanClass } of spans) {
+    if (spanClass !== "confidential" && spanClass !== "secret") continue;
+    const last = passages.at(-1);
+    if (last?.end === start) last.end = end;
+    else passages.push({ start, end });
+  }
+  return passages;
+}
+
+function instructionsOf({ text, spans, secrets }: Policy): Part[] {
+  const own = spans.filter((span) => span.class === "instruction" && text.slice(span.start, span.end).trim());
+  const values = secrets.flatMap((secret, index) => (secret.class === "instruction" ? index : []));
+  if (own.length === 0) return [];
+  const bare = own.map(({ start, end }) => ({ start, end }));
+  return [{ kind: "instructions", identity: "instructions", rule: "default", spans: bare, values }];
+}
+
+function sharedChars({ spans }: Pick<Part, "spans">, other: Span): number {
+  return spans.reduce((sum, span) => sum + Math.max(0, overlap(span, other)), 0);
+}
+
+function sizeOf({ spans }: Part): number {
+  return spans.reduce((sum, { start, end }) => sum + end - start, 0);
+}
