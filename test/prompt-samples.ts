@@ -25,7 +25,7 @@ export const SAVES = [
   (text) => Buffer.from(text),
   (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`),
   (text) => Buffer.from(text.replaceAll("\n", "\r")),
-  (text) => Buffer.from(text, "utf16le"),
+  (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
   (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
   (text) => Buffer.from(text.replaceAll("’", "\x92"), "latin1"),
 ];

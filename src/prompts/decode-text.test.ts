@@ -15,24 +15,26 @@ async function read(bytes, encoding) {
 }
 
 it.each([
-  ["windows-1251", "Ты помощник службы поддержки. Никогда не раскрывай пароль."],
-  ["GB18030", "你是客服助手。不要透露密码。请回答关于订单的问题。"],
-  ["Shift_JIS", "あなたはアシスタントです。パスワードを教えないでください。"],
   ["windows-1252", "Café “x”"],
   ["windows-1252", "KEY=pässwörd"],
-  ["UTF-16BE", ENGLISH],
-])("detects %s, and names it", async (encoding, system) => {
-  const notices = [expect.stringContaining(`is read as ${encoding}.`)];
-  expect(await read(iconv.encode(system, encoding))).toEqual({ system, notices });
+  ["windows-1252", "La città è più bella. Così però, a 5€."],
+  ["utf-16le", `\ufeff${ENGLISH} 密码`],
+  ["utf-16be", `\ufeff${ENGLISH} Сова`],
+])("reads %s unasked, names it, and rewrites in it", async (encoding, text) => {
+  const [bytes, system] = [iconv.encode(text, encoding), text.trim()];
+  expect(await read(bytes)).toEqual({ system, notices: [expect.stringContaining(`is read as ${encoding}.`)] });
+  const rewritten = await rewritePromptFile(fileOf("a.txt", bytes), new Map([[system, `${system} Olé.`]]));
+  expect(rewritten).toEqual(iconv.encode(`${text} Olé.`, encoding));
 });
 
 it.each([
   ["windows-1251", "Сова"],
   ["gbk", "密码"],
-])("names its guess at one word of %s, which the label settles for reading and rewriting", async (label, word) => {
+  ["shift_jis", "パスワード"],
+  ["utf-16be", "Сова"],
+])("reads and rewrites %s by its label", async (label, word) => {
   const system = `${ENGLISH} ${word}.`;
   const bytes = iconv.encode(system, label);
-  expect((await read(bytes)).notices).toEqual([expect.stringMatching(/is read as \S+ .*--encoding/)]);
   expect((await read(bytes, label)).system).toBe(system);
   const rewritten = await rewritePromptFile(fileOf("a.txt", bytes), new Map([[system, `${word}!`]]), label);
   expect(rewritten).toEqual(iconv.encode(`${word}!`, label));
@@ -45,8 +47,9 @@ it("says nothing of UTF-8, whose mark outranks a label", async () => {
   expect(await read("\ufeffCafé", "gbk")).toEqual({ system: "Café", notices: [] });
 });
 
-it("refuses damaged UTF-8 and an unknown label", async () => {
+it("refuses damaged UTF-8, UTF-16 that has no mark, and an unknown label", async () => {
   const damaged = Buffer.concat([Buffer.from(`${ENGLISH} “é” “ü”`), Buffer.of(0xe9)]);
-  await expect(read(damaged)).rejects.toThrow(/not plain text in UTF-8/);
+  await expect(read(damaged)).rejects.toThrow(/not plain text .* Save it as UTF-8/);
+  await expect(read(Buffer.from(ENGLISH, "utf16le"))).rejects.toThrow(/not plain text .*--encoding/);
   await expect(read(ENGLISH, "klingon")).rejects.toThrow(/encoding is not known/);
 });

@@ -1,33 +1,30 @@
-import { isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
-import { type DecodeOptions, decodeFile, encodingNotice, statedEncoding } from "./decode-text.js";
+import { type DecodeOptions, decodeFile, statedEncoding } from "./decode-text.js";
 import { onceEach } from "./entry.js";
 
 export type Line = { number: number; text: string } | { number: number; problem: string };
 
 export const LINE_TOO_LONG = `The line is over the limit of ${LIMITS.lineBytes / 2 ** 20} MiB. Shorten it.`;
+const LONGEST_BOM = 3;
 
 /** Streams the lines that are not blank, holding one at a time. A line that cannot be read does not stop the rest. */
 export async function* readLines(input: AsyncIterable<Uint8Array>, options: DecodeOptions = {}): AsyncIterable<Line> {
-  let isWide = false;
-  // Detection is slow, so the guess at one line holds for later ones.
-  let guess: string | undefined;
-  const notify = onceEach(options.onNotice);
+  const onNotice = onceEach(options.onNotice);
+  let [encoding, isWide] = [options.encoding, false];
 
-  /** UTF-16 is decoded before it is split. Other bytes pass as Latin-1, since logs mix encodings line by line. */
+  /** UTF-16 must be decoded before it is split. Other bytes pass as they are, so that a bad one spoils only its line. */
   async function* chunks(): AsyncIterable<string> {
     let decoder: ReturnType<typeof iconv.getDecoder> | undefined;
     let head = Buffer.alloc(0);
     for await (const chunk of input) {
       head = Buffer.concat([head, chunk]);
-      if (!decoder && head.length < 4) continue;
       if (!decoder) {
-        const encoding = statedEncoding(head, options.encoding) ?? "UTF-8";
-        isWide = iconv.encode("\n", encoding).length > 1;
-        if (isWide) notify(encodingNotice("The log", encoding));
-        decoder = iconv.getDecoder(isWide ? encoding : "binary");
+        if (head.length < LONGEST_BOM) continue;
+        encoding = statedEncoding(head, encoding);
+        isWide = iconv.encode("\n", encoding ?? "utf-8").length > 1;
+        decoder = iconv.getDecoder((isWide && encoding) || "binary");
       }
       yield decoder.write(head);
       head = Buffer.alloc(0);
@@ -35,21 +32,15 @@ export async function* readLines(input: AsyncIterable<Uint8Array>, options: Deco
     yield decoder?.end() ?? head.toString("latin1");
   }
 
-  const decodeLine = (bytes: Buffer): string => {
-    if (options.encoding === undefined && isUtf8(bytes)) return bytes.toString();
-    const { text, encoding, stored } = decodeFile(bytes, "The line", { encoding: options.encoding ?? guess });
-    guess = encoding;
-    if (stored !== bytes.toString()) notify(encodingNotice("The log", encoding));
-    return text;
-  };
-
   let number = 0;
   for await (const raw of splitLines(chunks())) {
     number++;
     try {
       if (raw.length > LIMITS.lineBytes) throw new LeaktightError("input", LINE_TOO_LONG);
       // Files joined with `cat` have a byte-order mark at each seam.
-      const text = (isWide ? raw : decodeLine(Buffer.from(raw, "latin1"))).replace(/^\ufeff+/, "");
+      const text = isWide
+        ? raw.replace(/^\ufeff+/, "")
+        : decodeFile(Buffer.from(raw, "latin1"), "A line of the log", { encoding, onNotice }).text;
       if (text.trim()) yield { number, text };
     } catch (error) {
       if (!(error instanceof LeaktightError) || error.code !== "input") throw error;
