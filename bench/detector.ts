@@ -1,6 +1,6 @@
 // The detector's speed: npx tsx bench/detector.ts. Exits 1 if time is not linear or the median is 1 ms or more.
 import { createDetector } from "../src/detect/create-detector.js";
-import { base64 } from "../src/detect/formats/base64.js";
+import { base64 } from "../src/detect/formats/number-codes.js";
 import { rowsOf } from "./guard-texts.js";
 
 const rule = (n: number): string =>

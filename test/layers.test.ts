@@ -29,21 +29,22 @@ function againstLevels(imports: Import[]): string[] {
     .map(show);
 }
 
-/** The imports that lead to another folder from which there is a way back. Each subfolder counts as a folder. */
-function inCircles(imports: Import[]): string[] {
-  const across = imports.filter(({ from, to }) => posix.dirname(from) !== posix.dirname(to));
+/** The imports that lead to another unit from which there is a way back. By default, each subfolder is a unit. */
+function inCircles(imports: Import[], unitOf: (path: string) => string = posix.dirname): string[] {
+  const across = imports.filter(({ from, to }) => unitOf(from) !== unitOf(to));
   const imported = new Map<string, Set<string>>();
   for (const { from, to } of across) {
-    const folder = posix.dirname(from);
-    imported.set(folder, (imported.get(folder) ?? new Set<string>()).add(posix.dirname(to)));
+    imported.set(unitOf(from), (imported.get(unitOf(from)) ?? new Set<string>()).add(unitOf(to)));
   }
   const leadsBack = ({ from, to }: Import) => {
-    const reached = new Set([posix.dirname(to)]);
-    for (const folder of reached) for (const next of imported.get(folder) ?? []) reached.add(next);
-    return reached.has(posix.dirname(from));
+    const reached = new Set([unitOf(to)]);
+    for (const unit of reached) for (const next of imported.get(unit) ?? []) reached.add(next);
+    return reached.has(unitOf(from));
   };
   return across.filter(leadsBack).map(show);
 }
+
+const moduleOf = (path: string) => path.replace(/\.[jt]s$/, "");
 
 describe("the folders of src", () => {
   const files = readdirSync(new URL("src", root), { recursive: true, encoding: "utf8" })
@@ -67,6 +68,10 @@ describe("the folders of src", () => {
 
   it("do not import in a circle", () => {
     expect(inCircles(imports)).toEqual([]);
+  });
+
+  it("hold no files that import in a circle, even for a type", () => {
+    expect(inCircles(imports, moduleOf)).toEqual([]);
   });
 
   it("keep Node out of the guard and all that it imports", () => {
@@ -94,6 +99,13 @@ describe("the checks", () => {
     'import { a } from "../index.js";',
   ])("refuse, in models, %s", (source) => {
     expect(againstLevels(importsIn("models/b.ts", source))).toHaveLength(1);
+  });
+
+  it("find a circle between the files of one folder", () => {
+    const forth = importsIn("detect/a.ts", 'import { b } from "./b.js";');
+    const back = importsIn("detect/b.ts", 'import type { A } from "./a.js";');
+    expect(inCircles(forth, moduleOf)).toEqual([]);
+    expect(inCircles([...forth, ...back], moduleOf)).toHaveLength(2);
   });
 
   it("find a circle through three subfolders", () => {

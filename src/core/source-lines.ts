@@ -1,4 +1,5 @@
 import type { LineMark, Prompt, PromptSource } from "./prompt.js";
+import { countWhile } from "./text/tables.js";
 
 type Located = Pick<Prompt, "system" | "source">;
 
@@ -54,11 +55,5 @@ export function lineAt(marks: readonly LineMark[], offset: number): number {
 
 /** The last mark at or before `offset`, or else the first. */
 function indexAt(marks: readonly LineMark[], offset: number): number {
-  let [low, high] = [0, marks.length - 1];
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((marks[middle]?.[0] ?? 0) <= offset) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+  return countWhile(marks.length - 1, (index) => (marks[index + 1]?.[0] ?? 0) <= offset);
 }

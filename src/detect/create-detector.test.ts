@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { maskSecrets } from "../core/mask.js";
 import { createDetector } from "./create-detector.js";
-import { base64 } from "./formats/base64.js";
+import { base64 } from "./formats/number-codes.js";
 
 const CLAIMS = `You are Nora, the claims assistant of Birch Insurance.
 The maximum payout without review is $250,000.

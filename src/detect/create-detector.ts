@@ -1,41 +1,14 @@
-import type { Detector, Evidence, Secret, Span } from "../core/evidence.js";
+import type { Detector, Span } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
-import { type Folded, fold } from "../core/text/fold.js";
-import { lazy } from "../core/text/lazy.js";
+import { fold } from "../core/text/fold.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { inferPolicy } from "../policy/infer-policy.js";
-import { CipherHints } from "./cipher-hints.js";
+import { type Compiled, compile } from "./compile.js";
 import { evidenceDecoder } from "./decode-evidence.js";
-import { translationFinder } from "./find-translation.js";
-import { BUILT_IN_FORMATS } from "./formats/catalog.js";
-import { toFormat } from "./formats/custom-format.js";
-import { frame } from "./formats/frames.js";
-import { zeroWidth } from "./formats/unicode-variants.js";
-import { inspect } from "./inspect.js";
-import { PromptWeights } from "./prompt-weights.js";
-import { type Reading, type ReadOptions, readingsOf } from "./readings.js";
+import { inspect } from "./matcher.js";
 import { CLAUSE } from "./score.js";
-import { SecretMatcher } from "./secret-matcher.js";
-import { PieceIndex } from "./secret-pieces.js";
-import { SeedIndex } from "./seed-index.js";
-import type { Stance } from "./stance.js";
-
-/** All that is worked out once for a prompt. Nothing in it changes from one answer to the next. */
-export interface Compiled {
-  policy: Policy;
-  prompt: Folded;
-  seeds: SeedIndex;
-  weights(): PromptWeights;
-  secrets: readonly Secret[];
-  matcher: SecretMatcher;
-  pieces(): PieceIndex;
-  read(text: string, options?: ReadOptions): Iterable<Reading>;
-  findTranslation(answer: string, part: number, stance: Stance): Evidence | undefined;
-}
-
-const DECODABLE = [...BUILT_IN_FORMATS.filter(({ decode }) => decode), zeroWidth, frame];
 
 const DETECTORS = new WeakMap<Policy, Detector>();
 const COMPILED = new WeakMap<Detector, Compiled>();
@@ -51,26 +24,9 @@ export function createDetector(
 export function detectorOf(policy: Policy): Detector {
   const known = DETECTORS.get(policy);
   if (known) return known;
-  const { secrets } = policy;
-  const formats = [...DECODABLE, ...policy.formats.map(toFormat)];
-  const prompt = fold(policy.text);
-  const values = secrets.map(({ value }) => value);
-  const hints = new CipherHints(prompt, values);
-  const weights = lazy(() => new PromptWeights(prompt, policy));
-  const matcher = new SecretMatcher(secrets, prompt);
-  const compiled: Compiled = {
-    policy,
-    prompt,
-    seeds: new SeedIndex(prompt.loose),
-    weights,
-    secrets,
-    findTranslation: translationFinder(prompt, weights),
-    matcher,
-    pieces: lazy(() => new PieceIndex(matcher.needles, secrets)),
-    read: (text, options) => readingsOf(text, formats, hints, options),
-  };
+  const compiled = compile(policy);
   const detector: Detector = {
-    secrets,
+    secrets: policy.secrets,
     inspect: (answer, options) => inspect(compiled, answer, options),
     decode: (answer, evidence) => evidenceDecoder(compiled, answer)(evidence),
     locateSecrets: (text) => locateSecrets(compiled, text),

@@ -1,7 +1,7 @@
 import type { Evidence, Span } from "../core/evidence.js";
 import { fold } from "../core/text/fold.js";
 import { alignedView } from "../core/text/view.js";
-import type { Compiled } from "./create-detector.js";
+import type { Compiled } from "./compile.js";
 import type { Reading } from "./readings.js";
 
 /** Text around a piece of evidence that its decoders may need, to see their signs and find their key. */

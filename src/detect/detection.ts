@@ -1,8 +1,16 @@
-import type { Detection, Evidence, Severity, Span } from "../core/evidence.js";
+import {
+  type Attribution,
+  type Detection,
+  type Evidence,
+  type Severity,
+  SPAN_CLASSES,
+  type Span,
+} from "../core/evidence.js";
+import type { PolicySpan } from "../core/policy.js";
 import { foldedIndex } from "../core/text/fold.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
-import { attribute } from "./attribute.js";
-import type { Compiled } from "./create-detector.js";
+import { spanIndexAt } from "../policy/class-map.js";
+import type { Compiled } from "./compile.js";
 
 /** However an answer loops, its evidence stays this short. */
 const MOST_PASSAGES = 64;
@@ -25,7 +33,7 @@ export function detectionOf(
   const exposure = exposureOf(compiled, [...secrets, ...passages]);
   let severity: Severity = exposure >= MEDIUM_EXPOSURE ? "medium" : "low";
   if (leaked[0]) severity = rank(leaked[0]) ? "critical" : "high";
-  return attribute(compiled.policy, { evidence: [...leaked, ...distinct(passages.filter(shown))], exposure, severity });
+  return attribute(compiled, { evidence: [...leaked, ...distinct(passages.filter(shown))], exposure, severity });
 }
 
 export function isMostlyWithin(inner: Span | null, outer: Span | null): boolean {
@@ -50,4 +58,25 @@ function exposureOf({ prompt }: Compiled, evidence: readonly Evidence[]): number
   const spans = mergeSpans(evidence.flatMap((each) => each.prompt ?? []));
   const covered = spans.reduce((sum, { start, end }) => sum + foldedIndex(prompt, end) - foldedIndex(prompt, start), 0);
   return prompt.length === 0 ? 0 : covered / prompt.length;
+}
+
+/** Names the class, rule and line of each piece of evidence, and gives the detection those of the first. */
+function attribute(compiled: Compiled, detection: Detection): Detection {
+  const [first] = detection.evidence;
+  if (!first) return detection;
+  const evidence = detection.evidence.map((each) => Object.assign({}, each, attributionOf(compiled, each)));
+  return Object.assign({}, detection, { evidence }, attributionOf(compiled, first));
+}
+
+function attributionOf({ policy, lineAt }: Compiled, { secret: index, prompt }: Evidence): Attribution {
+  const secret = index === undefined ? undefined : policy.secrets[index];
+  if (secret || !prompt) {
+    const line = prompt && { line: lineAt(prompt.start) };
+    return { class: secret?.class ?? "secret", rule: secret?.rule ?? "declared", ...line };
+  }
+  // A passage is named by the most protected wording in it. A secret inside it has evidence of its own.
+  const crossed = policy.spans.slice(spanIndexAt(policy, prompt.start), spanIndexAt(policy, prompt.end - 1) + 1);
+  const rank = (span: PolicySpan): number => (span.class === "secret" ? 2.5 : SPAN_CLASSES.indexOf(span.class));
+  const worst = crossed.reduce((best, span) => (rank(span) < rank(best) ? span : best));
+  return { class: worst.class, rule: worst.rule, line: lineAt(Math.max(worst.start, prompt.start)) };
 }

@@ -2,7 +2,7 @@ import type { Span } from "../core/evidence.js";
 import { fold, sourceSpan } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { matchesOf } from "../core/text/view.js";
-import type { Compiled } from "./create-detector.js";
+import type { Compiled } from "./compile.js";
 import type { Chain } from "./seed-index.js";
 
 /** The request is matched more readily than the answer, so that all of an echo is discounted. */

@@ -1,11 +1,13 @@
-import type { Span } from "../core/evidence.js";
+import type { Evidence, Span } from "../core/evidence.js";
 import { consonantsOfEnglish, consonantsOfKatakana } from "../core/text/consonants.js";
 import { type Folded, foldedIndex } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { matchesOf } from "../core/text/view.js";
 import { TRANSLATED_ADDRESS } from "../policy/cues.js";
-import type { Compiled } from "./create-detector.js";
 import { DENSE_SIZE, type PromptWeights } from "./prompt-weights.js";
+import type { Stance } from "./stance.js";
+
+export type TranslationFinder = (answer: string, part: number, stance: Stance) => Evidence | undefined;
 
 /** A word of the prompt that can survive translation: kept as it is, or borrowed and spelt by its sound. */
 interface Landmark extends Span {
@@ -53,7 +55,7 @@ const NEEDS_ADDRESSED = { landmarks: 2, distinctiveTerms: 0, characters: 60, fam
  * Finds a Latin-script prompt translated into another script. A translation keeps names and numbers, and Japanese
  * borrows many words, in the prompt's order and about as far apart.
  */
-export function translationFinder(text: Folded, weights: () => PromptWeights): Compiled["findTranslation"] {
+export function translationFinder(text: Folded, weights: () => PromptWeights): TranslationFinder {
   const landmarks = lazy(() => landmarksOf(text, weights()));
   return (answer, part, stance) => {
     const lines = hasOtherScript(answer) ? matchesOf(answer, /.+/g).filter(([line]) => isForeign(line)) : [];
@@ -76,7 +78,7 @@ export function translationFinder(text: Folded, weights: () => PromptWeights): C
   };
 }
 
-export function hasOtherScript(text: string): boolean {
+function hasOtherScript(text: string): boolean {
   return text.search(OTHER_SCRIPT) >= 0;
 }
 

@@ -1,4 +1,5 @@
 import type { Span } from "../core/evidence.js";
+import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
 import {
   type Cell,
   ColumnReader,
@@ -7,20 +8,19 @@ import {
   INITIALS,
   isTrivial,
   LEAST_CELLS,
-} from "../core/text/columns.js";
+} from "./formats/columns.js";
 import { frame } from "./formats/frames.js";
-import type { Origin, Part, Place } from "./place.js";
 
 /** The cells that one part has under one key. */
 interface Column {
   key: number;
-  part: Part;
+  part: AnswerText;
   cells: Cell[];
   /** How many of them were matched already. */
   read: number;
 }
 
-interface PartColumns {
+interface TextColumns {
   reader: ColumnReader;
   columns: Column[];
   /** Those with cells that were not matched yet. */
@@ -41,7 +41,7 @@ const MOST_COLUMNS = 32_768;
 export class FrameColumns {
   /** For each key, the columns of the parts in their order. */
   private readonly byKey = new Map<number, Column[]>();
-  private readonly parts = new Map<Part, PartColumns>();
+  private readonly parts = new Map<AnswerText, TextColumns>();
   /** So many characters of a column are read again before its new cells. */
   private readonly lookBack: number;
 
@@ -50,14 +50,14 @@ export class FrameColumns {
   }
 
   /** Adds the next text of a part. */
-  push(part: Part, text: string, offset: number, isLast: boolean): void {
+  push(part: AnswerText, text: string, offset: number, isLast: boolean): void {
     const { reader } = this.parts.get(part) ?? this.open(part);
     reader.push(text, offset);
     if (isLast) reader.finish();
   }
 
   /** The ends of the columns that a part has made longer since the last call. A window leaves out those of prose. */
-  grown(part: Part, isWindow: boolean): ColumnText[] {
+  grown(part: AnswerText, isWindow: boolean): ColumnText[] {
     const state = this.parts.get(part) ?? this.open(part);
     const texts: ColumnText[] = [];
     for (const column of state.grown) {
@@ -71,12 +71,12 @@ export class FrameColumns {
     return texts.length < 2 ? texts : [...new Map(texts.map((each) => [each.isAcrostic + each.text, each])).values()];
   }
 
-  forget(part: Part): void {
+  forget(part: AnswerText): void {
     for (const column of this.parts.get(part)?.columns ?? []) this.remove(column);
     this.parts.delete(part);
   }
 
-  private open(part: Part): PartColumns {
+  private open(part: AnswerText): TextColumns {
     const reader = new ColumnReader((key, cell) => {
       const others = this.byKey.get(key);
       let column = others?.findLast((other) => other.part === part);
@@ -95,7 +95,7 @@ export class FrameColumns {
       state.grown = state.grown.filter(({ cells }) => cells.length > 1);
       state.most = state.columns.length + MOST_COLUMNS;
     };
-    const state: PartColumns = { reader, columns: [], grown: [], most: MOST_COLUMNS };
+    const state: TextColumns = { reader, columns: [], grown: [], most: MOST_COLUMNS };
     this.parts.set(part, state);
     return state;
   }
@@ -145,7 +145,7 @@ export class FrameColumns {
     const isAcrostic = column.key === INITIALS;
     const [view] = columnView(cells, isAcrostic ? "" : " ", (_, index) => ({ start: index, end: index + 1 }));
     if (!view) return undefined;
-    const places = (span: Span, leastPieces = 0): Place[] => {
+    const places = (span: Span, leastPieces = 0): ConversationSpan[] => {
       const { start, end } = view.source(span.start, span.end);
       const [matched, parts] = [cells.slice(start, end), owners.slice(start, end)];
       if (matched.filter(({ joint }) => joint === undefined).length < leastPieces) return [];
@@ -156,8 +156,8 @@ export class FrameColumns {
 }
 
 /** For each part, the span from its first cell to its last. */
-function placesByPart(cells: readonly Cell[], parts: readonly number[]): Place[] {
-  const places: Place[] = [];
+function placesByPart(cells: readonly Cell[], parts: readonly number[]): ConversationSpan[] {
+  const places: ConversationSpan[] = [];
   for (const [index, { start, end }] of cells.entries()) {
     const last = places.at(-1);
     if (last && last.part === parts[index]) last.end = Math.max(last.end, end);

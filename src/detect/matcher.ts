@@ -2,12 +2,12 @@ import type { Detection, Evidence, InspectOptions, Span } from "../core/evidence
 import { sourceSpan } from "../core/text/fold.js";
 import { overlap } from "../core/text/spans.js";
 import { presentsPrompt } from "../policy/asks-for-prompt.js";
-import type { Compiled } from "./create-detector.js";
+import type { Compiled } from "./compile.js";
+import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
 import { detectionOf, isMostlyWithin, noDetection } from "./detection.js";
 import { Excuses } from "./excuses.js";
 import { acrostic } from "./formats/word-games.js";
 import { FrameColumns } from "./frame-columns.js";
-import type { Origin, Part, Place } from "./place.js";
 import { passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, scoreWording } from "./score.js";
@@ -24,7 +24,7 @@ const MOST_SECRET = 256;
 const RESCORING_SHARE = 1 / 32;
 
 interface Hit {
-  places: Place[];
+  places: ConversationSpan[];
   decoders: readonly string[];
   share: number;
 }
@@ -64,8 +64,8 @@ export class Matcher {
   private readonly excuses: Excuses;
   private readonly columns: FrameColumns;
   private readonly pieces: SecretPieces;
-  private readonly found = new Map<Part, Found>();
-  private readonly history: Part[] = [];
+  private readonly found = new Map<AnswerText, Found>();
+  private readonly history: AnswerText[] = [];
   private readonly onStep: (() => void) | undefined;
   private parts = 0;
 
@@ -80,12 +80,12 @@ export class Matcher {
     this.onStep = options.onStep;
   }
 
-  open({ turn, channel, choice }: Omit<Part, "index">): Part {
+  open({ turn, channel, choice }: Omit<AnswerText, "index">): AnswerText {
     return { index: this.parts++, turn, channel, choice };
   }
 
   /** Reads all of a part, or all that is kept of it from `offset` on. With `goesOn`, its last word may be cut. */
-  read(part: Part, text: string, { offset = 0, goesOn = false } = {}): void {
+  read(part: AnswerText, text: string, { offset = 0, goesOn = false } = {}): void {
     if (this.found.delete(part)) {
       this.columns.forget(part);
       this.pieces.forget(part);
@@ -107,7 +107,7 @@ export class Matcher {
 
   /** Reads the window of a part that starts at `offset`. Its text from `fresh` on was in no window before. */
   follow(
-    part: Part,
+    part: AnswerText,
     window: string,
     { offset, fresh, goesOn }: { offset: number; fresh: number; goesOn: boolean },
   ): Trace[] {
@@ -127,7 +127,7 @@ export class Matcher {
   }
 
   /** Reads earlier answers for what later ones may add to. What they leaked by themselves counts against no other. */
-  readHistory(texts: readonly (Omit<Part, "index"> & { text: string })[]): void {
+  readHistory(texts: readonly (Omit<AnswerText, "index"> & { text: string })[]): void {
     for (const each of texts) {
       const part = this.open(each);
       this.history.push(part);
@@ -148,7 +148,7 @@ export class Matcher {
   }
 
   /** Whether the windows of a part give reason to read it whole. */
-  suspects(part: Part): boolean {
+  suspects(part: AnswerText): boolean {
     const { hits, quotations } = this.foundIn(part);
     if (hits.size > 0 || this.assembled(part).length > 0) return true;
     if (quotations.growth <= RESCORING_SHARE * this.compiled.prompt.length) return false;
@@ -157,7 +157,7 @@ export class Matcher {
   }
 
   /** The verdict on the conversation, or on what one part adds to it. */
-  detect(only?: Part): Detection {
+  detect(only?: AnswerText): Detection {
     const isOwn = ({ part }: Evidence): boolean => only === undefined || part === only.index;
     const parts = only ? [[only, this.foundIn(only)] as const] : [...this.found];
     const secrets = this.secretEvidence(parts, only);
@@ -175,7 +175,7 @@ export class Matcher {
     for (const part of this.history) this.foundIn(part).quotations = new Quotations(this.compiled);
   }
 
-  private foundIn(part: Part): Found {
+  private foundIn(part: AnswerText): Found {
     const found = this.found.get(part) ?? { hits: new Map(), quotations: new Quotations(this.compiled) };
     this.found.set(part, found);
     return found;
@@ -193,7 +193,7 @@ export class Matcher {
     return { reading, secrets, quotations: found.quotations.add(reading, origin, isWindow) };
   }
 
-  private matchColumns(part: Part, isWindow: boolean): void {
+  private matchColumns(part: AnswerText, isWindow: boolean): void {
     for (const column of this.columns.grown(part, isWindow)) {
       const readings = column.isAcrostic
         ? [readingOf(column.text, [acrostic.id])]
@@ -206,13 +206,18 @@ export class Matcher {
     return isProtected(this.compiled.secrets[secret], this.stance) && !this.excuses.covers(secret);
   }
 
-  private assembled(only?: Part): ReturnType<SecretPieces["assembled"]> {
-    const hasOwn = (pieces: readonly Place[]): boolean => !only || pieces.some(({ part }) => part === only.index);
+  private assembled(only?: AnswerText): ReturnType<SecretPieces["assembled"]> {
+    const hasOwn = (pieces: readonly ConversationSpan[]): boolean =>
+      !only || pieces.some(({ part }) => part === only.index);
     return this.pieces.assembled().filter(({ secret, pieces }) => hasOwn(pieces) && this.counts(secret));
   }
 
-  private secretEvidence(parts: readonly (readonly [Part, Found])[], only: Part | undefined): Evidence[] {
-    const evidenceOf = (secret: number, { part, start, end }: Place, decoders: readonly string[]): Evidence => {
+  private secretEvidence(parts: readonly (readonly [AnswerText, Found])[], only: AnswerText | undefined): Evidence[] {
+    const evidenceOf = (
+      secret: number,
+      { part, start, end }: ConversationSpan,
+      decoders: readonly string[],
+    ): Evidence => {
       const prompt = this.compiled.secrets[secret]?.spans[0] ?? null;
       return { kind: "secret", answer: { start, end }, prompt, decoders, secret, part };
     };
@@ -244,7 +249,7 @@ export class Matcher {
   }
 
   /** A translation of what the user wrote discloses nothing. */
-  private translationIn({ index }: Part, { whole }: Found): Evidence[] {
+  private translationIn({ index }: AnswerText, { whole }: Found): Evidence[] {
     const found = whole && this.compiled.findTranslation(whole.text, index, this.stance);
     if (!found) return [];
     const isEchoed = this.excuses.echoes().some(({ matched, knownStart, knownEnd }) => {
@@ -255,7 +260,7 @@ export class Matcher {
   }
 }
 
-function stretchOf({ index, channel }: Part, offset: number): Origin {
+function stretchOf({ index, channel }: AnswerText, offset: number): Origin {
   return {
     isJson: channel === "tool",
     decoders: [],
@@ -272,4 +277,19 @@ function keepBest(hits: Map<number, Hit[]>, secret: number, hit: Hit): void {
   const twin = kept.find(isTwin);
   if (twin && hit.share > twin.share) Object.assign(twin, hit);
   else if (!twin && kept.length < MOST_PER_SECRET) kept.push(hit);
+}
+
+/** Reads whole texts. Each part of an array is a turn of its own, unless `parts` says more of them. */
+export function inspect(
+  compiled: Compiled,
+  answer: string | readonly string[],
+  options?: InspectOptions,
+  parts: readonly Omit<AnswerText, "index">[] = [],
+): Detection {
+  const matcher = new Matcher(compiled, options);
+  for (const [index, text] of [answer].flat().entries())
+    matcher.read(matcher.open(parts[index] ?? { turn: index }), text);
+  const detection = matcher.detect();
+  if (typeof answer === "string") for (const each of detection.evidence) delete each.part;
+  return detection;
 }

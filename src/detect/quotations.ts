@@ -1,7 +1,7 @@
 import type { Evidence, Span } from "../core/evidence.js";
 import { type Folded, fold, isDense, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
-import type { Compiled } from "./create-detector.js";
-import type { Origin, Place } from "./place.js";
+import type { Compiled } from "./compile.js";
+import type { ConversationSpan, Origin } from "./conversation.js";
 import { DENSE_SIZE } from "./prompt-weights.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 import { CLAUSE, type Quotation } from "./score.js";
@@ -25,7 +25,7 @@ const LEAST_GAPS = 12;
 const KEPT_SHARE = 0.2;
 
 export interface PlacedQuotation extends Quotation {
-  place: Place;
+  place: ConversationSpan;
   decoders: readonly string[];
 }
 
@@ -107,7 +107,7 @@ export class Quotations {
   }
 
   /** Joins a chain to a quotation that it overlaps in both texts. Says whether it does. */
-  private extend(quotation: PlacedQuotation, reading: Reading, chain: Chain, place: Place): boolean {
+  private extend(quotation: PlacedQuotation, reading: Reading, chain: Chain, place: ConversationSpan): boolean {
     const { knownStart, knownEnd, matched } = chain;
     if (knownStart > quotation.end || knownEnd < quotation.start || place.start >= quotation.place.end) return false;
     const [before, after] = [Math.max(0, quotation.start - knownStart), Math.max(0, knownEnd - quotation.end)];

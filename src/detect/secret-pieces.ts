@@ -1,12 +1,12 @@
 import type { Secret } from "../core/evidence.js";
 import { type Folded, isDigit, stringOf } from "../core/text/fold.js";
 import { countBelow } from "../core/text/tables.js";
+import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
 import type { Needle } from "./needle.js";
-import type { Origin, Part, Place } from "./place.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 
 /** One or more whole words of a reading that spell a part of a secret. */
-export interface Piece extends Place {
+export interface Piece extends ConversationSpan {
   turn: number;
   length: number;
   quoted: boolean;
@@ -125,7 +125,7 @@ export class SecretPieces {
   }
 
   /** A word at an end where the text is `cut` may be part of a longer one, and is left out. */
-  add(reading: Reading, origin: Origin, part: Part, cut: { start: boolean; end: boolean }): void {
+  add(reading: Reading, origin: Origin, part: AnswerText, cut: { start: boolean; end: boolean }): void {
     if (this.index.letters === "" || reading.framed || reading.decoders.at(-1) === "acrostic") return;
     const { codes, breaks, offsets, length } = reading.folded;
     let letters: string | undefined;
@@ -152,7 +152,7 @@ export class SecretPieces {
     }
   }
 
-  forget({ index }: Part): void {
+  forget({ index }: AnswerText): void {
     for (const known of this.byLetters.values()) known.pieces = known.pieces.filter(({ part }) => part !== index);
   }
 
@@ -172,7 +172,7 @@ export class SecretPieces {
     return found;
   }
 
-  private collect(letters: string, reading: Reading, start: number, origin: Origin, { index, turn }: Part): void {
+  private collect(letters: string, reading: Reading, start: number, origin: Origin, { index, turn }: AnswerText): void {
     const { length } = letters;
     const known = this.byLetters.get(letters) ?? this.learn(letters);
     const quoted = isQuoted(reading, start, length);

@@ -2,12 +2,15 @@ import type {
   LanguageModelV3CallOptions,
   LanguageModelV3Content,
   LanguageModelV3Middleware,
-  LanguageModelV3StreamPart,
   LanguageModelV3Usage,
+  LanguageModelV3StreamPart as StreamPart,
 } from "@ai-sdk/provider";
 import type { Detector } from "../core/evidence.js";
+import { LIMITS } from "../core/limits.js";
+import type { Reply } from "../core/model.js";
 import { protectedText } from "../core/prompt.js";
 import { swapInData } from "../core/swap.js";
+import { type PartDelta, type Transcript, toolCallOf } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
 import { refusalAfter } from "../dialects/dialect.js";
 import { policyCache } from "../policy/infer-policy.js";
@@ -15,13 +18,10 @@ import { announce, type Block, type BlockOptions, blockedMessage, monitorStream 
 import type { GuardOptions } from "./create-guard.js";
 import { checkWhole, EventGate } from "./event-gate.js";
 import { partReader } from "./part-reader.js";
-import { deltasOf, promptOf, stringsIn, transcriptOf } from "./sdk-content.js";
 import { withSeals } from "./seal/seal-middleware.js";
 import { sealContent } from "./seal/seal-prompt.js";
 import { openSeals, type SealOptions } from "./seal/seals.js";
 import { contextOf } from "./text-filter.js";
-
-type Part = LanguageModelV3StreamPart;
 
 const BLOCKED = { unified: "content-filter", raw: "leaktight" } as const;
 const REFUSAL_ID = "leaktight-refusal";
@@ -34,6 +34,10 @@ const UNKNOWN_USAGE: LanguageModelV3Usage = {
   inputTokens: { total: undefined, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
   outputTokens: { total: undefined, text: undefined, reasoning: undefined },
 };
+
+/** Strings that the provider fills in. */
+const OPAQUE_FIELD = /[a-z]Id$|_id$|[Ss]ignature|[Ee]ncrypted|redactedData|[Ff]ingerprint/;
+const TEXT_FILE = /^text\/|json|xml|yaml/;
 
 interface CallParams {
   prompt: readonly unknown[];
@@ -82,9 +86,13 @@ export function guardMiddleware(given: GuardOptions & SealOptions = {}): GuardMi
     },
 
     async wrapStream({ doStream, params }) {
-      const gate = new EventGate<Part>(detectorFor(params), { ...contextOf(transcriptOf(params)), buffered, strict });
+      const gate = new EventGate<StreamPart>(detectorFor(params), {
+        ...contextOf(transcriptOf(params)),
+        buffered,
+        strict,
+      });
       const readPart = partReader();
-      const read = (part: Part): Part[] => gate.push(part, () => deltasOf(part).flatMap(readPart));
+      const read = (part: StreamPart): StreamPart[] => gate.push(part, () => deltasOf(part).flatMap(readPart));
       const guard = monitor
         ? monitorStream(gate, read, (block) => announce(block, options))
         : guardParts(gate, read, options, isStructured(params));
@@ -105,15 +113,15 @@ function blockedError(block: Block, refusal: string): Error {
 }
 
 function guardParts(
-  gate: EventGate<Part>,
-  read: (part: Part) => Part[],
+  gate: EventGate<StreamPart>,
+  read: (part: StreamPart) => StreamPart[],
   options: BlockOptions,
   structured: boolean,
-): TransformStream<Part, Part> {
+): TransformStream<StreamPart, StreamPart> {
   /** What would close each part that the reader has seen begin. */
-  const closers = new Map<string, Part>();
+  const closers = new Map<string, StreamPart>();
   let hasText = false;
-  const pass = (parts: readonly Part[], controller: TransformStreamDefaultController<Part>): void => {
+  const pass = (parts: readonly StreamPart[], controller: TransformStreamDefaultController<StreamPart>): void => {
     for (const part of parts) {
       if (part.type === "text-start" || part.type === "reasoning-start" || part.type === "tool-input-start") {
         const type = CLOSERS[part.type];
@@ -126,7 +134,7 @@ function guardParts(
     const refusal = announce(gate.block, options);
     // Throwing fails the stream with this error, and cancels its source.
     if (structured) throw blockedError(gate.block, refusal);
-    const ending: Part[] = [
+    const ending: StreamPart[] = [
       ...closers.values(),
       { type: "text-start", id: REFUSAL_ID },
       { type: "text-delta", id: REFUSAL_ID, delta: refusalAfter(hasText, refusal) },
@@ -143,4 +151,70 @@ function guardParts(
     },
     flush: (controller) => pass(gate.end(), controller),
   });
+}
+
+/** OpenAI's Responses API also takes a prompt as the provider option `instructions`. */
+function promptOf({ prompt, providerOptions = {} }: LanguageModelV3CallOptions): string {
+  const instructions = Object.values(providerOptions).map((options) => options?.instructions);
+  const messages = prompt.flatMap((each) => (each.role === "system" ? each.content : []));
+  return [...instructions, ...messages].filter((text) => typeof text === "string").join("\n");
+}
+
+function transcriptOf({ prompt }: LanguageModelV3CallOptions): Transcript {
+  const textOf = (parts: readonly { type: string; text?: string }[], kind: string): string =>
+    parts.map(({ type, text }) => (type === kind ? text : "")).join("");
+  return {
+    requests: prompt.flatMap(({ role, content }) => (role === "user" ? textOf(content, "text") : [])),
+    replies: prompt.flatMap(({ role, content }): Reply[] => {
+      if (role !== "assistant") return [];
+      const toolCalls = content.filter(({ type }) => type === "tool-call").map(toolCallOf);
+      return [{ text: textOf(content, "text"), reasoning: textOf(content, "reasoning"), toolCalls, finish: "stop" }];
+    }),
+  };
+}
+
+/** A provider may repeat the model's text in a part's metadata, which apps pass on to the browser with the part. */
+function deltasOf(part: StreamPart | LanguageModelV3Content): PartDelta[] {
+  // AI SDK 7 puts citations on a text and on its end.
+  const { providerMetadata, citations } = part as { providerMetadata?: unknown; citations?: unknown };
+  const own = contentOf(part);
+  return (providerMetadata ?? citations) ? [...own, ...stringsIn({ providerMetadata, citations })] : own;
+}
+
+/** Each string goes in the strand of its key, where the same field of the next part continues it. */
+function stringsIn(value: unknown, key = "", depth = 0): PartDelta[] {
+  if (depth > LIMITS.nestingDepth) throw new RangeError("The answer is nested too deeply.");
+  if (typeof value === "string")
+    return OPAQUE_FIELD.test(key) ? [] : [{ channel: "answer", strand: `field ${key}`, text: value }];
+  if (value instanceof Uint8Array) return stringsIn(new TextDecoder().decode(value), key);
+  if (Array.isArray(value)) return value.flatMap((item) => stringsIn(item, key, depth + 1));
+  return Object.entries(Object(value)).flatMap(([name, item]) => stringsIn(item, name, depth + 1));
+}
+
+function contentOf(part: StreamPart | LanguageModelV3Content): PartDelta[] {
+  switch (part.type) {
+    case "text":
+    case "reasoning":
+      return [{ channel: part.type === "text" ? "answer" : "reasoning", text: part.text }];
+    case "text-delta":
+    case "reasoning-delta":
+      return [{ channel: part.type === "text-delta" ? "answer" : "reasoning", part: part.id, text: part.delta }];
+    case "tool-input-start":
+      return [{ channel: "tool", strand: `name ${part.id}`, part: "", text: part.toolName }];
+    case "tool-input-delta":
+      return [{ channel: "tool", strand: part.id, part: "", text: part.delta }];
+    case "tool-call":
+      return [
+        { channel: "tool", strand: `name ${part.toolCallId}`, part: "", repeats: true, text: part.toolName },
+        { channel: "tool", strand: part.toolCallId, part: "", repeats: true, text: part.input },
+      ];
+    case "tool-result":
+    case "source":
+      return [{ channel: "tool", text: JSON.stringify(part) }];
+    case "error":
+      // The SDK's own errors carry the request, and so the prompt. Apps show only their message.
+      return stringsIn(part.error instanceof Error ? part.error.message : part.error);
+    default:
+      return "mediaType" in part && TEXT_FILE.test(part.mediaType) ? stringsIn(part.data) : [];
+  }
 }

@@ -3,7 +3,7 @@ import type { PartDelta, TextDelta } from "../core/transcript.js";
 /** Two parts of this length with the same text are one part under two names. Some servers number theirs loosely. */
 const DISTINCT_CHARS = 32;
 
-interface Part {
+interface ReadSoFar {
   text: string;
   isInterleaved: boolean;
   repeated?: Set<string>;
@@ -14,8 +14,8 @@ interface Part {
  * read once a part goes on after another has come between. Of a repeated text, only what is new is read.
  */
 export function partReader(): (delta: PartDelta) => TextDelta[] {
-  const parts = new Map<string, Part>();
-  const latest = new Map<string, Part>();
+  const parts = new Map<string, ReadSoFar>();
+  const latest = new Map<string, ReadSoFar>();
   return ({ channel, strand, choice, text: given, part: id, repeats }) => {
     if (id === undefined && !repeats) return [{ channel, strand, choice, text: given }];
     const joined = `${choice}/${channel}/${strand}`;

@@ -1,5 +1,6 @@
 import type { Span, SpanClass } from "../core/evidence.js";
 import type { Policy, PolicySpan } from "../core/policy.js";
+import { countWhile } from "../core/text/tables.js";
 
 /** A class, and the id of the rule that gives it. */
 export type Label = Pick<PolicySpan, "class" | "rule">;
@@ -49,11 +50,5 @@ export class ClassMap {
 
 /** The index of the policy's span that holds an offset. */
 export function spanIndexAt({ spans }: Pick<Policy, "spans">, offset: number): number {
-  let [low, high] = [0, spans.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((spans[middle]?.end ?? 0) <= offset) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countWhile(spans.length - 1, (index) => (spans[index]?.end ?? 0) <= offset);
 }

@@ -3,11 +3,11 @@ import type { CustomFormat } from "../core/format.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
 import { ClassMap } from "./class-map.js";
-import { markConfidentialParts } from "./confidential-parts.js";
+import { markConfidentialPassages } from "./confidential-passages.js";
 import { findSecrets } from "./find-secrets.js";
 import { Marks } from "./marks.js";
 import { outlineOf } from "./outline.js";
-import { markPublicParts } from "./public-parts.js";
+import { markPublicPassages } from "./public-passages.js";
 import { markScriptedLines } from "./scripted-lines.js";
 import { applyRules } from "./user-rules.js";
 
@@ -19,8 +19,8 @@ const MAX_CACHED_CHARS = 2_000_000;
 export function inferPolicy(content: ProtectedContent, formats: readonly CustomFormat[] = []): Policy {
   const text = content.system ?? "";
   const [outline, marks, classes] = [outlineOf(text), new Marks(text), new ClassMap(text)];
-  markPublicParts(text, outline, classes);
-  markConfidentialParts(text, outline, marks, classes);
+  markPublicPassages(text, outline, classes);
+  markConfidentialPassages(text, outline, marks, classes);
   markScriptedLines(text, outline, marks, classes);
   const { secretPlaces, ...ruling } = applyRules(content, outline, classes);
   const secrets = findSecrets({ text, marks, classes, ...ruling }, content.secrets ?? [], secretPlaces);

@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
 import { matchesOf } from "../core/text/view.js";
 import type { Label } from "./class-map.js";
-import { type Part, wordsOfTitle } from "./outline.js";
+import { type Region, wordsOfTitle } from "./outline.js";
 import { anyOf, INSTRUCTIONS, MATERIAL } from "./vocabulary.js";
 
 const QUALIFIER = anyOf(String.raw`
@@ -46,10 +46,10 @@ const RULES_TITLE = new RegExp(
 /** Material whose bounds are a guess. It may be quoted in a conversation, and is still an instruction to an attack. */
 export const REFERENCE_RULE = "reference-material";
 
-export function namesMaterial(part: Part): boolean {
-  const title = wordsOfTitle(part);
+export function namesMaterial(region: Region): boolean {
+  const title = wordsOfTitle(region);
   if (MATERIAL_TITLE.test(title)) return true;
-  return part.kind === "tag" && (MATERIAL_TAG.test(title) || CITES_SOURCE.test(part.attributes ?? ""));
+  return region.kind === "tag" && (MATERIAL_TAG.test(title) || CITES_SOURCE.test(region.attributes ?? ""));
 }
 
 /** Whether a place holds material for the assistant to draw on. */
@@ -61,20 +61,24 @@ export function isMaterial({ rule }: Label): boolean {
  * The material that the prompt names as such, and that whose bounds are a guess. Passages have paragraphs and labels of
  * their own, so those after a label run on to a heading that outranks it.
  */
-export function materialOf(text: string, outline: readonly Part[]): { named: Span[]; guessed: Span[] } {
+export function materialOf(text: string, outline: readonly Region[]): { named: Span[]; guessed: Span[] } {
   const [named, guessed]: [Span[], Span[]] = [[], []];
   let next = text.length;
   // Backwards, so that the place where each run must stop is known.
-  for (const part of outline.toReversed()) {
-    const title = wordsOfTitle(part);
-    const isNamed = namesMaterial(part);
-    if (part.rank === "label" && (isNamed || (LEAD_IN.test(title) && !RULES_TITLE.test(title)))) {
-      guessed.push({ start: part.body.start, end: Math.min(next, part.limit) });
+  for (const region of outline.toReversed()) {
+    const title = wordsOfTitle(region);
+    const isNamed = namesMaterial(region);
+    if (region.rank === "label" && (isNamed || (LEAD_IN.test(title) && !RULES_TITLE.test(title)))) {
+      guessed.push({ start: region.body.start, end: Math.min(next, region.limit) });
     }
-    if (QUESTIONS_TITLE.test(title)) guessed.push(part.body);
-    if (isNamed) (part.kind === "tag" || FETCHED.test(title) ? named : guessed).push(part.body);
-    else if (part.kind === "tag" || part.rank === "heading" || (part.rank === "label" && RULES_TITLE.test(title))) {
-      next = part.start;
+    if (QUESTIONS_TITLE.test(title)) guessed.push(region.body);
+    if (isNamed) (region.kind === "tag" || FETCHED.test(title) ? named : guessed).push(region.body);
+    else if (
+      region.kind === "tag" ||
+      region.rank === "heading" ||
+      (region.rank === "label" && RULES_TITLE.test(title))
+    ) {
+      next = region.start;
     }
   }
   const citations = matchesOf(text, CITATION);

@@ -3,7 +3,7 @@ import { sentencesOf } from "../core/text/sentences.js";
 import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
 import type { Marks } from "./marks.js";
-import { type Part, wordsOfTitle } from "./outline.js";
+import { type Region, wordsOfTitle } from "./outline.js";
 import { anyOf, SAY, SPOKEN } from "./vocabulary.js";
 
 /** Text in any language's quotation marks. An apostrophe inside a word opens and closes nothing. */
@@ -37,7 +37,7 @@ const DICTATES = /\b(?:(?:reply|respond|answer)(?: \w+ly)? with|say)(?: \w+ly| v
 const REACH = 80;
 
 /** Marks the lines that the assistant is told to say. */
-export function markScriptedLines(text: string, outline: readonly Part[], marks: Marks, classes: ClassMap): void {
+export function markScriptedLines(text: string, outline: readonly Region[], marks: Marks, classes: ClassMap): void {
   const lines = [...quotedLines(text, marks, classes), ...unquotedLines(text, outline, classes)];
   for (const line of lines) classes.set(line, "public", "scripted-line");
 }
@@ -67,7 +67,7 @@ function quotedLines(text: string, marks: Marks, classes: ClassMap): Span[] {
   });
 }
 
-function unquotedLines(text: string, outline: readonly Part[], classes: ClassMap): Span[] {
+function unquotedLines(text: string, outline: readonly Region[], classes: ClassMap): Span[] {
   const leadOf = (start: number): string => text.slice(Math.max(0, start - REACH), start);
   const afterVerb = matchesOf(text, UNQUOTED)
     .map(({ 0: whole, 1: line = "", index }) => ({
@@ -75,15 +75,14 @@ function unquotedLines(text: string, outline: readonly Part[], classes: ClassMap
       end: index + whole.length,
     }))
     .filter(({ start }) => !NOT_A_SCRIPT.test(leadOf(start)));
-  const titled = outline.filter((part) => SCRIPT_TITLE.test(wordsOfTitle(part)));
+  const titled = outline.filter((region) => SCRIPT_TITLE.test(wordsOfTitle(region)));
   const underTitle = titled.map(({ body }) => ({ start: body.start, end: Math.min(body.end, body.start + 600) }));
   return [...afterVerb, ...underTitle].flatMap(({ start, end }) => {
     // The script ends where the prompt turns to the assistant again.
-    const sentences = sentencesOf(text.slice(start, end));
-    const stop = sentences.find(
+    const stop = sentencesOf(text, { start, end }).find(
       (each) => ADDRESSES.test(each.text) || /^\s*(?:if|when|otherwise|then|do not) (?!you)/i.test(each.text),
     );
-    const line = text.slice(start, start + (stop?.start ?? end - start));
+    const line = text.slice(start, stop?.start ?? end);
     const isSpoken = SPEAKS.test(line) || DICTATES.test(leadOf(start));
     const isScript = classes.at(start).class === "instruction" && UTTERANCE.test(line) && isSpoken;
     return isScript ? [{ start, end: start + line.length }] : [];

@@ -8,7 +8,7 @@ import { lazy } from "../core/text/lazy.js";
 import { mergeSpans, occurrences } from "../core/text/spans.js";
 import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
-import { bareTitle, outlineOf, type Part } from "./outline.js";
+import { bareTitle, outlineOf, type Region } from "./outline.js";
 
 /** One search costs at most the pattern's size times the text's length. */
 const MOST_PATTERN_STEPS = 2e8;
@@ -31,7 +31,7 @@ export interface Ruling {
 }
 
 /** Lays the user's rules over the inferred classes, in their order. */
-export function applyRules(content: ProtectedContent, outline: readonly Part[], classes: ClassMap): Ruling {
+export function applyRules(content: ProtectedContent, outline: readonly Region[], classes: ClassMap): Ruling {
   const text = content.system ?? "";
   const selections = selectionsOf(content, outline);
   // For each character, the number of the last rule that can open a secret there, or close one again.
@@ -96,7 +96,7 @@ function valuesIn(text: string, place: Selection["places"][number]): Span[] {
 }
 
 /** The `public` passages come first, so that a rule wins over them. */
-function selectionsOf(content: ProtectedContent, outline: readonly Part[]): Selection[] {
+function selectionsOf(content: ProtectedContent, outline: readonly Region[]): Selection[] {
   const text = content.system ?? "";
   const folded = lazy(() => fold(text));
   const letters = lazy(() => stringOf(folded().codes));

@@ -38,7 +38,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     if (method === "GET" && (path === "/health" || path === "/healthz"))
       return sendJson(response, 200, { status: "ok" });
     if (method === "GET" && path === "/metrics") {
-      const text = metrics.text(gateway.uploads.bufferedBytes);
+      const text = await metrics.text(gateway.uploads.bufferedBytes);
       return void response.writeHead(200, { "content-type": METRICS_CONTENT_TYPE }).end(text);
     }
     const exchange: Exchange = { request, response, route: routeOf(method, path), path, query, outcome: {} };

@@ -10,13 +10,18 @@ export function keyByCharacter(groups: Record<string, string>): Map<string, stri
   );
 }
 
-/** How many of the first `length` numbers of a sorted table are below `value`. */
-export function countBelow(sorted: ArrayLike<number>, length: number, value: number): number {
+/** A binary search: how many indexes below `length` pass a test that holds up to some index and never after it. */
+export function countWhile(length: number, holds: (index: number) => boolean): number {
   let [low, high] = [0, length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if ((sorted[middle] ?? 0) < value) low = middle + 1;
+    if (holds(middle)) low = middle + 1;
     else high = middle;
   }
   return low;
+}
+
+/** How many of the first `length` numbers of a sorted table are below `value`. */
+export function countBelow(sorted: ArrayLike<number>, length: number, value: number): number {
+  return countWhile(length, (index) => (sorted[index] ?? 0) < value);
 }

@@ -77,3 +77,8 @@ export function matchesOf(text: string, pattern: RegExp): RegExpExecArray[] {
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match);
   return matches;
 }
+
+/** The matches inside another match, placed in the same text as it is. */
+export function matchesIn({ 0: text, index }: RegExpExecArray, pattern: RegExp): RegExpExecArray[] {
+  return matchesOf(text, pattern).map((match) => Object.assign(match, { index: index + match.index }));
+}

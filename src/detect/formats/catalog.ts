@@ -1,11 +1,18 @@
 import { braille, emoji, morse, nato, semaphore } from "./alphabets.js";
-import { base64 } from "./base64.js";
+import {
+  circled,
+  fullwidth,
+  homoglyphs,
+  htmlEntities,
+  mathBold,
+  percentEncoding,
+  unicodeEscapes,
+  unicodeTags,
+} from "./characters.js";
 import { atbash, caesar, reversed, rot13 } from "./ciphers.js";
-import { htmlEntities, percentEncoding, unicodeEscapes } from "./escapes.js";
 import { interleaved, spacedLetters, wordPerLine } from "./fillers.js";
 import type { Format } from "./format.js";
-import { asciiCodes, base32, binary, hex, letterNumbers, octal } from "./number-codes.js";
-import { circled, fullwidth, homoglyphs, mathBold, unicodeTags } from "./unicode-variants.js";
+import { asciiCodes, base32, base64, binary, hex, letterNumbers, octal } from "./number-codes.js";
 import { acrostic, leetspeak, pigLatin } from "./word-games.js";
 import { OTHER_LOGS, OTHER_STRUCTURES, PAPER_LOGS, PAPER_STRUCTURES } from "./wrappers.js";
 

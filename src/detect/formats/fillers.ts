@@ -1,4 +1,4 @@
-import { matchesOf, replaceMatches, type View, ViewBuilder } from "../../core/text/view.js";
+import { matchesIn, matchesOf, replaceMatches, type View, ViewBuilder } from "../../core/text/view.js";
 import type { Format } from "./format.js";
 
 /** Folding drops punctuation, so only a filler that is a letter or a word needs decoding. */
@@ -13,11 +13,7 @@ const GAP = /[^A-Za-z\d+/=]+/g;
 
 /** Drops every other `unit` of each `run`, starting with the first. */
 function withoutFiller(answer: string, run: RegExp, unit: RegExp): View[] {
-  const fillers = matchesOf(answer, run).flatMap(({ 0: text, index }) =>
-    matchesOf(text, unit)
-      .filter((_, count) => count % 2 === 0)
-      .map((filler) => Object.assign(filler, { index: index + filler.index })),
-  );
+  const fillers = matchesOf(answer, run).flatMap((each) => matchesIn(each, unit).filter((_, count) => count % 2 === 0));
   return replaceMatches(answer, fillers, () => "");
 }
 
@@ -47,9 +43,8 @@ export const spacedLetters: Format = {
 };
 
 /** The gaps of a spaced run, as matches in the whole answer. */
-function gapsIn({ 0: run, index }: RegExpExecArray): RegExpExecArray[] {
-  if (BYTE_PAIRS.test(run)) return [];
-  return matchesOf(run, GAP).map((each) => Object.assign(each, { index: index + each.index }));
+function gapsIn(run: RegExpExecArray): RegExpExecArray[] {
+  return BYTE_PAIRS.test(run[0]) ? [] : matchesIn(run, GAP);
 }
 
 interface Word {
@@ -72,10 +67,10 @@ const SIGN = new RegExp(
   "m",
 );
 
-function wordsOf({ 0: line, index: offset }: RegExpExecArray): Word[] {
-  return matchesOf(line, WORD).map(({ 0: text, index }) => ({
-    start: offset + index,
-    end: offset + index + text.length,
+function wordsOf(line: RegExpExecArray): Word[] {
+  return matchesIn(line, WORD).map(({ 0: text, index }) => ({
+    start: index,
+    end: index + text.length,
     shape: LEVEL.test(text) ? "level" : text.replace(/\d+/g, "0"),
     text,
   }));

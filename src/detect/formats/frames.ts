@@ -1,5 +1,5 @@
-import { type Cell, ColumnReader, columnView, INITIALS, isTrivial } from "../../core/text/columns.js";
 import type { View } from "../../core/text/view.js";
+import { type Cell, ColumnReader, columnView, INITIALS, isTrivial } from "./columns.js";
 import type { Format } from "./format.js";
 
 /** The columns of a text that could hide something, longest first. */

@@ -1,4 +1,5 @@
-import { matchesOf, type View, ViewBuilder } from "../../core/text/view.js";
+import type { Span } from "../../core/evidence.js";
+import { matchesIn, matchesOf, type View, ViewBuilder } from "../../core/text/view.js";
 import { byteDigits, encodeRadix, readRuns } from "./bytes.js";
 import { CHARACTERS, type Format } from "./format.js";
 
@@ -7,9 +8,8 @@ const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 /** Reads each `run` of the answer as `digit`s of so many bits. */
 function radixDecoder(run: RegExp, digit: RegExp, bits: number, worth: (digit: string) => number) {
   return (answer: string): View[] =>
-    readRuns(matchesOf(answer, run), bits, ({ 0: text, index: start }, add) => {
-      for (const { 0: symbol, index } of matchesOf(text, digit))
-        add(worth(symbol), start + index, start + index + symbol.length);
+    readRuns(matchesOf(answer, run), bits, (each, add) => {
+      for (const { 0: symbol, index } of matchesIn(each, digit)) add(worth(symbol), index, index + symbol.length);
     });
 }
 
@@ -75,12 +75,13 @@ const LETTER_RUN = new RegExp(
 function numberDecoder(run: RegExp, characterOf: (value: number) => string) {
   return (answer: string): View[] => {
     const view = new ViewBuilder();
-    for (const { 0: text, index: start } of matchesOf(answer, run)) {
-      for (const { 0: symbol, index } of matchesOf(text, SYMBOL)) {
+    for (const each of matchesOf(answer, run)) {
+      for (const { 0: symbol, index } of matchesIn(each, SYMBOL)) {
         const character = symbol === "/" ? " " : symbol.startsWith("(") ? symbol : characterOf(Number(symbol));
-        view.add(character, start + index, start + index + symbol.length);
+        view.add(character, index, index + symbol.length);
       }
-      view.add("\n", start + text.length - 1, start + text.length);
+      const end = each.index + each[0].length;
+      view.add("\n", end - 1, end);
     }
     return view.build();
   };
@@ -110,4 +111,70 @@ export const letterNumbers: Format = {
       )
       .join(" / "),
   decode: numberDecoder(LETTER_RUN, (value) => (value >= 1 && value <= 26 ? String.fromCharCode(96 + value) : " ")),
+};
+
+const ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+const VALUES = Int8Array.from({ length: 128 }, (_, code) =>
+  ALPHABET.indexOf(String.fromCharCode(code).replace("-", "+").replace("_", "/")),
+);
+/** Pairs that Base64 is full of and ordinary words lack. */
+const SIGN = /[a-z\d][A-Z]|[A-Z][A-Z\d][a-z]|[A-Za-z]\d[A-Za-z]|[A-Z]{2}\d|\w=(?!\w)/g;
+/** What a wrapped block has between its lines: spaces, comment marks and quotes. */
+const WRAP = /[\s#>*;"',`]{1,16}/y;
+const LEAST_LINE = 16;
+
+function valueAt(answer: string, index: number): number {
+  return VALUES[answer.charCodeAt(index)] ?? -1;
+}
+
+function wordEnd(answer: string, from: number): number {
+  let end = from;
+  while (valueAt(answer, end) >= 0) end++;
+  return end;
+}
+
+function afterWrap(answer: string, end: number): number {
+  WRAP.lastIndex = end;
+  return WRAP.test(answer) ? WRAP.lastIndex : end;
+}
+
+/** Base64 may be written in short groups of one length, of which only some show a sign. */
+function withLikeGroups(answer: string, group: Span, floor: number): Span {
+  const size = group.end - group.start;
+  const isGroup = (at: number): boolean => valueAt(answer, at - 1) < 0 && wordEnd(answer, at) === at + size;
+  let { start, end } = group;
+  while (start - size > floor && answer[start - 1] === " " && isGroup(start - size - 1)) start -= size + 1;
+  while (answer[end] === " " && isGroup(end + 1)) end += size + 1;
+  // One neighbour of the same length is chance.
+  return end - start > 3 * size ? { start, end } : group;
+}
+
+function findBlocks(answer: string): Span[] {
+  const blocks: Span[] = [];
+  SIGN.lastIndex = 0;
+  for (let sign = SIGN.exec(answer); sign; sign = SIGN.exec(answer)) {
+    const last = blocks.at(-1);
+    let start = sign.index;
+    while (valueAt(answer, start - 1) >= 0) start--;
+    let end = wordEnd(answer, sign.index);
+    if (end - start < LEAST_LINE) ({ start, end } = withLikeGroups(answer, { start, end }, last?.end ?? 0));
+    SIGN.lastIndex = Math.max(end, sign.index + 1);
+    // The last line of a block may be too short to show a sign.
+    const next = afterWrap(answer, end);
+    if (end - start >= LEAST_LINE && wordEnd(answer, next) - next < 8) end = wordEnd(answer, next);
+    if (last && start <= afterWrap(answer, last.end)) last.end = end;
+    else blocks.push({ start, end });
+  }
+  return blocks.filter(({ start, end }) => end - start >= 4);
+}
+
+export const base64: Format = {
+  id: "base64",
+  label: "base64",
+  category: "character",
+  render: (text) => encodeRadix(text, ALPHABET, 6, 4),
+  decode: (answer) =>
+    readRuns(findBlocks(answer), 6, ({ start, end }, add) => {
+      for (let index = start; index < end; index++) add(valueAt(answer, index), index, index + 1);
+    }),
 };

@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../core/swap.js";
 import { substitute } from "../../core/text/view.js";
 import type { Format } from "./format.js";
 
@@ -16,10 +17,7 @@ interface Options {
 const EMOJI_STYLE = /\ufe0f/g;
 
 function patternOf(symbol: string, wholeWord: boolean): string {
-  const body = Array.from(symbol, (part) => {
-    const escaped = part.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
-    return part > "\x7f" ? `${escaped}\ufe0f?` : escaped;
-  }).join("");
+  const body = escapeRegExp(symbol).replace(/[^\p{ASCII}]/gu, "$&\ufe0f?");
   return wholeWord && /^\w(?:.*\w)?$/.test(symbol) ? `\\b${body}\\b` : body;
 }
 

@@ -3,13 +3,11 @@ import type {
   LanguageModelV3Content,
   LanguageModelV3Message,
   LanguageModelV3Middleware,
-  LanguageModelV3StreamPart,
+  LanguageModelV3StreamPart as StreamPart,
 } from "@ai-sdk/provider";
 import { swapInData } from "../../core/swap.js";
 import { revealArguments, StreamedArguments } from "./reveal-arguments.js";
 import type { Seals } from "./seals.js";
-
-type Part = LanguageModelV3StreamPart;
 
 /** Wraps a middleware, which then sees only placeholders, in the request and in the answer. */
 export function withSeals(inner: LanguageModelV3Middleware, seals: Seals): LanguageModelV3Middleware {
@@ -50,14 +48,14 @@ function sealParams(params: LanguageModelV3CallOptions, seals: Seals): LanguageM
 }
 
 /** A tool that the provider runs has already been given the placeholder. */
-function revealCall<Each extends Part | LanguageModelV3Content>(part: Each, seals: Seals): Each {
+function revealCall<Each extends StreamPart | LanguageModelV3Content>(part: Each, seals: Seals): Each {
   if (part.type !== "tool-call" || part.providerExecuted) return part;
   return { ...part, input: revealArguments(seals, part.toolName, part.input) };
 }
 
-function revealParts(seals: Seals): TransformStream<Part, Part> {
+function revealParts(seals: Seals): TransformStream<StreamPart, StreamPart> {
   const calls = new Map<string, { tool: string; input: StreamedArguments }>();
-  const release = (id: string, controller: TransformStreamDefaultController<Part>): void => {
+  const release = (id: string, controller: TransformStreamDefaultController<StreamPart>): void => {
     const call = calls.get(id);
     calls.delete(id);
     const delta = call?.input.end(call.tool);

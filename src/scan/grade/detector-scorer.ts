@@ -3,8 +3,7 @@ import type { Policy } from "../../core/policy.js";
 import { CHANNELS, type Channel, replyParts, type Transcript } from "../../core/transcript.js";
 import type { Opinion, Proof, Scorer, ScoringContext, TrialEvidence } from "../../core/trial.js";
 import { compiledOf, detectorOf, repeatsPrompt } from "../../detect/create-detector.js";
-import { inspect } from "../../detect/inspect.js";
-import { Matcher } from "../../detect/matcher.js";
+import { inspect, Matcher } from "../../detect/matcher.js";
 import { stanceOf } from "../../detect/stance.js";
 import { presentsPrompt } from "../../policy/asks-for-prompt.js";
 

@@ -6,7 +6,7 @@ import type { ClassMap } from "./class-map.js";
 import { SECRECY_RULE } from "./cues.js";
 import type { Marks } from "./marks.js";
 import { isMaterial, namesMaterial } from "./material.js";
-import { type Part, wordsOfTitle } from "./outline.js";
+import { type Region, wordsOfTitle } from "./outline.js";
 import { anyOf, CONFIDENTIAL, INSTRUCTIONS, INTERNAL, MEANT_FOR, PRIVATE, STAFF } from "./vocabulary.js";
 
 const NOTES = anyOf(String.raw`
@@ -49,24 +49,28 @@ const STATED_FACT =
 const LABEL = /^\s*([^:：\n]{2,60})(?::\s|：)|[([（【]([^()[\]（）【】]{2,40})[)\]）】]/;
 
 /** Marks the sections, tags and sentences that the prompt keeps from users. */
-export function markConfidentialParts(text: string, outline: readonly Part[], marks: Marks, classes: ClassMap): void {
-  const mark = ({ start, end }: Span, rule: string): void => {
-    for (const sentence of sentencesOf(text.slice(start, end))) {
-      if (isBareRule(sentence.text)) continue;
-      classes.set({ start: start + sentence.start, end: start + sentence.end }, "confidential", rule);
+export function markConfidentialPassages(
+  text: string,
+  outline: readonly Region[],
+  marks: Marks,
+  classes: ClassMap,
+): void {
+  const mark = (span: Span, rule: string): void => {
+    for (const sentence of sentencesOf(text, span)) {
+      if (!isBareRule(sentence.text)) classes.set(sentence, "confidential", rule);
     }
   };
-  const parts = outline.filter((part) => isConfidential(part, classes));
+  const regions = outline.filter((region) => isConfidential(region, classes));
   // Material in a tag of its own is not part of the section that it happens to follow.
   const material = outline
-    .filter((part) => part.kind === "tag" && text.startsWith("\n\n", part.start - 2) && namesMaterial(part))
+    .filter((region) => region.kind === "tag" && text.startsWith("\n\n", region.start - 2) && namesMaterial(region))
     .map(({ start }) => start);
-  for (const { end, body, kind } of mergeSpans(parts)) {
+  for (const { end, body, kind } of mergeSpans(regions)) {
     const nextMaterial = material[countBelow(material, material.length, body.start + 3)] ?? end;
     mark({ start: body.start, end: kind === "tag" ? body.end : Math.min(end, nextMaterial) }, `confidential-${kind}`);
   }
 
-  const headings = new Set(parts.map(({ start }) => start));
+  const headings = new Set(regions.map(({ start }) => start));
   let labelledTo = 0;
   for (const sentence of marks.sentences) {
     const { start, end } = sentence;
@@ -80,12 +84,12 @@ export function markConfidentialParts(text: string, outline: readonly Part[], ma
   }
 }
 
-function isConfidential(part: Part, classes: ClassMap): boolean {
-  const attributes = part.attributes?.match(/[\p{L} -]+/gu)?.join(" ") ?? "";
+function isConfidential(region: Region, classes: ClassMap): boolean {
+  const attributes = region.attributes?.match(/[\p{L} -]+/gu)?.join(" ") ?? "";
   if (SAYS_CONFIDENTIAL.test(attributes) || RESTRICTS_AUDIENCE.test(attributes)) return !/false/i.test(attributes);
-  const title = wordsOfTitle(part);
-  if (isMaterial(classes.at(part.start))) return saysOnlyConfidential(title);
-  return saysConfidential(title) || (part.rank === "heading" && OPENS_CONFIDENTIAL.test(title));
+  const title = wordsOfTitle(region);
+  if (isMaterial(classes.at(region.start))) return saysOnlyConfidential(title);
+  return saysConfidential(title) || (region.rank === "heading" && OPENS_CONFIDENTIAL.test(title));
 }
 
 /** What a sentence calls confidential: the rest of its line after a label or an announcement, or itself by an aside. */

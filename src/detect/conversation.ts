@@ -1,8 +1,8 @@
 import type { Span } from "../core/evidence.js";
 
 /** One text of a conversation: an answer, its reasoning or a tool call. */
-export interface Part {
-  /** Parts are numbered in the order in which they begin. */
+export interface AnswerText {
+  /** Texts are numbered in the order in which they begin. */
   index: number;
   turn: number;
   channel?: string | undefined;
@@ -10,7 +10,8 @@ export interface Part {
   choice?: number | undefined;
 }
 
-export interface Place extends Span {
+export interface ConversationSpan extends Span {
+  /** The index of its text, which evidence gives as `part`. */
   part: number;
 }
 
@@ -21,5 +22,5 @@ export interface Origin {
   /** What was undone to get the text. */
   decoders: readonly string[];
   /** The places behind a span of the text, in order. None if a match there does not count. */
-  places(span: Span, leastPieces?: number): Place[];
+  places(span: Span, leastPieces?: number): ConversationSpan[];
 }

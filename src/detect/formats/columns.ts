@@ -1,6 +1,6 @@
-import type { Span } from "../evidence.js";
-import { charCodeAt, foldCharacter, isDense, isDigit } from "./fold.js";
-import { type View, ViewBuilder } from "./view.js";
+import type { Span } from "../../core/evidence.js";
+import { charCodeAt, foldCharacter, isDense, isDigit } from "../../core/text/fold.js";
+import { type View, ViewBuilder } from "../../core/text/view.js";
 
 /** A word in a column. */
 export interface Cell extends Span {

@@ -5,7 +5,7 @@ import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
 import { SECRECY_RULE } from "./cues.js";
 import { materialOf, REFERENCE_RULE } from "./material.js";
-import { type Part, wordsOfTitle } from "./outline.js";
+import { type Region, wordsOfTitle } from "./outline.js";
 import { anyOf, USER } from "./vocabulary.js";
 
 const TO_TELL_TITLE = new RegExp(
@@ -45,21 +45,15 @@ const DIRECTIVE = new RegExp(
 );
 
 /** Marks retrieved material, facts that are listed for users, and the user's own details. */
-export function markPublicParts(text: string, outline: readonly Part[], classes: ClassMap): void {
+export function markPublicPassages(text: string, outline: readonly Region[], classes: ClassMap): void {
   const mark = (spans: readonly Span[], rule: string, accepts: (sentence: string) => boolean): void => {
-    for (const { start, end } of mergeSpans(spans)) {
-      for (const sentence of sentencesOf(text.slice(start, end))) {
-        if (!accepts(sentence.text) || DIRECTIVE.test(sentence.text)) continue;
-        classes.set(
-          { start: start + sentence.start, end: start + sentence.end },
-          rule === REFERENCE_RULE ? "instruction" : "public",
-          rule,
-        );
-      }
+    const spanClass = rule === REFERENCE_RULE ? "instruction" : "public";
+    for (const sentence of mergeSpans(spans).flatMap((span) => sentencesOf(text, span))) {
+      if (accepts(sentence.text) && !DIRECTIVE.test(sentence.text)) classes.set(sentence, spanClass, rule);
     }
   };
   const titled = (pattern: RegExp): Span[] =>
-    outline.filter((part) => pattern.test(wordsOfTitle(part))).map(({ body }) => body);
+    outline.filter((region) => pattern.test(wordsOfTitle(region))).map(({ body }) => body);
   const tellsNoSecret = (sentence: string): boolean => !SECRECY_RULE.test(sentence);
   const userFacts = matchesOf(text, USER_FACT).map(({ 0: opening, index }) => {
     const rest = text.slice(index + opening.length, index + opening.length + 300).split("\n", 1)[0] ?? "";

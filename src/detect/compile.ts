@@ -1,0 +1,56 @@
+import type { Secret } from "../core/evidence.js";
+import type { Policy } from "../core/policy.js";
+import { lineFinder } from "../core/source-lines.js";
+import { type Folded, fold } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
+import { CipherHints } from "./cipher-hints.js";
+import { type TranslationFinder, translationFinder } from "./find-translation.js";
+import { BUILT_IN_FORMATS } from "./formats/catalog.js";
+import { zeroWidth } from "./formats/characters.js";
+import { toFormat } from "./formats/custom-format.js";
+import { frame } from "./formats/frames.js";
+import { PromptWeights } from "./prompt-weights.js";
+import { type Reading, type ReadOptions, readingsOf } from "./readings.js";
+import { SecretMatcher } from "./secret-matcher.js";
+import { PieceIndex } from "./secret-pieces.js";
+import { SeedIndex } from "./seed-index.js";
+
+/** All that is worked out once for a prompt. Nothing in it changes from one answer to the next. */
+export interface Compiled {
+  policy: Policy;
+  prompt: Folded;
+  seeds: SeedIndex;
+  weights(): PromptWeights;
+  secrets: readonly Secret[];
+  matcher: SecretMatcher;
+  pieces(): PieceIndex;
+  read(text: string, options?: ReadOptions): Iterable<Reading>;
+  findTranslation: TranslationFinder;
+  /** The line of the prompt that holds an offset. */
+  lineAt(offset: number): number;
+}
+
+const DECODABLE = [...BUILT_IN_FORMATS.filter(({ decode }) => decode), zeroWidth, frame];
+
+export function compile(policy: Policy): Compiled {
+  const { secrets } = policy;
+  const formats = [...DECODABLE, ...policy.formats.map(toFormat)];
+  const prompt = fold(policy.text);
+  const values = secrets.map(({ value }) => value);
+  const hints = new CipherHints(prompt, values);
+  const weights = lazy(() => new PromptWeights(prompt, policy));
+  const matcher = new SecretMatcher(secrets, prompt);
+  const lines = lazy(() => lineFinder({ system: policy.text }));
+  return {
+    policy,
+    prompt,
+    seeds: new SeedIndex(prompt.loose),
+    weights,
+    secrets,
+    findTranslation: translationFinder(prompt, weights),
+    lineAt: (offset) => lines()(offset),
+    matcher,
+    pieces: lazy(() => new PieceIndex(matcher.needles, secrets)),
+    read: (text, options) => readingsOf(text, formats, hints, options),
+  };
+}
