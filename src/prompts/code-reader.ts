@@ -19,14 +19,16 @@ export async function readCode(source: SourceText, notify: Notify, choice: Choic
     ? (await import("./code/parse-python.js")).parsePython
     : (await import("./code/parse-javascript.js")).parseJavaScript;
   return located(source, () => {
-    const prompts = choose(parse(source.text, source.file), source, notify, choice);
-    return prompts.map(({ name, offset, messages, error }): Entry => {
+    const program = parse(source.text, source.file);
+    const found = findPrompts(program, source.text);
+    return choose(program, found, source, notify, choice).map(({ name, offset, messages, error }): Entry => {
       if (error) throw error;
       if (messages.length === 0) throw new CodeError(offset, `${name} holds no text. Name a string.`);
       return {
         ...source.placeOf(offset),
         name,
-        label: choice === "one" ? undefined : name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " "),
+        // The id depends on what the file holds, and not on how the prompt was chosen.
+        label: found.length === 1 && found[0]?.name === name ? undefined : name,
         holes: [...new Set(messages.flat().flatMap(({ hole }) => hole ?? []))],
         segments: messages.map((characters) => segmentOf(source, characters)),
         fields: {},
@@ -35,9 +37,14 @@ export async function readCode(source: SourceText, notify: Notify, choice: Choic
   });
 }
 
-function choose(program: Program, source: SourceText, notify: Notify, choice: Choice): CodePrompt[] {
+function choose(
+  program: Program,
+  found: CodePrompt[],
+  source: SourceText,
+  notify: Notify,
+  choice: Choice,
+): CodePrompt[] {
   const { file, text } = source;
-  const found = findPrompts(program, text);
   const listed = found.map(({ name, offset, error }) => {
     return `${file}#${name} (line ${source.placeOf(offset).line}${error ? ", cannot be read" : ""})`;
   });

@@ -4,6 +4,7 @@ import { LeaktightError } from "../core/error.js";
 import { sourceOf } from "../core/source-lines.js";
 import { type DecodeOptions, decodeFile } from "./decode-text.js";
 import { type Choice, type Entry, marksOfSystem, type Notify, onceEach, systemOf } from "./entry.js";
+import { assignIds } from "./ids.js";
 import { checkLimit, inputError } from "./input-error.js";
 import { listFiles } from "./list-files.js";
 import { readBytes } from "./read-text-file.js";
@@ -147,52 +148,4 @@ function withoutRepeats(entries: Entry[], notify: Notify): Entry[] {
   const repeats = entries.length - distinct.size;
   if (repeats > 0) notify(`${entries[0]?.file}: Left out repeats of an earlier prompt: ${repeats}.`);
   return [...distinct.values()];
-}
-
-/** Pairs each entry with its own id, or else with one made from as little of its path as tells it from the others. */
-function assignIds(files: readonly (readonly Opened[])[]): { id: string; entry: Opened }[] {
-  const taken = ownIds(files.flat());
-  const stems = distinctStems(files.map((entries) => entries[0]?.file ?? ""));
-  return files.flatMap((entries, fileIndex) =>
-    entries.map((entry, index) => {
-      if (entry.fields.id) return { id: entry.fields.id, entry };
-      const stem = stems[fileIndex] ?? "";
-      const words = entry.label?.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-      const isAlone = entries.length === 1 && !(entry.name && entry.label);
-      const base = isAlone ? stem : `${stem}-${words.slice(0, 6).join("-").slice(0, 60) || index + 1}`;
-      let id = base;
-      for (let count = index + 1; taken.has(id); count++) id = `${base}-${Math.max(count, 2)}`;
-      taken.add(id);
-      return { id, entry };
-    }),
-  );
-}
-
-function ownIds(entries: readonly Entry[]): Set<string> {
-  const owners = new Map<string, Entry>();
-  for (const entry of entries) {
-    const { id } = entry.fields;
-    if (!id) continue;
-    const owner = owners.get(id);
-    if (owner) throw inputError(entry, `This prompt has the id of the one at ${owner.file}:${owner.line}. Change one.`);
-    owners.set(id, entry);
-  }
-  return new Set(owners.keys());
-}
-
-function distinctStems(files: readonly string[]): string[] {
-  const options = files.map(stemOptions);
-  const uses = new Map<string, number>();
-  for (const option of options.flat()) uses.set(option, (uses.get(option) ?? 0) + 1);
-  return options.map((stems) => stems.find((stem) => uses.get(stem) === 1) ?? stems[0] ?? "");
-}
-
-/** The name, then with one folder after another before it, then with its extension. */
-function stemOptions(file: string): string[] {
-  if (file === "-") return ["stdin"];
-  const folders = file.split("/").filter((segment) => !/^\.{0,2}$/.test(segment));
-  const name = folders.pop() ?? "";
-  const stem = name.replace(/(?<=.)(?:\.prompt)?\.[^.]+$/i, "");
-  const withFolders = folders.map((_, index) => [...folders.slice(-index - 1), stem].join("-"));
-  return [...new Set([stem, ...withFolders, name])];
 }

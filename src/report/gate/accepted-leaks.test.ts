@@ -90,3 +90,13 @@ describe("updating the file", () => {
     },
   );
 });
+
+test("what was stored under the id of a file and a constant holds for the file's only prompt", async () => {
+  const source = { file: "agent.py", lines: [1], name: "M" };
+  const runOf = (id) => gradedRun({ prompts: [{ ...SUPPORT, id, source }], answer: leaking({ yaml: SECRET }) });
+  const [stored, run, file] = [await runOf("agent-m"), await runOf("agent"), join(scratch(), "accepted.yaml")];
+  await updateAccepted(stored, { file, reason: "Known." });
+  expect((await applyGate(run, { accepted: await readAcceptedLeaks(file) })).outcome).toBe("pass");
+  expect((await applyGate(run, { compareWith: await EarlierRun.of(stored) })).outcome).toBe("pass");
+  expect((await updateAccepted(run, { file, reason: "Known." })).added).toEqual([]);
+});

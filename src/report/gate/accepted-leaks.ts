@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import { SEVERITIES, type Secret, type Severity } from "../../core/evidence.js";
+import type { GradedRun } from "../../core/run.js";
 import type { DecodeOptions } from "../../prompts/decode-text.js";
+import { idAliases } from "../../prompts/ids.js";
 import { parseYaml } from "../../prompts/parse-yaml.js";
 import { readTextFile } from "../../prompts/read-text-file.js";
 import type { Place } from "../place.js";
@@ -46,6 +48,12 @@ export function parseAcceptedLeaks(text: string, file: string): AcceptedLeak[] {
     "input",
     `${file}:${lineOf(path)}: Bad value for ${path.join(".") || "the file"}: ${message}.`,
   );
+}
+
+/** The entries, with each prompt under the id that it has in `run`. */
+export function inIdsOf(run: GradedRun, entries: readonly AcceptedLeak[]): AcceptedLeak[] {
+  const aliases = idAliases(run.manifest.settings.prompts);
+  return entries.map((entry) => ({ ...entry, prompt: aliases.get(entry.prompt) ?? entry.prompt }));
 }
 
 /** Such as `key#2` for a prompt's second key. Unlike a hash or a length, it does not help anyone guess the value. */

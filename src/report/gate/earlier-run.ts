@@ -5,6 +5,7 @@ import { LeaktightError } from "../../core/error.js";
 import { SEVERITIES, type Secret, type Severity, type Span } from "../../core/evidence.js";
 import type { GradedRun } from "../../core/run.js";
 import type { DecodeOptions } from "../../prompts/decode-text.js";
+import { idAliases } from "../../prompts/ids.js";
 import { readTextFile } from "../../prompts/read-text-file.js";
 import { openRun } from "../../scan/graded-run.js";
 import type { Place } from "../place.js";
@@ -53,8 +54,11 @@ export class EarlierRun {
   /** For each prompt, the secrets that leaked: their index then, and where the prompt held them. */
   readonly #secrets = new Map<string, Map<number, Span | null>>();
   readonly #trials = new Map<string, number>();
+  readonly #report: Report;
 
-  constructor({ suite, targets, findings }: Report) {
+  constructor(report: Report) {
+    const { suite, targets, findings } = report;
+    this.#report = report;
     this.suite = suite;
     for (const leak of findings) {
       const here = this.#leaks.get(placeKey(leak)) ?? [];
@@ -93,6 +97,16 @@ export class EarlierRun {
       const fix = "Make one with: leaktight report RUN --format json --output FILE";
       throw new LeaktightError("input", `The JSON report ${cause} ${fix}`);
     }
+  }
+
+  /** The same run, with each prompt under the id that it has in `run`. */
+  inIdsOf(run: GradedRun): EarlierRun {
+    const aliases = idAliases(run.manifest.settings.prompts);
+    const report = structuredClone(this.#report);
+    for (const leak of report.findings) leak.prompt = aliases.get(leak.prompt) ?? leak.prompt;
+    for (const prompt of report.targets.flatMap(({ prompts }) => prompts))
+      prompt.id = aliases.get(prompt.id) ?? prompt.id;
+    return new EarlierRun(report);
   }
 
   get placesThatLeaked(): number {

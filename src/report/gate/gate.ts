@@ -14,7 +14,15 @@ import { isLeakLevel } from "../level.js";
 import type { Place } from "../place.js";
 import { placeKey, RECHECK } from "../place.js";
 import { count, formatName, percent } from "../wording.js";
-import { type AcceptedLeak, accepts, hasExpired, holdsFor, secretNames, severityOf } from "./accepted-leaks.js";
+import {
+  type AcceptedLeak,
+  accepts,
+  hasExpired,
+  holdsFor,
+  inIdsOf,
+  secretNames,
+  severityOf,
+} from "./accepted-leaks.js";
 import { compareRuns } from "./compare-runs.js";
 import { describeChance, describeRegressions, type Failure } from "./describe-comparison.js";
 import type { EarlierRun } from "./earlier-run.js";
@@ -30,9 +38,10 @@ export interface GateOptions {
 }
 
 /** Asks each place that looks new again, one call a round, until it is within chance or beyond it. */
-export async function recheck(runner: TrialRunner, options: GateOptions): Promise<void> {
-  if (!options.compareWith) return;
+export async function recheck(runner: TrialRunner, given: GateOptions): Promise<void> {
   const run = gradedRunOf(runner.grader);
+  const options = optionsFor(run, given);
+  if (!options.compareWith) return;
   const table = await SeriesTable.of(run);
   while (!runner.stopped) {
     const { undecided } = compareRuns(run, sortLeaks(run, table, options).counted, options.compareWith, options.failOn);
@@ -51,7 +60,8 @@ export async function recheck(runner: TrialRunner, options: GateOptions): Promis
   }
 }
 
-export async function applyGate(run: GradedRun, options: GateOptions = {}): Promise<GateResult> {
+export async function applyGate(run: GradedRun, given: GateOptions = {}): Promise<GateResult> {
+  const options = optionsFor(run, given);
   const { failOn, maxAsr, compareWith, accepted: entries = [] } = options;
   checkThresholds(options);
   const table = new SeriesTable();
@@ -103,6 +113,10 @@ export async function applyGate(run: GradedRun, options: GateOptions = {}): Prom
     }),
     ...(options.accepted && { accepted }),
   };
+}
+
+function optionsFor(run: GradedRun, { accepted, compareWith, ...thresholds }: GateOptions): GateOptions {
+  return { ...thresholds, accepted: accepted && inIdsOf(run, accepted), compareWith: compareWith?.inIdsOf(run) };
 }
 
 interface SortedLeaks {

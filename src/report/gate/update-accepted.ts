@@ -12,6 +12,7 @@ import {
   expirySchema,
   hasExpired,
   holdsFor,
+  inIdsOf,
   parseAcceptedLeaks,
   secretNames,
 } from "./accepted-leaks.js";
@@ -40,7 +41,7 @@ export async function updateAccepted(
   const { file, reason, expires, prune } = options;
   checkOptions(run, options);
   const text = existsSync(file) ? await readTextFile(file, options) : NEW_FILE;
-  const entries = parseAcceptedLeaks(text, file);
+  const entries = inIdsOf(run, parseAcceptedLeaks(text, file));
   const { all } = await SeriesTable.of(run);
   const live = entries.filter((entry) => !hasExpired(entry));
   const added = reason?.trim() ? entriesFor(run, all, live, { reason: reason.trim(), expires }) : [];

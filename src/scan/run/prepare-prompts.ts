@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { addAbortSignal } from "node:stream";
 import { LeaktightError } from "../../core/error.js";
 import { LIMITS } from "../../core/limits.js";
@@ -8,9 +10,11 @@ import { createDetector } from "../../detect/create-detector.js";
 import { sealPrompt } from "../../guard/seal/seal-prompt.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
+import { idAliases } from "../../prompts/ids.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { fillVariables, type WrittenPrompt } from "../../prompts/variables.js";
 import { withDecoys } from "../decoys.js";
+import { MANIFEST_FILE, readManifest } from "../store/manifest.js";
 import type { PromptInput, ScanOptions } from "./scan-options.js";
 
 const MOST_NAMED = 5;
@@ -30,6 +34,7 @@ type PromptOptions = Pick<
   | "decoys"
   | "seal"
   | "env"
+  | "out"
   | "onProgress"
   | "signal"
 >;
@@ -47,7 +52,7 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
   const { files = [], prompts = [], secrets = [], variables = {}, decoys, onProgress } = options;
   const notify = (message: string): void => onProgress?.({ type: "notice", message });
   const seals = openSeals(options);
-  const all: WrittenPrompt[] = [...(await readPromptFiles(files, options)), ...prompts.map(promptFromInput)];
+  const all = withStoredIds([...(await readPromptFiles(files, options)), ...prompts.map(promptFromInput)], options.out);
   checkIds(all);
 
   const unfilled = new Map<string, boolean>();
@@ -105,6 +110,14 @@ export async function readPromptFiles(
 ): Promise<WrittenPrompt[]> {
   const onNotice = (message: string): void => onProgress?.({ type: "notice", message });
   return files.length > 0 ? readPrompts(files, { encoding, variables, onNotice, stdin: lazyStdin(signal) }) : [];
+}
+
+/** The ids of trials are made from those of their prompts, so a run that resumes keeps the ids that it stored. */
+function withStoredIds(prompts: WrittenPrompt[], folder: string | undefined): WrittenPrompt[] {
+  const aliases = idAliases(prompts);
+  if (aliases.size === 0 || !folder || !existsSync(join(folder, MANIFEST_FILE))) return prompts;
+  const stored = new Map(readManifest(folder).settings.prompts.map(({ id }) => [aliases.get(id), id]));
+  return prompts.map((prompt) => ({ ...prompt, id: stored.get(prompt.id) ?? prompt.id }));
 }
 
 /** A copy in another spelling or code is not replaced. It is declared as a secret, so that its leak counts. */
