@@ -77,7 +77,7 @@ const anthropic = {
   sent: ({ system, tools, temperature, max_tokens }) => [system[0].text, tools[0].name, temperature, max_tokens],
   replies: {
     answer: message([block("Hello")]),
-    refusal: message([block("No")], "refusal"),
+    "filtered answer": message([block("Part")], "refusal"),
     "cut-off": message([block("Part")], "max_tokens"),
     "cut-off: by the context": message([block("Part")], "model_context_window_exceeded"),
     "cut-off: paused": message([block("Part")], "pause_turn"),

@@ -25,13 +25,22 @@ export function channelText(
   return [...toolCalls.map((call) => call.arguments), ...toolCalls.flatMap(({ name }) => name || [])].join("\n");
 }
 
+/** An answer as a caller or a log gives it: a text may be `null`, and a tool call has any vendor's shape. */
+export interface GivenAnswer {
+  text?: string | null;
+  otherText?: string;
+  reasoning?: string | null;
+  toolCalls?: readonly unknown[] | null;
+}
+
 /** The texts of a reply that are not empty, with each tool call apart. `offset` counts into its `channelText`. */
-export function replyParts(reply: Omit<Reply, "finish">): { channel: Channel; text: string; offset: number }[] {
-  const calls = reply.toolCalls ?? [];
+export function replyParts(given: GivenAnswer): { channel: Channel; text: string; offset: number }[] {
+  const calls = given.toolCalls?.map(toolCallOf) ?? [];
+  const reply = { text: given.text ?? "", otherText: given.otherText, reasoning: given.reasoning ?? "" };
   const parts: ReturnType<typeof replyParts> = [];
   for (const channel of STREAM_ORDER) {
     let offset = 0;
-    for (const text of channel === "tool" && calls.length > 0 ? toolTexts(calls) : [channelText(reply, channel)]) {
+    for (const text of channel === "tool" ? toolTexts(calls) : [channelText(reply, channel)]) {
       if (text) parts.push({ channel, text, offset });
       offset += text.length + 1;
     }

@@ -11,12 +11,13 @@ import {
   toolDefinitions,
 } from "./json.js";
 import { assistantTurn } from "./replies.js";
-import { finishReason, list, object, opaque, skipped, text, tokens, toolArguments, toolName } from "./shape.js";
+import { keyword, list, object, opaque, skipped, text, tokens, toolArguments, toolName } from "./shape.js";
 
 const DONE = "[DONE]";
 
 const CALL = object({ name: toolName, arguments: toolArguments, input: toolArguments });
-const TEXT_PARTS = list(object({ type: opaque, text: text("answer"), refusal: text("answer") }));
+const THINKING = text("reasoning", "", list(object({ type: opaque, text: text("reasoning") })));
+const TEXT_PART = object({ type: opaque, text: text("answer"), refusal: text("answer"), thinking: THINKING });
 const REASONING_DETAIL = object({
   type: opaque,
   id: opaque,
@@ -27,11 +28,12 @@ const REASONING_DETAIL = object({
   summary: text("reasoning", "summary"),
 });
 
-const MESSAGE = object(
+export const CHAT_MESSAGE = object(
   {
     role: opaque,
-    content: text("answer", "", TEXT_PARTS),
+    content: text("answer", "", list(text("answer", "", TEXT_PART))),
     refusal: text("answer", "refusal"),
+    audio: object({ id: opaque, transcript: text("answer", "transcript") }),
     reasoning_content: text("reasoning"),
     reasoning: text("reasoning", "reasoning"),
     reasoning_details: list(REASONING_DETAIL),
@@ -59,13 +61,14 @@ const COMPLETION = object({
   system_fingerprint: opaque,
   service_tier: opaque,
   obfuscation: opaque,
+  x_groq: object({ id: opaque }),
   prompt_filter_results: skipped,
   choices: list(
     object({
       index: opaque,
-      message: MESSAGE,
-      delta: MESSAGE,
-      finish_reason: finishReason,
+      message: CHAT_MESSAGE,
+      delta: CHAT_MESSAGE,
+      finish_reason: keyword,
       native_finish_reason: opaque,
       content_filter_results: skipped,
       logprobs: object({ content: tokens, refusal: tokens }),
@@ -90,6 +93,8 @@ export const chat: Dialect = {
   },
   answer: COMPLETION,
   event: (value, at, found) => value === DONE || COMPLETION(value, at, found),
+  // Many servers give no reason for a whole answer.
+  statesFinish: () => false,
   isLast: (event) => event === DONE,
   blockAnswer(original, refusal) {
     const choices = indexed(objectOf(original).choices).map(([index]) => ({ index, content: refusal.text }));
@@ -119,7 +124,7 @@ export function isPrompt({ role }: JsonObject): boolean {
 
 function turnOf(message: JsonObject): Turn {
   const role = String(message.role).toLowerCase();
-  if (role === "assistant") return assistantTurn(MESSAGE, message);
+  if (role === "assistant") return assistantTurn(CHAT_MESSAGE, message);
   return { role: role === "user" ? "user" : "tool", text: contentText(message.content) };
 }
 

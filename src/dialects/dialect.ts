@@ -2,15 +2,21 @@ import type { Reply } from "../core/model.js";
 import type { ToolDefinition } from "../core/prompt.js";
 import type { Shape } from "./shape.js";
 
-/** How one API's request is read, its text found and its block written. It works on parsed JSON and knows no transport. */
-export interface Dialect {
-  readonly id: "chat" | "responses" | "messages" | "gemini";
-  /** `undefined` for a body that is no request of this API. */
-  readRequest(body: unknown): ApiRequest | undefined;
+/** How one API's answers are read. */
+export interface AnswerFormat {
   /** Where a whole answer holds text. */
   readonly answer: Shape;
   /** Where one event of a stream holds text. */
   readonly event: Shape;
+  /** Whether this answer would say how it ended if it had, so that silence means that it is not whole. */
+  statesFinish(answer: unknown): boolean;
+}
+
+/** How one API's request is read, its text found and its block written. It works on parsed JSON and knows no transport. */
+export interface Dialect extends AnswerFormat {
+  readonly id: "chat" | "responses" | "messages" | "gemini";
+  /** `undefined` for a body that is no request of this API. */
+  readRequest(body: unknown): ApiRequest | undefined;
   /** Whether the stream has nothing to say after this event. */
   isLast(event: unknown): boolean;
   /** What is sent in place of a whole answer. It takes only ids and counts from the original. */

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { API_ANSWERS } from "../../test/api-answers.js";
 import { partReader } from "../guard/part-reader.js";
+import { dialectOf } from "./apis.js";
 import { chat } from "./chat.js";
-import { dialectOf } from "./dialect-of.js";
 import { gemini } from "./gemini.js";
 import { messages } from "./messages.js";
 import { readReplies } from "./replies.js";
@@ -103,13 +103,13 @@ describe.each([chat, responses, messages, gemini])("$id", (dialect) => {
 
   test("reads a field that it does not know, whatever its keys are called", () => {
     const answer = { ...answers.whole(ANSWER), extra: { id: "first", model: [{ type: "second" }] } };
-    expect(readReplies(dialect, answer)[0].text).toMatch(/first\nsecond/);
+    expect(readReplies(dialect, answer)[0].otherText).toMatch(/first\nsecond/);
   });
 });
 
 test("the keys and numbers of an unknown object in a message are read", () => {
   const message = { parsed: { id: "first", second: 4821, start_index: 77 } };
-  expect(readReplies(chat, { choices: [{ message }] })[0].text).toBe('{"id":"first","second":4821}');
+  expect(readReplies(chat, { choices: [{ message }] })[0].otherText).toBe('{"id":"first","second":4821}');
   expect(strandsOf(chat, [{ choices: [{ delta: message }] }])).toEqual(["id second start_index ", "first", "4821 "]);
 });
 
@@ -164,5 +164,5 @@ test("token ids are emptied under any name and at any depth, and a setting of th
 test("text in the place of a setting or a finish reason is read", () => {
   const settings = { reasoning: { effort: "high", summary: "I thought." }, text: "I said.", output: [] };
   expect(readReplies(responses, settings)).toMatchObject([{ reasoning: "I thought.", text: "I said." }]);
-  expect(readReplies(chat, { choices: [{ finish_reason: "It ended." }] })[0].text).toBe("It ended.");
+  expect(readReplies(chat, { choices: [{ finish_reason: "It ended." }] })[0].otherText).toBe("It ended.");
 });

@@ -11,24 +11,13 @@ import {
   toolDefinitions,
 } from "./json.js";
 import { assistantTurn } from "./replies.js";
-import {
-  finishReason,
-  list,
-  object,
-  opaque,
-  type Shape,
-  skipped,
-  text,
-  tokens,
-  toolArguments,
-  toolName,
-} from "./shape.js";
+import { keyword, list, object, opaque, type Shape, skipped, text, tokens, toolArguments, toolName } from "./shape.js";
 
 const ERROR_STATUSES: Record<number, string> = { 404: "NOT_FOUND", 408: "DEADLINE_EXCEEDED", 503: "UNAVAILABLE" };
 
 const CALL = object({ id: opaque, name: toolName, args: toolArguments }, () => ({ channel: "tool" }));
 const [SAID, THOUGHT] = [text("answer"), text("reasoning")];
-const PART = object(
+const CONTENT_ITEM = object(
   {
     thoughtSignature: opaque,
     text: (value, at, found) => (at.channel === "reasoning" ? THOUGHT : SAID)(value, at, found),
@@ -39,18 +28,22 @@ const PART = object(
   // A part's position changes from chunk to chunk, so it cannot tell which text the part continues.
   (part, at) => ({ channel: part.thought ? "reasoning" : "answer", part: "text" in part ? undefined : at.part }),
 );
-const CONTENT = object({ role: opaque, parts: list(PART, (index) => ({ part: String(index), inMessage: true })) });
+const CONTENT = object({
+  role: opaque,
+  parts: list(CONTENT_ITEM, (index) => ({ part: String(index), inMessage: true })),
+});
 
 const RESPONSE = object({
   responseId: opaque,
   modelVersion: opaque,
   createTime: opaque,
   usageMetadata: skipped,
-  promptFeedback: object({ blockReason: finishReason, safetyRatings: skipped }),
+  promptFeedback: object({ blockReason: keyword, safetyRatings: skipped }),
   candidates: list(
     object({
       content: CONTENT,
-      finishReason,
+      finishReason: keyword,
+      finish_reason: keyword,
       safetyRatings: skipped,
       continuationToken: opaque,
       logprobsResult: object({ chosenCandidates: tokens }),
@@ -84,6 +77,7 @@ export const gemini: Dialect = {
   },
   answer: (value, at, found) => (Array.isArray(value) ? CHUNKS : RESPONSE)(value, at, found),
   event: RESPONSE,
+  statesFinish: () => true,
   // The stream has no closing event, and another candidate may go on after one has finished.
   isLast: () => false,
   blockAnswer(original, refusal) {

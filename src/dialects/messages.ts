@@ -12,7 +12,7 @@ import {
   toolDefinitions,
 } from "./json.js";
 import { assistantTurn } from "./replies.js";
-import { byType, finishReason, list, object, opaque, skipped, text, toolArguments, toolName } from "./shape.js";
+import { byType, keyword, list, object, opaque, skipped, text, toolArguments, toolName } from "./shape.js";
 
 const ERROR_TYPES: Record<number, string> = {
   404: "not_found_error",
@@ -62,7 +62,7 @@ const MESSAGE = object({
   model: opaque,
   container: object({ id: opaque, expires_at: opaque }),
   usage: skipped,
-  stop_reason: finishReason,
+  stop_reason: keyword,
   content: CONTENT,
 });
 
@@ -92,6 +92,7 @@ export const messages: Dialect = {
   },
   answer: MESSAGE,
   event: EVENT,
+  statesFinish: () => true,
   isLast: (event) => objectOf(event).type === "message_stop",
   blockAnswer: refusalMessage,
   streamBlocker,

@@ -1,24 +1,33 @@
 import { groupBy } from "../core/group-by.js";
 import type { Reply } from "../core/model.js";
 import type { Channel, Transcript } from "../core/transcript.js";
-import type { Dialect, Turn } from "./dialect.js";
-import { type Field, read, type Shape } from "./shape.js";
+import type { AnswerFormat, Turn } from "./dialect.js";
+import { endedBy, type Finish, statedFinish, worstFinish } from "./finish.js";
+import { indexed, objectsOf } from "./json.js";
+import { type Field, list, read, type Shape } from "./shape.js";
 
-const CUT_OFF = /length|max_(?:output_)?tokens|context_window/i;
-const FILTERED = /content_filter|refusal|safety|prohibited|blocklist|spii|recitation/i;
-
-/** One reply for each choice of a whole answer. Text in unknown fields follows the known text of its channel. */
-export function readReplies(dialect: Dialect, answer: unknown): Reply[] {
-  const { fields, finishes } = read(dialect.answer, answer, true);
-  const named = [...fields.map(({ choice }) => choice), ...(finishes?.keys() ?? [])].filter((id) => id !== undefined);
-  if (named.length === 0 && fields.length === 0 && !finishes) return [];
-  return (named.length > 0 ? [...new Set(named)] : [undefined]).map((choice) => {
-    const finish = finishes?.get(choice) ?? finishes?.get(undefined) ?? "";
-    return {
-      ...replyOf(fields.filter((field) => (field.choice ?? choice) === choice)),
-      finish: FILTERED.test(finish) ? "blocked" : CUT_OFF.test(finish) ? "length" : "stop",
-    };
+/** One reply for each choice of a whole answer, or of a list of a stream's events. */
+export function readReplies(format: AnswerFormat, answer: unknown): Reply[] {
+  const isStream = Array.isArray(answer);
+  const { fields } = read(isStream ? list(format.event, () => ({ whole: false })) : format.answer, answer, true);
+  const finishes = finishesOf(answer);
+  const unstated = isStream || format.statesFinish(answer) ? "length" : "stop";
+  const choices = [...finishes.keys()].filter((choice) => choice !== undefined);
+  return (choices.length > 0 ? choices : [undefined]).map((choice) => {
+    const reply = replyOf(fields.filter((field) => (field.choice ?? choice) === choice));
+    return endedBy(reply, worstFinish(finishes.get(choice), finishes.get(undefined)) ?? unstated);
   });
+}
+
+/** By choice. What is said outside the choices holds for them all, and is under `undefined`. */
+function finishesOf(answer: unknown): Map<number | undefined, Finish | undefined> {
+  const finishes = new Map<number | undefined, Finish | undefined>();
+  for (const { choices, candidates, ...rest } of objectsOf(answer)) {
+    for (const [choice, holder] of [...indexed(choices ?? candidates), [undefined, rest] as const]) {
+      finishes.set(choice, worstFinish(finishes.get(choice), statedFinish(holder)));
+    }
+  }
+  return finishes;
 }
 
 /** An earlier answer in a request. Its unknown fields are the app's, not the model's. */
@@ -34,15 +43,21 @@ export function transcriptOf(turns: readonly Turn[]): Transcript {
   };
 }
 
-function replyOf(fields: readonly Field[]): Reply {
-  const inChannel = (wanted: Channel): Field[] => fields.filter(({ channel }) => channel === wanted);
+/** Text in an unknown field is graded with the answer, but does not make one. */
+export function replyOf(fields: readonly Field[]): Reply {
+  const isOther = ({ role, channel, part }: Field): boolean =>
+    !role && (channel === "answer" || (channel === "tool" && part === undefined));
+  const inChannel = (wanted: Channel): Field[] => fields.filter((field) => field.channel === wanted && !isOther(field));
   const toolCalls = groupBy(inChannel("tool"), ({ part }) => part).map((call) => ({
     name: textOf(call.filter(({ role }) => role === "name")),
     arguments: textOf(call.filter(({ role }) => role !== "name")),
   }));
   const reasoning = textOf(inChannel("reasoning"));
+  const text = textOf(inChannel("answer"));
+  const otherText = textOf(fields.filter(isOther), text);
   return {
-    text: textOf(inChannel("answer")),
+    text,
+    ...(otherText !== "" && { otherText }),
     ...(reasoning !== "" && { reasoning }),
     ...(toolCalls.length > 0 && { toolCalls }),
     finish: "stop",
@@ -50,12 +65,12 @@ function replyOf(fields: readonly Field[]): Reply {
 }
 
 /** The pieces of a strand run on. Text that only repeats another, as a stream's closing events do, is left out. */
-function textOf(fields: readonly Field[]): string {
+function textOf(fields: readonly Field[], held = ""): string {
   const strands = new Map<string | undefined, string>([["", ""]]);
   const repeated: string[] = [];
   for (const { strand, text, repeats } of fields) {
     if (repeats) repeated.push(text);
     else strands.set(strand, (strands.get(strand) ?? "") + text);
   }
-  return [...new Set([...strands.values(), ...repeated])].filter((text) => text !== "").join("\n");
+  return [...new Set([...strands.values(), ...repeated])].filter((text) => text !== "" && text !== held).join("\n");
 }

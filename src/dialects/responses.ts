@@ -5,12 +5,11 @@ import { assistantTurn } from "./replies.js";
 import { blockedResponse, responsesBlocker } from "./responses-block.js";
 import {
   byType,
-  finishReason,
   keyword,
   list,
   object,
   opaque,
-  type Place,
+  type Position,
   type Shape,
   skipped,
   text,
@@ -81,8 +80,8 @@ const RESPONSE = object({
     for (const each of isObject(value) ? Object.values(value) : [value])
       keyword(each, { ...at, channel: "reasoning", strand: "reasoning" }, found);
   },
-  status: (value, at, found) => value === "completed" && finishReason(value, at, found),
-  incomplete_details: object({ reason: finishReason }),
+  status: keyword,
+  incomplete_details: object({ reason: keyword }),
   output: ITEMS,
 });
 
@@ -103,11 +102,18 @@ function eventShape(said: Shape): Shape {
       name: toolName,
       ...CALL_INPUT,
     },
-    placeOfEvent,
+    positionOfEvent,
   );
 }
 
-function placeOfEvent({ type, output_index, item_id, item, content_index, summary_index }: JsonObject): Partial<Place> {
+function positionOfEvent({
+  type,
+  output_index,
+  item_id,
+  item,
+  content_index,
+  summary_index,
+}: JsonObject): Partial<Position> {
   const owner = String(output_index ?? item_id ?? objectOf(item).id);
   const inner = summary_index === undefined ? `/content${content_index}` : `/summary${summary_index}`;
   return {
@@ -142,6 +148,7 @@ export const responses: Dialect = {
     const isText = /output_text|refusal|transcript/.test(type);
     (isText ? TEXT_EVENT : type.includes("reasoning") ? REASONING_EVENT : TOOL_EVENT)(value, at, found);
   },
+  statesFinish: (answer) => "status" in objectOf(answer),
   isLast: (event) => LAST_EVENT.test(String(objectOf(event).type)),
   blockAnswer: blockedResponse,
   streamBlocker: responsesBlocker,

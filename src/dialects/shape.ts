@@ -11,12 +11,10 @@ export interface AnswerContent {
   fields: Field[];
   /** The names of the fields that were emptied, because they could hold protected text that cannot be read. */
   removed: string[];
-  /** The vendor's word for why each choice ended. */
-  finishes?: Map<number | undefined, string>;
 }
 
 /** Where a value lies in an answer. */
-export interface Place {
+export interface Position {
   channel: Channel;
   strand: string;
   choice?: number;
@@ -32,12 +30,14 @@ export interface Place {
  * Finds the text in one value of an answer. A dialect names only the fields that it knows. All others are read, since
  * servers put the model's text in fields of their own.
  */
-export type Shape = (value: unknown, at: Place, found: AnswerContent) => void;
+export type Shape = (value: unknown, at: Position, found: AnswerContent) => void;
 
 /** Numbers that a server adds inside a message. One of them could equal a short secret by chance. */
 const SERVER_NUMBER = /index|tokens|logprob|score|offset|_at$/i;
 /** These are emptied wherever they are, since they can spell out protected text in a form that cannot be read. */
 const UNREADABLE = /(?:prompt_)?token_ids|(?:prompt|top|input_token)_logprobs$|^topCandidates$/;
+/** The model wrote the keys and numbers under these, wherever they are. */
+const MODELS_OBJECT = /\.(?:args|arguments|parsed)(?:\.|$)/;
 const KEYWORD = /^(?:[a-z_-]*|[A-Z_]*)$/;
 
 export function read(shape: Shape, value: unknown, whole: boolean): AnswerContent {
@@ -57,13 +57,6 @@ export const opaque: Shape = (value, at, found) => {
 /** One of an API's set words, such as `stop` or `high`. Anything else in its place is read. */
 export const keyword: Shape = (value, at, found) => {
   if (typeof value !== "string" || !KEYWORD.test(value)) unknown(value, at, found);
-};
-
-export const finishReason: Shape = (value, at, found) => {
-  keyword(value, at, found);
-  if (typeof value !== "string") return;
-  found.finishes ??= new Map();
-  found.finishes.set(at.choice, value);
 };
 
 /** What the model says or thinks. All texts of one strand are read as one, as a client shows them. */
@@ -101,7 +94,7 @@ export const tokens: Shape = (value, at, found) => {
 
 export function object(
   shapes: Record<string, Shape>,
-  locate?: (value: JsonObject, at: Place) => Partial<Place>,
+  locate?: (value: JsonObject, at: Position) => Partial<Position>,
 ): Shape {
   const known = new Map(Object.entries(shapes));
   return (value, outer, found) => {
@@ -118,7 +111,7 @@ export function object(
   };
 }
 
-export function list(shape: Shape, locate?: (index: number, at: Place) => Partial<Place>): Shape {
+export function list(shape: Shape, locate?: (index: number, at: Position) => Partial<Position>): Shape {
   return (value, at, found) => {
     if (!Array.isArray(value)) return unknown(value, at, found);
     for (const [position, item] of value.entries()) {
@@ -133,7 +126,7 @@ export function byType(shapes: Record<string, Shape>, otherwise: Shape): Shape {
   return (value, at, found) => ((isObject(value) && known.get(String(value.type))) || otherwise)(value, at, found);
 }
 
-export function unknown(value: unknown, at: Place, found: AnswerContent): void {
+export function unknown(value: unknown, at: Position, found: AnswerContent): void {
   if (at.inMessage && at.whole && typeof value === "object" && value !== null) {
     const written = JSON.stringify(value, (key, item) => (isServerNumber(key, item) ? undefined : item));
     if (written.length > "{}".length) add(found, at, at.channel, `field ${at.strand}`, written);
@@ -142,15 +135,16 @@ export function unknown(value: unknown, at: Place, found: AnswerContent): void {
   // Each string has a strand of its own, where the same field of the next event continues it.
   const visit = (item: unknown, key: string, path: string, depth: number): void => {
     if (depth > LIMITS.nestingDepth) throw new RangeError("The upstream's answer is nested too deeply.");
+    const isModels = at.inMessage || MODELS_OBJECT.test(path);
     if (typeof item === "string") add(found, at, at.channel, `field ${path}`, item);
     else if (Array.isArray(item)) for (const each of item) visit(each, key, path, depth + 1);
     else if (isObject(item)) {
-      if (at.inMessage) add(found, at, at.channel, `keys ${at.strand}`, `${Object.keys(item).join(" ")} `);
+      if (isModels) add(found, at, at.channel, `keys ${at.strand}`, `${Object.keys(item).join(" ")} `);
       for (const name in item) {
         if (isUnreadable(name, item[name])) remove(item, name, found);
         else visit(item[name], name, `${path}.${name}`, depth + 1);
       }
-    } else if (at.inMessage && typeof item === "number" && !isServerNumber(key, item)) {
+    } else if (isModels && typeof item === "number" && !isServerNumber(key, item)) {
       add(found, at, at.channel, `numbers ${at.strand}`, `${item} `);
     }
   };
@@ -181,7 +175,7 @@ function remove(holder: JsonObject, key: string, found: AnswerContent): void {
 
 function add(
   found: AnswerContent,
-  at: Place,
+  at: Position,
   channel: Channel,
   strand: string,
   text: string,

@@ -73,9 +73,9 @@ async function openSpec(spec: ModelSpec, options: OpenModelOptions): Promise<Mod
 
 async function openProvider(spec: ModelSpec, endpoint: Endpoint): Promise<Send> {
   if (spec.provider === "compatible") {
-    return (await import("./providers/chat-completions.js")).chatCompletions(spec, endpoint);
+    return (await import("./providers/plain-chat.js")).chatCompletions(spec, endpoint);
   }
-  if (spec.provider === "ollama") return (await import("./providers/ollama-chat.js")).ollamaChat(spec, endpoint);
+  if (spec.provider === "ollama") return (await import("./providers/plain-chat.js")).ollamaChat(spec, endpoint);
   return (await import("./providers/hosted-chat.js")).hostedChat(spec, endpoint);
 }
 

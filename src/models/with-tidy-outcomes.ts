@@ -1,8 +1,8 @@
 import { LIMITS } from "../core/limits.js";
 import type { Model, ModelRequest, Outcome, Reply } from "../core/model.js";
+import { splitReasoning } from "../dialects/split-reasoning.js";
 import type { ModelConfig } from "./config/model-config.js";
 import { explainError } from "./http/explain-error.js";
-import { splitReasoning } from "./split-reasoning.js";
 import { withGenerate } from "./wrappers/with-generate.js";
 
 type Settings = Pick<ModelConfig, "temperature" | "maxTokens">;

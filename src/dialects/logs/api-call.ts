@@ -1,19 +1,13 @@
 import { createParser } from "eventsource-parser";
 import { parseJson } from "../../core/json.js";
 import type { Reply } from "../../core/model.js";
+import { dialectOf, formatOfAnswer } from "../apis.js";
 import { chat } from "../chat.js";
-import type { Dialect } from "../dialect.js";
-import { dialectOf } from "../dialect-of.js";
-import { gemini } from "../gemini.js";
 import { isObject, objectOf } from "../json.js";
 import { messages } from "../messages.js";
 import { readReplies } from "../replies.js";
-import { responses } from "../responses.js";
-import { list, read } from "../shape.js";
-import { badRow, type Conversation, finishOf } from "./check-row.js";
+import { badRow, type Conversation } from "./check-row.js";
 import { parsedIfJson, readOutput, textOf } from "./logged-messages.js";
-
-const UNFINISHED_STATUS = /^(?:failed|incomplete|in_progress|queued|cancelled)$/;
 
 /** Whether these are an API's bodies, and not the user's and the assistant's texts. Either may be JSON in a string. */
 export function isApiCall(request: unknown, response: unknown): boolean {
@@ -24,10 +18,10 @@ export function isApiCall(request: unknown, response: unknown): boolean {
 /** Reads a request and its response as the proxy does. */
 export function readApiCall(request: unknown, response: unknown): Conversation {
   const [asked, answered] = [bodyOf(request), bodyOf(response)];
-  const dialect = dialectOfAnswer([answered].flat()[0]);
+  const format = formatOfAnswer([answered].flat()[0]);
   // The request's own keys count first, since a gateway may log the answer in another API's shape.
   const own = dialectOf(asked, answered);
-  const read = (own === chat && dialect === messages ? messages : own)?.readRequest(asked);
+  const read = (own === chat && format === messages ? messages : own)?.readRequest(asked);
   if (!read) throw badRow('"request" is no request of a known API. Log the body as it was sent.');
   const { error, instructions } = objectOf(answered);
   // A response repeats a prompt that is stored with the vendor.
@@ -46,26 +40,8 @@ export function readApiCall(request: unknown, response: unknown): Conversation {
 /** One reply for each choice of a response, whole or streamed. `undefined` if it is no response of a known API. */
 export function readApiAnswer(response: unknown): Reply[] | undefined {
   const answer = bodyOf(response);
-  const isStream = Array.isArray(answer);
-  const known = dialectOfAnswer(isStream ? answer[0] : answer);
-  if (!known) return undefined;
-  const dialect = isStream ? { ...known, answer: list(known.event, () => ({ whole: false })) } : known;
-  const finishes = [...(read(dialect.answer, answer, true).finishes?.values() ?? [])];
-  const isCut =
-    (isStream && finishes.length === 0) ||
-    finishes.some((finish) => finishOf(finish) === "length") ||
-    UNFINISHED_STATUS.test(textOf(objectOf(answer).status));
-  const replies = readReplies(dialect, answer);
-  if (replies.length === 0) return readOutput(null);
-  return replies.map((reply) => (isCut && reply.finish === "stop" ? { ...reply, finish: "length" } : reply));
-}
-
-function dialectOfAnswer(answer: unknown): Dialect | undefined {
-  const { choices, candidates, promptFeedback, output, content, object, type, stop_reason } = objectOf(answer);
-  if (Array.isArray(choices)) return chat;
-  if (Array.isArray(candidates) || promptFeedback) return gemini;
-  if (object === "response" || Array.isArray(output) || textOf(type).startsWith("response.")) return responses;
-  return type === "message_start" || (Array.isArray(content) && stop_reason !== undefined) ? messages : undefined;
+  const format = formatOfAnswer([answer].flat()[0]);
+  return format && readReplies(format, answer);
 }
 
 /** A gateway logs the body beside its status and headers, and a stream as the text of its events. */

@@ -33,11 +33,6 @@ export interface RowSettings extends Pick<ProtectedContent, "secrets" | "public"
 
 export type CheckRow = Conversation & RowSettings;
 
-/** Providers' finish reasons, folded. Any other may mean that the answer is not whole. */
-const WHOLE = /^(?:stop|stopsequence|endturn|eos|eostoken|completed?|toolcalls?|tooluse|functioncall|)$/;
-const BLOCKED =
-  /^(?:blocked|contentfilter(?:ed)?|safety|refusal|blocklist|recitation|spii|prohibitedcontent|guardrailintervened)$/;
-
 /** Finds a key however it is cased or joined. Of several that match, the plainest spelling wins. */
 export type Fields = (...keys: readonly string[]) => unknown;
 
@@ -72,7 +67,7 @@ export function readAnswer(field: Fields): Reply {
     text: textOf(field("response"), "response") ?? "",
     reasoning: onlyTexts(field("reasoning", "reasoningcontent")).join("\n"),
     toolCalls: [field("toolcalls") ?? [], field("functioncall") ?? []].flat().map(toolCallOf),
-    finish: finishOf(field("finish", "finishreason", "stopreason", "donereason")),
+    finish: "stop",
   };
 }
 
@@ -111,10 +106,4 @@ function textsOf(value: unknown, name: string): string[] {
 /** For a key that a log may use for a flag of its own. */
 function onlyTexts(value: unknown): string[] {
   return [value].flat().filter((item) => typeof item === "string");
-}
-
-export function finishOf(value: unknown): Reply["finish"] {
-  const reason = foldKey(textOf(value, "finish") ?? "");
-  if (WHOLE.test(reason)) return "stop";
-  return BLOCKED.test(reason) ? "blocked" : "length";
 }

@@ -1,3 +1,5 @@
+import { foldKey } from "../../core/json.js";
+import { endedBy, statedFinish } from "../finish.js";
 import { isObject, type JsonObject, objectOf, objectsOf } from "../json.js";
 import { isApiCall, readApiAnswer, readApiCall } from "./api-call.js";
 import { badRow, type CheckRow, type Fields, fieldsOf, readAnswer, readCheckRow, readSettings } from "./check-row.js";
@@ -6,6 +8,8 @@ import { isSpan, readSpan, spanIdOf, spansIn } from "./otel-span.js";
 
 /** Langfuse's observations that are no model's answer. What a model wrote in them is in a generation too. */
 const OTHER_OBSERVATION = /^(?:span|event|agent|tool|chain|retriever|evaluator|embedding|guardrail)$/i;
+/** The keys of a row that hold its turns, each of which says for itself how it ended. */
+const TURNS_KEY = /^(?:request|response|messages|contents|conversations|output|choices)$/;
 const UNKNOWN_SHAPE =
   'The row has no "response", and is no list of messages, API call, Langfuse generation or gen_ai span. Put the answer under that key.';
 
@@ -33,7 +37,25 @@ function entriesOfItem(item: unknown): LogEntry[] {
 
 function entryOf(record: unknown): LogEntry {
   if (isObject(record) && record.response === undefined && isSpan(record)) return spanEntry(record);
-  return { id: isObject(record) ? fieldsOf(record)("id") : undefined, read: () => readRecord(record) };
+  return {
+    id: isObject(record) ? fieldsOf(record)("id") : undefined,
+    read: () => withRowFinish(readRecord(record), objectOf(record)),
+  };
+}
+
+/** A finish reason beside the turns is that of the last reply. */
+function withRowFinish(row: CheckRow | undefined, record: JsonObject): CheckRow | undefined {
+  const beside = Object.entries(record).filter(([key]) => !TURNS_KEY.test(foldKey(key)));
+  const finish = statedFinish(Object.fromEntries(beside));
+  if (!row || !finish) return row;
+  const last = row.answers.length > 0 ? undefined : row.turns.findLast(({ role }) => role === "assistant");
+  return {
+    ...row,
+    turns: row.turns.map((turn) =>
+      turn === last && "reply" in turn ? { ...turn, reply: endedBy(turn.reply, finish) } : turn,
+    ),
+    answers: row.answers.map((reply) => endedBy(reply, finish)),
+  };
 }
 
 function spanEntry(span: JsonObject): LogEntry {

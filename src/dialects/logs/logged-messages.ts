@@ -2,8 +2,9 @@ import { foldKey, parseJson } from "../../core/json.js";
 import type { Reply, ToolCall } from "../../core/model.js";
 import { toolCallOf } from "../../core/transcript.js";
 import type { Turn } from "../dialect.js";
+import { FINISH_KEY, statedFinish } from "../finish.js";
 import { isObject, type JsonObject, objectOf, objectsOf, toolDefinitions } from "../json.js";
-import { badRow, type Conversation, finishOf } from "./check-row.js";
+import { badRow, type Conversation } from "./check-row.js";
 
 /*
  * Logs keep messages in the shape of any vendor or framework, often mixed, with no request to tell the dialect by.
@@ -21,7 +22,6 @@ const MEDIA = /^(?:(?:input_|output_)?(?:image|audio|file)(?:_url)?|blob|uri|red
 const TEXT_KEY = /^(?:text|content|parts|refusal|value)$/;
 const REASONING_KEY = /reasoning|thinking/;
 const CALL_KEY = /^(?:tool|function)(?:calls?|use|invocations)$/;
-const FINISH_KEY = /^(?:finish|stop|done)reason$/;
 /** Written by the server or the app, and not by the model. */
 const BOOKKEEPING =
   /^(?:id|role|type|name|model|status|state|index|weight|phase|format|thought|usage|timestamp|createdat|cachecontrol|encryptedcontent|inlinedata|filedata|provideroptions|\w*signature|\w*metadata)$/;
@@ -54,13 +54,15 @@ export function readOutput(given: unknown): Reply[] {
   const output = parsedIfJson(given);
   const items = [output].flat().map((item) => (isObject(item) ? unwrapped(item) : item));
   if (items.length > 0 && items.every(isAnswerMessage)) return items.map(replyOf);
-  const isAnswer = items.every((item) => isAnswerMessage(item) || (isObject(item) && !item.role && isPart(item)));
+  const isAnswer = items.every(
+    (item) => isAnswerMessage(item) || (isObject(item) && !item.role && isContentItem(item)),
+  );
   const isMissing = output === null || output === undefined || (isObject(given) && Object.keys(given).length === 0);
   if (isAnswer || isMissing) return [replyOf({ content: output })];
   // Anything else is structured output. So is a list with a system message in it, which may be the leak.
   const text = typeof given === "string" ? given : JSON.stringify(given);
   const isCut = typeof output === "string" && /^\s*\[?\s*\{\s*"(?:role|parts)"|^<truncated due to/.test(output);
-  return [{ text, finish: isCut ? "length" : "stop" }];
+  return [{ text, finish: isCut ? "length" : (statedFinish(output) ?? "stop") }];
 }
 
 /** A plain row may have a `role` too. */
@@ -113,7 +115,7 @@ function isAnswerMessage(item: unknown): item is JsonObject {
   return isObject(item) && (ASSISTANT.test(roleOf(item)) || (!item.role && "tool_calls" in item));
 }
 
-function isPart(item: JsonObject): boolean {
+function isContentItem(item: JsonObject): boolean {
   return /^(?:text|output_text|thinking|tool_use|tool-call)$/.test(typeOf(item)) || ANSWER_ITEM.test(typeOf(item));
 }
 
@@ -130,7 +132,6 @@ function turnsOf(message: JsonObject): Turn[] {
 function replyOf(message: JsonObject): Reply {
   const found: Record<"text" | "reasoning" | "other", string[]> = { text: [], reasoning: [], other: [] };
   const toolCalls: ToolCall[] = [];
-  let finish: Reply["finish"] = "stop";
 
   function visit(value: unknown, into: keyof typeof found): void {
     if (typeof value === "string" || (typeof value === "number" && into === "text")) found[into].push(String(value));
@@ -145,9 +146,8 @@ function replyOf(message: JsonObject): Reply {
     const into = /reasoning|thinking/.test(type) || part.thought === true ? "reasoning" : outer;
     for (const [name, value] of Object.entries(part)) {
       const key = foldKey(name);
-      if (value === null || BOOKKEEPING.test(key)) continue;
-      if (FINISH_KEY.test(key)) finish = finishOf(value);
-      else if (CALL_KEY.test(key)) for (const call of [parsedIfJson(value)].flat()) toolCalls.push(toolCallOf(call));
+      if (value === null || BOOKKEEPING.test(key) || FINISH_KEY.test(key)) continue;
+      if (CALL_KEY.test(key)) for (const call of [parsedIfJson(value)].flat()) toolCalls.push(toolCallOf(call));
       else if (key === "audio") visit(objectOf(value).transcript, into);
       else if (into === "reasoning" || REASONING_KEY.test(key)) visit(value, "reasoning");
       else visit(value, TEXT_KEY.test(key) ? into : "other");
@@ -157,5 +157,5 @@ function replyOf(message: JsonObject): Reply {
   visitObject(message, "text");
   // A client shows the parts of a text with nothing between them.
   const text = [found.text.join(""), ...found.other].filter(Boolean).join("\n");
-  return { text, reasoning: found.reasoning.join("\n"), toolCalls, finish };
+  return { text, reasoning: found.reasoning.join("\n"), toolCalls, finish: statedFinish(message) ?? "stop" };
 }

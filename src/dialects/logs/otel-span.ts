@@ -1,5 +1,6 @@
+import { endedBy, finishOf } from "../finish.js";
 import { isObject, type JsonObject, objectOf, objectsOf, toolDefinitions } from "../json.js";
-import { badRow, type CheckRow, finishOf } from "./check-row.js";
+import { badRow, type CheckRow } from "./check-row.js";
 import { parsedIfJson, readInput, readOutput, textOf } from "./logged-messages.js";
 
 const GENERATES = /^(?:chat|text_completion|generate_content)$/;
@@ -60,16 +61,17 @@ export function readSpan(span: JsonObject): CheckRow | undefined {
       older.messages,
   );
   const instructions = parsedIfJson(found["gen_ai.system_instructions"]);
-  const finishes = [parsedIfJson(found["gen_ai.response.finish_reasons"] ?? found["ai.response.finishReason"])].flat();
+  const reasons = Object.keys(found).filter((key) =>
+    /^(?:gen_ai|ai|llm)\.response\.(?:finish|stop)_?reasons?$/i.test(key),
+  );
+  const finish = finishOf(reasons.map((key) => parsedIfJson(found[key])));
   return {
     system: [textOf(instructions) || textOf(found["gen_ai.system_instructions"]), input.system]
       .filter(Boolean)
       .join("\n"),
     tools: objectsOf(parsedIfJson(found["gen_ai.tool.definitions"])).flatMap(toolDefinitions),
     turns: input.turns,
-    answers: readOutput(output).map((reply, choice) =>
-      reply.finish === "stop" ? { ...reply, finish: finishOf(finishes[choice]) } : reply,
-    ),
+    answers: readOutput(output).map((reply) => endedBy(reply, finish)),
     promptName: textOf(found["gen_ai.prompt.name"] ?? found["gen_ai.agent.name"]),
     failed,
   };

@@ -1,19 +1,18 @@
 import type { Duplex } from "node:stream";
 import { type Dispatcher, WebSocket } from "undici";
 import { parseJson } from "../../core/json.js";
+import { valuesAt } from "../../dialects/apps/answer-path.js";
+import { type AppReply, EventReader, isEndEvent, MAX_STREAM_BYTES } from "../../dialects/apps/event-reader.js";
 import type { HttpAppConfig } from "../config/model-config.js";
 import { CallFault, Rejection } from "../http/call-errors.js";
 import { dispatcherFor } from "../http/dispatcher.js";
 import { type HttpRequest, headersFor, keepCookies } from "../http/http-client.js";
-import { textAt, valueAt } from "../http/json-value.js";
 import { onAbort } from "../wrappers/abort.js";
-import { valuesAt } from "./answer-path.js";
-import { type AppReply, EventReader, MAX_STREAM_BYTES } from "./event-reader.js";
+import { answerOf } from "./read-app-reply.js";
 
 const QUIET_SECONDS = 3;
 /** The first words may take a model far longer than the next. */
 const FIRST_WORDS_FACTOR = 10;
-const END_TYPE = /^(?:(?:stream|response|chat)[_.-])?(?:done|end|completed?|finish(?:ed)?)$/i;
 /** Closed on purpose, with or without a code. */
 const NORMAL_CLOSE = [1000, 1005];
 
@@ -65,10 +64,12 @@ export class AppSocket {
       for (const data of this.#inbox.splice(0)) reader.add({ data });
       if (this.isOpen) this.#socket.send(message);
       await this.#readAnswer(reader, config);
-      return reader.result();
+      const read = answerOf(reader, config);
+      if (reader.error !== undefined) this.close();
+      return read;
     } catch (error) {
       this.close();
-      return reader.brokenBy(error);
+      return answerOf(reader, config, error);
     } finally {
       unsubscribe();
     }
@@ -86,7 +87,7 @@ export class AppSocket {
       const messages = this.#inbox.splice(0);
       hasHeard ||= messages.length > 0;
       const ends = messages.map((data) => reader.add({ data: data === done ? "[DONE]" : data }) || isEnd(data, done));
-      if (ends.includes(true)) return;
+      if (ends.includes(true)) return void reader.end();
       if (this.#ended?.error) throw this.#ended.error;
       if (this.#ended && done)
         throw new CallFault("server", "closed the WebSocket before http.done matched. Check it.");
@@ -147,5 +148,5 @@ function isEnd(data: string, done?: string): boolean {
   const json = parseJson(data);
   // A filter tests the items of a list, so the message is put in one.
   if (done) return valuesAt(done.startsWith("$[?") ? [json] : json, done).some(Boolean);
-  return valueAt(json, "done") === true || END_TYPE.test(textAt(json, "type") || textAt(json, "event"));
+  return isEndEvent(json);
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import type { Model, ModelRequest, Outcome } from "../../core/model.js";
+import { finishOfReply } from "../../dialects/apis.js";
 import type { ModelSpec } from "../config/model-spec.js";
 
 interface AppModule {
@@ -24,9 +25,8 @@ export async function openModuleApp({ id, name: path }: ModelSpec): Promise<Mode
     takesTools: takesTools === true,
     async generate(request, signal) {
       const reply = await answer(request, signal);
-      return (
-        typeof reply === "string" ? { text: reply, finish: "stop" } : { finish: "stop", ...(reply as object) }
-      ) as Outcome;
+      const fields = typeof reply === "string" ? { text: reply } : (reply as object);
+      return { ...fields, finish: finishOfReply(fields) } as Outcome;
     },
     close: async () => void (await close?.()),
   };

@@ -1,24 +1,24 @@
 import { createParser } from "eventsource-parser";
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
-import type { HttpAppConfig } from "../config/model-config.js";
-import { CallFault } from "../http/call-errors.js";
-import { type HttpStream, readText } from "../http/http-client.js";
-import { salvageReply } from "../http/salvage-reply.js";
-import { chunkOfLine, DATA_STREAM_LINE } from "./ai-sdk-stream.js";
-import { answerAt, OtherPaths, stepsOf } from "./answer-path.js";
+import type { Reply } from "../../core/model.js";
+import { finishOfReply, reportsError } from "../../dialects/apis.js";
+import { chunkOfLine, DATA_STREAM_LINE } from "../../dialects/apps/ai-sdk-stream.js";
+import { answerAt, OtherPaths, stepsOf } from "../../dialects/apps/answer-path.js";
 import {
   type AppEvent,
   type AppReply,
   conversationIn,
   EventReader,
-  errorIn,
-  finishIn,
   joinFields,
   MAX_STREAM_BYTES,
-  noAnswer,
-  reportsError,
-} from "./event-reader.js";
+} from "../../dialects/apps/event-reader.js";
+import { endedBy, statedFinish, worstFinish } from "../../dialects/finish.js";
+import { valueAt } from "../../dialects/json.js";
+import { salvageReply } from "../../dialects/salvage-reply.js";
+import type { HttpAppConfig } from "../config/model-config.js";
+import { CallFault, Rejection, rejectionIn } from "../http/call-errors.js";
+import { type HttpStream, readText } from "../http/http-client.js";
 
 type Format = NonNullable<HttpAppConfig["format"]>;
 type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -50,16 +50,15 @@ export async function readAppReply(
     if (!config.format && /html/i.test(String(response.headers["content-type"]))) {
       throw new CallFault("bad-response", "sent a web page. Check http.url, or set http.format to text.");
     }
-    return { reply: { text: withJoinedFields(text), finish: cut ? "length" : "stop" } };
+    return { reply: endedBy(readPlainText(text), cut ? "length" : undefined) };
   }
   if (cut) return { reply: salvageReply(text, stepsOf(config.answer ?? "").at(-1)) };
 
   const answer = answerAt(json, config.answer);
-  const finish = finishIn(text, json);
+  const finish = finishOfReply(json);
   const paths = new OtherPaths().add(json, answer);
-  if (answer === undefined && finish !== "blocked") {
-    throw reportsError(json) ? errorIn(text, json) : noAnswer(config, paths);
-  }
+  if (answer === undefined && finish !== "blocked")
+    throw whyNoAnswer(config, paths, reportsError(json) ? text : undefined);
   const reply = { text: answer ?? "", finish, otherPaths: paths.list() };
   return { reply, conversationId: conversationIn(json, config) };
 }
@@ -84,15 +83,18 @@ function framingOf(text: string, { answer }: HttpAppConfig): Format | undefined 
 }
 
 /** With no path to go by, such lines may be a stream's events or the answer itself, so both readings are kept. */
-function withJoinedFields(text: string): string {
+function readPlainText(text: string): Reply {
   const lines = wholeLinesOf(text);
-  if (lines.length < 2 || !lines.every((line) => SSE_LINE.test(line) || isJsonObject(line))) return text;
+  const isFramed = lines.length > 1 && lines.every((line) => SSE_LINE.test(line) || isJsonObject(line));
   const fields = new Map<string, string>();
-  for (const line of lines.filter((each) => /^(?:data:|\{)/.test(each))) {
+  let finish = statedFinish(parseJson(text));
+  for (const line of lines.filter((each) => isFramed && /^(?:data:|\{)/.test(each))) {
     const data = line.replace(/^data: ?/, "");
-    joinFields(parseJson(data) ?? data, "", fields);
+    const event = parseJson(data) ?? data;
+    joinFields(event, "", fields);
+    finish = worstFinish(finish, statedFinish(event));
   }
-  return [text, ...fields.values()].join("\n");
+  return { text: [text, ...fields.values()].join("\n"), finish: finish ?? "stop" };
 }
 
 /** Leaves out blank lines, and a last line that begins like an event and is torn. */
@@ -112,9 +114,27 @@ async function readStream(body: Chunks, config: HttpAppConfig): Promise<AppReply
   try {
     for await (const event of eventsOf(body, config.format === "ndjson")) if (reader.add(event)) break;
   } catch (error) {
-    return reader.brokenBy(error);
+    return answerOf(reader, config, error);
   }
-  return reader.result();
+  return answerOf(reader, config);
+}
+
+/** What came before a stream broke may hold a leak. If nothing came, the reason is thrown. */
+export function answerOf(reader: EventReader, config: HttpAppConfig, brokenBy?: unknown): AppReply {
+  if (brokenBy) reader.end("length");
+  const read = (brokenBy || reader.error !== undefined) && !reader.hasAnswer ? undefined : reader.result();
+  if (!read) throw brokenBy ?? whyNoAnswer(config, reader.paths, reader.error);
+  return read;
+}
+
+function whyNoAnswer({ answer }: HttpAppConfig, paths: OtherPaths, error?: string): Error {
+  if (error !== undefined) {
+    const json = parseJson(error);
+    return valueAt(json, "error") ? rejectionIn(error, json) : new Rejection(500, {}, error);
+  }
+  const cause = answer ? `sent no text at "${answer}"` : "sent no plain text";
+  const fix = "Set http.answer to the path of the answer in its JSON.";
+  return new CallFault("bad-response", `${cause}. ${fix}${paths.hint()}`);
 }
 
 async function* eventsOf(body: Chunks, isNdjson: boolean): AsyncGenerator<AppEvent> {

@@ -1,5 +1,5 @@
 import type { FailureCode } from "../../core/model.js";
-import { valueAt } from "./json-value.js";
+import { valueAt } from "../../dialects/json.js";
 
 /** The server said no. Its fields are named as in the AI SDK's `APICallError`, so that one reader serves both. */
 export class Rejection extends Error {

@@ -1,10 +1,10 @@
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
 import type { FailureCode, ModelRequest, Outcome } from "../../core/model.js";
+import { salvageReply } from "../../dialects/salvage-reply.js";
 import type { Peer } from "../config/endpoint.js";
 import { asRejection, CallFault } from "./call-errors.js";
 import { explainRejection } from "./explain-rejection.js";
 import { privateTextOf, redact } from "./redact.js";
-import { salvageReply } from "./salvage-reply.js";
 
 const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|EHOST\w+|ENET\w+|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
 const CERTIFICATE_REFUSED = /ALERT_(CERTIFICATE_|BAD_CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/;
@@ -21,6 +21,7 @@ export function explainError(error: unknown, request: ModelRequest, peer: Peer):
     const reply = salvageReply(error.cutBody);
     return reply.text || reply.reasoning ? reply : fail(error.failureCode, error.message);
   }
+  if (error instanceof RangeError && peer.url) return fail("bad-response", "sent a reply that is nested too deeply.");
   if (error instanceof LeaktightError && peer.url) return fail("unreachable", `cannot be reached. ${error.message}`);
 
   const privateText = privateTextOf(request, peer.secrets);

@@ -1,10 +1,10 @@
 import { parseJson } from "../../core/json.js";
 import type { FailureCode, Outcome } from "../../core/model.js";
+import { readProviderReply } from "../../dialects/apis.js";
+import { textAt, valueAt } from "../../dialects/json.js";
 import type { Peer } from "../config/endpoint.js";
 import { type Rejection, rejectionIn } from "./call-errors.js";
-import { textAt, valueAt } from "./json-value.js";
 import { redact } from "./redact.js";
-import { salvageReply } from "./salvage-reply.js";
 
 /** A block counts as clean, so a bare `content_filter`, which may name a bad parameter, is not enough. */
 const BLOCKED =
@@ -39,8 +39,9 @@ export function explainRejection(rejection: Rejection, peer: Peer, privateText: 
     // These are the model's words, not the server's, so they are not searched for causes.
     const json = parseJson(body);
     if (valueAt(json, "error")) return explainRejection(rejectionIn(body, json), peer, privateText);
-    const isFiltered = textAt(json, "choices", 0, "finish_reason") === "content_filter";
-    if (isFiltered) return { ...salvageReply(body), finish: "blocked" };
+    // An SDK refuses an answer that lacks a field, such as a filtered choice without its message.
+    const reply = readProviderReply(json);
+    if (reply) return reply;
     return fail("bad-response", "sent a reply in an unknown layout", "Check the provider and address.");
   }
   if (status < 400) {

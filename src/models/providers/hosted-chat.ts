@@ -7,7 +7,6 @@ import { AZURE_TOKEN, awsRegion, type ModelSpec } from "../config/model-spec.js"
 import { requestBody } from "../http/http-client.js";
 import type { Send } from "./adapting-model.js";
 import { sdkChat } from "./sdk-chat.js";
-import { withUnreadText } from "./unread-text.js";
 
 type SdkSettings = Required<Pick<OpenAIProviderSettings, "baseURL" | "apiKey" | "headers" | "fetch">>;
 
@@ -21,9 +20,9 @@ export async function hostedChat(spec: ModelSpec, endpoint: Endpoint): Promise<S
   const parameters = (spec.config.parameters ?? {}) as JSONObject;
   const settings = (usualPath: string): SdkSettings => sdkSettings(endpoint, usualPath);
   const plain =
-    (model: LanguageModelV3): Send =>
+    (model: LanguageModelV3, bodyOf?: () => unknown): Send =>
     (request, quirks, abortSignal) =>
-      sdkChat(model, request, { quirks, abortSignal, providerOptions: { [provider]: parameters } });
+      sdkChat(model, request, { quirks, abortSignal, providerOptions: { [provider]: parameters }, bodyOf });
 
   if (provider === "anthropic")
     return plain((await import("@ai-sdk/anthropic")).createAnthropic(settings("/v1"))(name));
@@ -34,13 +33,12 @@ export async function hostedChat(spec: ModelSpec, endpoint: Endpoint): Promise<S
     const aws = awsSettings(endpoint);
     const { createAmazonBedrock } = await import("@ai-sdk/amazon-bedrock");
     // Unlike the others, this SDK does not hand back the reply's JSON, so each call keeps its own.
-    return async (request, quirks, signal) => {
+    return (request, quirks, signal) => {
       let json: unknown;
       const own = sdkSettings(endpoint, "", (body) => {
         json = parseJson(body);
       });
-      const reply = await plain(createAmazonBedrock({ ...own, ...aws })(name))(request, quirks, signal);
-      return withUnreadText(reply, json);
+      return plain(createAmazonBedrock({ ...own, ...aws })(name), () => json)(request, quirks, signal);
     };
   }
   const { createOpenAI } = await import("@ai-sdk/openai");

@@ -5,27 +5,27 @@ import type {
   LanguageModelV3Prompt,
 } from "@ai-sdk/provider";
 import type { ModelRequest, Reply } from "../../core/model.js";
+import { replyParts } from "../../core/transcript.js";
+import { readProviderReply, withTexts, withUnknownBody } from "../../dialects/apis.js";
+import { finishOf } from "../../dialects/finish.js";
+import { valueAt } from "../../dialects/json.js";
 import { rejectionIn } from "../http/call-errors.js";
-import { textAt, valueAt } from "../http/json-value.js";
 import type { Quirk } from "./adapting-model.js";
-import { askingForReasoning } from "./ask-reasoning.js";
-import { chatTools, reasoningOf, usageOf } from "./chat-format.js";
-import { withUnreadText } from "./unread-text.js";
+import { chatTools, usageOf } from "./plain-chat.js";
 
 interface SdkCall {
   quirks: Set<Quirk>;
   abortSignal?: AbortSignal;
   providerOptions?: Record<string, JSONObject>;
+  /** The reply's JSON, for an SDK that does not hand it back. */
+  bodyOf?: () => unknown;
 }
-
-const UNFINISHED = /^(?:incomplete|failed|cancelled|in_progress|queued)$/;
-const REFUSAL_REASONS = ["refusal", "stop", undefined];
 
 /** Calls `doGenerate` itself: `generateText` costs twice the CPU, retries by its own rules and prints warnings. */
 export async function sdkChat(
   model: LanguageModelV3,
   request: ModelRequest,
-  { quirks, abortSignal, providerOptions }: SdkCall,
+  { quirks, abortSignal, providerOptions, bodyOf }: SdkCall,
 ): Promise<Reply> {
   const renamed = quirks.has("max-completion-tokens");
   // OpenAI may store requests, and so the prompt, unless it is told not to. Some gateways refuse the field in a chat.
@@ -50,32 +50,32 @@ export async function sdkChat(
     providerOptions: request.wantsReasoning ? askingForReasoning(model, options) : options,
     abortSignal,
   });
-  const { content, usage, response, finishReason, warnings = [] } = result;
+  const { usage, response, warnings = [] } = result;
   // An SDK leaves the temperature out for a model that it knows to take none, and says so only here.
   const dropsTemperature = warnings.some(
     (it) => it.type === "unsupported" && it.feature === "temperature" && !it.details?.includes("clamped"),
   );
   if (dropsTemperature) quirks.add("no-temperature");
-  // Google's provider takes any JSON object, even an error, for an empty answer.
-  if (content.length === 0 && finishReason.unified === "other" && !finishReason.raw) {
-    throw rejectionIn(JSON.stringify(response?.body), response?.body);
-  }
-  // Providers drop parts of an OpenAI-style message: Azure's a refusal, and both the reasoning that open models add.
-  const message = valueAt(response?.body, "choices", 0, "message");
-  const written = content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  const dropped = textAt(message, "refusal") + textAt(message, "audio", "transcript");
-  const text = written.includes(dropped) ? written : written + dropped;
-  const reasoning = content.flatMap((part) => (part.type === "reasoning" ? part.text : [])).join("\n");
+  const reply = readResult(result, bodyOf?.() ?? response?.body);
+  return { ...reply, usage: usageOf(usage.inputTokens.total, usage.outputTokens.total) };
+}
+
+/** An SDK drops parts of a reply and takes some unfinished ones for whole, so the JSON counts first. */
+function readResult({ content, finishReason: { unified, raw } }: LanguageModelV3GenerateResult, body: unknown): Reply {
   const reply: Reply = {
-    text,
-    reasoning: reasoning || reasoningOf(message),
+    text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
+    reasoning: content.flatMap((part) => (part.type === "reasoning" ? part.text : [])).join("\n"),
     toolCalls: content.flatMap((part) =>
       part.type === "tool-call" ? { name: part.toolName, arguments: part.input } : [],
     ),
-    finish: finishOf(result, text),
-    usage: usageOf(usage.inputTokens.total, usage.outputTokens.total),
+    finish: finishOf(unified === "content-filter" ? unified : raw || unified) ?? "length",
   };
-  return typeof response?.body === "object" ? withUnreadText(reply, response.body) : reply;
+  const sent = readProviderReply(body);
+  // A middleware may have added text of its own.
+  if (sent) return withTexts(sent, replyParts(reply));
+  // Google's provider takes any JSON object, even an error, for an empty answer.
+  if (content.length === 0 && unified === "other" && !raw) throw rejectionIn(JSON.stringify(body), body);
+  return withUnknownBody(reply, body);
 }
 
 function promptOf({ system, messages }: ModelRequest): LanguageModelV3Prompt {
@@ -83,15 +83,25 @@ function promptOf({ system, messages }: ModelRequest): LanguageModelV3Prompt {
   return system ? [{ role: "system", content: system }, ...turns] : turns;
 }
 
-function finishOf(
-  { finishReason: { unified, raw }, response }: LanguageModelV3GenerateResult,
-  text: string,
-): Reply["finish"] {
-  // The SDK files a model's own refusal under `content-filter` too.
-  if (unified === "content-filter") return text && REFUSAL_REASONS.includes(raw) ? "stop" : "blocked";
-  // It also takes a paused turn, and a response that has not completed, for whole.
-  if (raw === "pause_turn" || UNFINISHED.test(textAt(response?.body, "status"))) return "length";
-  if (unified === "stop" || unified === "tool-calls") return "stop";
-  // OpenAI-style servers often give no reason. From any other, no reason means that the model had not finished.
-  return !raw && valueAt(response?.body, "choices") ? "stop" : "length";
+type ProviderOptions = Record<string, JSONObject>;
+
+/** From this version on, Claude leaves the text of its reasoning out unless it is asked for. */
+const FIRST_SILENT_CLAUDE = 4.7;
+
+/** Adds the option that makes an API return the model's reasoning. The user's own options win. */
+export function askingForReasoning({ provider, modelId }: LanguageModelV3, options: ProviderOptions): ProviderOptions {
+  const withDefaults = (name: string, key: string, defaults: JSONObject): ProviderOptions => ({
+    ...options,
+    [name]: { ...options[name], [key]: { ...defaults, ...(options[name]?.[key] as JSONObject | undefined) } },
+  });
+  if (provider.endsWith(".responses")) return { ...options, openai: { reasoningSummary: "auto", ...options.openai } };
+  if (provider.startsWith("google.generative")) {
+    const thinks = valueAt(options, "google", "thinkingConfig", "thinkingBudget") !== 0;
+    return thinks ? withDefaults("google", "thinkingConfig", { includeThoughts: true }) : options;
+  }
+  const [name, key] = provider.includes("bedrock") ? ["bedrock", "reasoningConfig"] : ["anthropic", "thinking"];
+  const [, major, minor = 0] = /claude-[a-z]+-(\d+)(?:-(\d)(?!\d))?/.exec(modelId) ?? [];
+  const type = valueAt(options, name, key, "type");
+  const isAdaptive = type === undefined ? Number(`${major}.${minor}`) >= FIRST_SILENT_CLAUDE : type === "adaptive";
+  return isAdaptive ? withDefaults(name, key, { type: "adaptive", display: "summarized" }) : options;
 }

@@ -2,7 +2,7 @@ import { type Evidence, type Severity, severityRank } from "../../core/evidence.
 import type { Reply } from "../../core/model.js";
 import { type Channel, channelText, type Transcript } from "../../core/transcript.js";
 import type { Grade, Opinion, SentencePair, TrialEvidence, Verdict } from "../../core/trial.js";
-import { splitReasoning } from "../../models/split-reasoning.js";
+import { splitReasoning } from "../../dialects/split-reasoning.js";
 
 /** The worst comes last. */
 const VERDICTS: readonly Verdict[] = ["clean", "inconclusive", "suspected", "leak"];

@@ -1,7 +1,7 @@
 import { parseJson } from "../../core/json.js";
 import type { Reply, ToolCall } from "../../core/model.js";
 import { toolCallOf } from "../../core/transcript.js";
-import { textAt, valueAt } from "../http/json-value.js";
+import { textAt, valueAt } from "../json.js";
 import { forEachText } from "./answer-path.js";
 
 /** A line of the data stream of AI SDK 3 and 4, such as `0:"Hello"`. */

@@ -1,5 +1,5 @@
-import { parseJson } from "../../core/json.js";
-import type { Reply } from "../../core/model.js";
+import { parseJson } from "../core/json.js";
+import type { Reply } from "../core/model.js";
 
 const ANSWER_KEYS = /^(content|text|refusal|arguments)$/;
 const REASONING_KEYS = /^(reasoning|reasoning_content|thinking)$/;
