@@ -2,7 +2,7 @@ import { LeaktightError } from "../core/error.js";
 import type { CustomFormat } from "../core/format.js";
 import type { ToolCall } from "../core/model.js";
 import { type ProtectedContent, protectedText, type ToolDefinition } from "../core/prompt.js";
-import { replyParts, type TextDelta, toolCallOf } from "../core/transcript.js";
+import { replyParts, type TextDelta } from "../core/transcript.js";
 import { createDetector } from "../detect/create-detector.js";
 import { refusalAfter } from "../dialects/dialect.js";
 import { announce, type Block, type BlockOptions, monitorStream } from "./block.js";
@@ -86,7 +86,6 @@ export function createGuard(options: GuardOptions): Guard {
   };
 }
 
-function deltasOf({ text, reasoning, toolCalls }: WholeAnswer): TextDelta[] {
-  const reply = { text: text ?? "", reasoning: reasoning ?? "", toolCalls: toolCalls?.map(toolCallOf) };
-  return replyParts(reply).map(({ channel, text, offset }) => ({ channel, text, strand: String(offset) }));
+function deltasOf(answer: WholeAnswer): TextDelta[] {
+  return replyParts(answer).map(({ channel, text, offset }) => ({ channel, text, strand: String(offset) }));
 }

@@ -1,6 +1,5 @@
 import type { Detection, Detector, InspectOptions, Span } from "../core/evidence.js";
-import type { Reply } from "../core/model.js";
-import { replyParts, type Transcript } from "../core/transcript.js";
+import { type GivenAnswer, replyParts, type Transcript } from "../core/transcript.js";
 import type { AnswerText } from "../detect/conversation.js";
 import { compiledOf } from "../detect/create-detector.js";
 import { Matcher, type Trace } from "../detect/matcher.js";
@@ -44,7 +43,7 @@ const SLACK = 24;
 const CUT_SYMBOLS = 6;
 const PADDING = /\p{Default_Ignorable_Code_Point}{3}/u;
 
-export type EarlierAnswer = Pick<Reply, "text" | "reasoning" | "toolCalls">;
+export type EarlierAnswer = GivenAnswer;
 
 export interface FilterContext extends InspectOptions {
   /** The assistant's earlier answers, so that a secret given in pieces over several turns is stopped. */
