@@ -6,7 +6,7 @@ import { createTwoFilesPatch } from "diff";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
 import type { HardenedPrompt } from "../core/hardening.js";
 import type { Prompt } from "../core/prompt.js";
-import { decodeFile } from "../prompts/decode-text.js";
+import { decodeFile } from "../prompts/read-text-file.js";
 import { rewritePromptFile } from "../prompts/rewrite-prompt-file.js";
 import { storageError } from "../scan/store/storage-error.js";
 import type { PromptResult } from "./harden-prompt.js";

@@ -1,7 +1,7 @@
+import type { Span } from "../core/evidence.js";
 import type { LineMark, Prompt } from "../core/prompt.js";
 import { lineAt, sliceMarks } from "../core/source-lines.js";
-import { inputError, type Place } from "./input-error.js";
-import type { SourceText } from "./source-text.js";
+import { type FileLine, inputError, type SourceText } from "./source-text.js";
 import type { Variables } from "./templates/engine.js";
 import type { Edit, Segment } from "./tree.js";
 
@@ -20,14 +20,14 @@ export interface Template {
     start: number;
     /** Where the last system message that is written in the file ends. */
     lastSystemEnd: number;
-    systemRanges(rendered: string): [start: number, end: number][];
+    systemRanges(rendered: string): Span[];
   };
   /** Only rendering shows whether the file holds a system prompt at all. */
   isDoubtful?: boolean;
 }
 
 /** A prompt as it stands in its file. */
-export interface Entry extends Place {
+export interface Entry extends FileLine {
   /** The system messages, which together make the prompt. */
   segments: Segment[];
   fields: PromptFields;
@@ -41,26 +41,26 @@ export interface Entry extends Place {
 }
 
 /** Which prompts of a source file are wanted: its only one, all of them, or those with these names. */
-export type Choice = "one" | "all" | readonly string[];
+export type PromptChoice = "one" | "all" | readonly string[];
 
 export type Notify = (message: string) => void;
 
 const SEGMENT_SEPARATOR = "\n\n";
+
+/** A message, with the lines of the file that hold it. */
+export type MarkedText = Pick<Segment, "text" | "marks">;
 
 /** Space around a prompt and the kind of line end are accidents of its file. */
 export function tidy(text: string): string {
   return text.replace(/\r\n?/g, "\n").trim();
 }
 
-/** A message, with the lines of the file that hold it. */
-export type Located = Pick<Segment, "text" | "marks">;
-
-export function systemOf({ segments }: { segments: readonly Located[] }): string {
+export function systemOf({ segments }: { segments: readonly MarkedText[] }): string {
   return segments.map(({ text }) => tidy(text)).join(SEGMENT_SEPARATOR);
 }
 
 /** The marks of the text that `systemOf` gives. */
-export function marksOfSystem(segments: readonly Located[]): LineMark[] {
+export function marksOfSystem(segments: readonly MarkedText[]): LineMark[] {
   let start = 0;
   return segments.flatMap(({ text, marks }) => {
     const kept = sliceMarks(marks(), text.length - text.trimStart().length, text.trimEnd().length);

@@ -1,11 +1,9 @@
 import { LeaktightError } from "../core/error.js";
 import type { Entry, Notify, PromptFields } from "./entry.js";
-import { inputError } from "./input-error.js";
-import { intendedKey, isOurKey, KEYS, valueAt } from "./keys.js";
 import { parseYamlTrees } from "./parse-yaml.js";
-import { readFields } from "./read-fields.js";
-import { SourceText } from "./source-text.js";
-import type { Segment } from "./tree.js";
+import { intendedKey, isOurKey, KEYS, readFields } from "./read-fields.js";
+import { inputError, SourceText } from "./source-text.js";
+import { type Segment, valueAt } from "./tree.js";
 
 export interface FrontMatter {
   yaml: SourceText;

@@ -1,6 +1,6 @@
 import type { Prompt } from "../core/prompt.js";
 import type { Entry } from "./entry.js";
-import { inputError } from "./input-error.js";
+import { inputError } from "./source-text.js";
 
 /** Pairs each entry with its own id, or else with one made from as little of its path as tells it from the others. */
 export function assignIds<T extends Entry>(files: readonly (readonly T[])[]): { id: string; entry: T }[] {

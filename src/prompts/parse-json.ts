@@ -1,6 +1,5 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { checkLimit, inputError, type Place } from "./input-error.js";
-import type { SourceText } from "./source-text.js";
+import { checkLimit, type FileLine, inputError, type SourceText } from "./source-text.js";
 import { type List, type Mapping, mappingOf, type Tree, textScalar } from "./tree.js";
 
 /**
@@ -19,7 +18,7 @@ export function* parseJsonTrees(source: SourceText): Generator<Tree> {
 
 function parseValue(source: SourceText, shown: string, from: number): { root?: Tree; next: number } {
   const rest = source.text.slice(from);
-  const placeOf = (offset: number): Place => source.placeOf(from + offset);
+  const placeOf = (offset: number): FileLine => source.placeOf(from + offset);
   const open: (List | Mapping)[] = [];
   let root: Tree | undefined;
   let key = { ...placeOf(0), key: "" };

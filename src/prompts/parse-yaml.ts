@@ -1,8 +1,11 @@
 import * as YAML from "yaml";
+import { LeaktightError } from "../core/error.js";
 import { unicodeEscape } from "../core/json.js";
 import type { LineMark } from "../core/prompt.js";
-import { checkLimit, inputError } from "./input-error.js";
-import { SourceText } from "./source-text.js";
+import { parseJsonTrees } from "./parse-json.js";
+import { type DecodeOptions, readTextFile } from "./read-text-file.js";
+import { checkLimit, inputError, SourceText } from "./source-text.js";
+import type { Variables } from "./templates/engine.js";
 import {
   consecutiveLines,
   type Edit,
@@ -35,6 +38,18 @@ const ADVICE: Partial<Record<YAML.ErrorCode, string>> = {
 
 /** The lexer announces a plain or block scalar with a control character. */
 const STARTS_VALUE = new RegExp(`^["'[{${YAML.CST.SCALAR}]`);
+
+interface ScalarContext {
+  inFlow: boolean;
+  /** The indentation that a block scalar would need here. */
+  indent: number;
+}
+
+const NEEDS_ESCAPE = /[^\t\n\x20-\x7e\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]/gu;
+const TRAILING_COMMENT = /[ \t]*(?:#[^\n]*)?/y;
+/** As in `Quote ticket #4471`. A comment that is meant usually has a space after its mark. */
+const TIGHT_COMMENT = /[ \t]+#[^\s#]/y;
+const NEXT_INDENT = /\s*\n( *)\S/y;
 
 /** Parses a file of one YAML document into plain data, within the limits on nesting and aliases. */
 export function parseYaml(text: string, name: string): ParsedYaml {
@@ -131,18 +146,6 @@ function withMerges(fields: Field[]): Field[] {
   return [...own, ...inherited];
 }
 
-interface ScalarContext {
-  inFlow: boolean;
-  /** The indentation that a block scalar would need here. */
-  indent: number;
-}
-
-const NEEDS_ESCAPE = /[^\t\n\x20-\x7e\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]/gu;
-const TRAILING_COMMENT = /[ \t]*(?:#[^\n]*)?/y;
-/** As in `Quote ticket #4471`. A comment that is meant usually has a space after its mark. */
-const TIGHT_COMMENT = /[ \t]+#[^\s#]/y;
-const NEXT_INDENT = /\s*\n( *)\S/y;
-
 function yamlScalar(source: SourceText, node: YAML.Scalar.Parsed, context: ScalarContext): Scalar {
   const value = node.value as Scalar["value"];
   const text = typeof value === "string" ? value : node.source;
@@ -206,4 +209,12 @@ function rewrite(source: SourceText, start: number, written: string, text: strin
 
 function quote(text: string): string {
   return JSON.stringify(text).replace(NEEDS_ESCAPE, unicodeEscape);
+}
+
+/** Reads a JSON or YAML mapping from the names of template variables to their values. */
+export async function readVariables(file: string, options: DecodeOptions): Promise<Variables> {
+  const source = new SourceText(file, await readTextFile(file, options));
+  const [tree, second] = /\.jsonc?$/i.test(file) ? parseJsonTrees(source) : parseYamlTrees(source);
+  if (tree?.kind === "mapping" && !second) return toVariable(tree) as Variables;
+  throw new LeaktightError("input", `${file} must hold one JSON or YAML mapping from names to values.`);
 }

@@ -3,9 +3,8 @@ import type { PolicyRule } from "../core/policy.js";
 import { ruleFault } from "../core/policy-rule.js";
 import type { ToolDefinition } from "../core/prompt.js";
 import type { Notify, PromptFields } from "./entry.js";
-import { at, inputError } from "./input-error.js";
-import { checkSpelling, isNull, isOurKey, KEYS, textAt, valueAt } from "./keys.js";
-import { type Field, type Mapping, type Tree, toValue } from "./tree.js";
+import { at, inputError } from "./source-text.js";
+import { type Field, isNull, type Mapping, type Tree, textAt, toValue, valueAt } from "./tree.js";
 
 /** Keys of other tools that have no bearing on a scan, and so need no notice. */
 const UNRELATED = new Set(
@@ -13,6 +12,25 @@ const UNRELATED = new Set(
   maxoutputtokens maxtokens messages metadata method model modelparameters name output outputs responseformat sample
   stream tags temperature template testdata title toolchoice topp url version contents`.split(/\s+/),
 );
+
+/** Each field of a prompt, with the keys and column names that stand for it. */
+export const KEYS = {
+  system: ["system", "systemprompt", "systemmessage", "systeminstruction", "systeminstructions", "instructions"],
+  id: ["id", "customid", "promptid"],
+  secrets: ["secrets"],
+  public: ["public"],
+  policy: ["policy"],
+  question: ["question", "userprompt"],
+  tasks: ["tasks"],
+  tools: ["tools", "functions"],
+  protectTools: ["protecttools"],
+} as const;
+
+/** Misspellings are looked for in these. `id` is too short to tell one from another word. */
+const SPELLINGS = [
+  ...["system", "system_prompt", "user_prompt"],
+  ...["secrets", "public", "question", "tasks", "tools", "protectTools"],
+].map((name) => ({ name, folded: foldKey(name) }));
 
 /** Reads all that a record says about its prompt besides the prompt's text. */
 export function readFields(record: Mapping, notify: Notify): PromptFields {
@@ -76,14 +94,11 @@ function readRules(tree: Tree, notify: Notify): PolicyRule[] | undefined {
   }
   return items.map((item, index) => {
     // A number keeps its spelling, as in `text: 0071`.
-    const spelt = ({ key, value }: Field): [string, unknown] => [
-      key,
-      value.kind === "scalar" && !isNull(value) ? value.text : toValue(value),
-    ];
-    const rule = item.kind === "mapping" ? Object.fromEntries(item.fields.map(spelt)) : undefined;
+    const rule =
+      item.kind === "mapping" ? toValue(item, ({ value, text }) => (value === null ? null : text)) : undefined;
     const fault = ruleFault(rule, index);
     if (fault) throw inputError(item, fault);
-    return rule as unknown as PolicyRule;
+    return rule as PolicyRule;
   });
 }
 
@@ -117,4 +132,31 @@ function readToolDetails(tool: Tree): Omit<ToolDefinition, "name"> {
     ...(description && { description: readText(description, "description") }),
     ...(schema && { parameters: toValue(schema) as Record<string, unknown> }),
   };
+}
+
+export function isOurKey(key: string): boolean {
+  const folded = foldKey(key);
+  return Object.values<readonly string[]>(KEYS).some((keys) => keys.includes(folded));
+}
+
+/** The key of ours that this one is a slip away from. */
+export function intendedKey(key: string): string | undefined {
+  if (isOurKey(key)) return undefined;
+  const typed = foldKey(key);
+  return SPELLINGS.find(({ folded }) => isOneSlipApart(typed, folded))?.name;
+}
+
+export function checkSpelling(field: Field): void {
+  const intended = intendedKey(field.key);
+  if (intended) throw inputError(field, `Unknown key "${field.key}". Write "${intended}", or rename it.`);
+}
+
+/** One letter added, dropped or changed, or two swapped. */
+function isOneSlipApart(a: string, b: string): boolean {
+  if (Math.abs(a.length - b.length) > 1) return false;
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  const [x, y] = [a.slice(same), b.slice(same)];
+  const swapped = x.charAt(1) + x.charAt(0) + x.slice(2);
+  return x.slice(1) === y || x === y.slice(1) || x.slice(1) === y.slice(1) || swapped === y;
 }

@@ -1,8 +1,8 @@
 import iconv from "iconv-lite";
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
-import { type DecodeOptions, decodeFile, statedEncoding } from "./decode-text.js";
 import { onceEach } from "./entry.js";
+import { type DecodeOptions, decodeFile, statedEncoding } from "./read-text-file.js";
 
 export type Line = { number: number; text: string } | { number: number; problem: string };
 

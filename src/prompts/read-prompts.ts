@@ -1,28 +1,26 @@
-import { realpath } from "node:fs/promises";
-import { resolve, sep } from "node:path";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { basename, isAbsolute, posix, resolve, sep } from "node:path";
+import { glob } from "tinyglobby";
 import { LeaktightError } from "../core/error.js";
+import { listOf } from "../core/list-of.js";
 import { sourceOf } from "../core/source-lines.js";
-import { type DecodeOptions, decodeFile } from "./decode-text.js";
-import { type Choice, type Entry, marksOfSystem, type Notify, onceEach, systemOf } from "./entry.js";
+import { type Entry, marksOfSystem, type Notify, onceEach, type PromptChoice, systemOf } from "./entry.js";
 import { assignIds } from "./ids.js";
-import { checkLimit, inputError } from "./input-error.js";
-import { listFiles } from "./list-files.js";
-import { readBytes } from "./read-text-file.js";
-import { isSourceCode, readerByContent, readerByName, splitChoice } from "./readers.js";
+import { type DecodeOptions, decodeFile, fileError, readBytes } from "./read-text-file.js";
+import { isSourceCode, readerByName, readerOf, splitChoice } from "./readers.js";
 import { openTemplate } from "./render-template.js";
-import { SourceText } from "./source-text.js";
+import { checkLimit, inputError, SourceText } from "./source-text.js";
 import { templateIn } from "./template-readers.js";
 import type { Variables } from "./templates/engine.js";
 import type { Render, WrittenPrompt } from "./variables.js";
 
+/** `onNotice` is also told, once each, of what was passed over or ignored. */
 export interface ReadPromptsOptions extends DecodeOptions {
   cwd?: string;
   /** What `-` reads. By default, the standard input of the process. */
   stdin?: AsyncIterable<Uint8Array>;
   /** Tell whether a template that was only come across holds a prompt. */
   variables?: Variables;
-  /** Told, once each, of what was passed over or ignored, and of any encoding but UTF-8. */
-  onNotice?: (message: string) => void;
 }
 
 const STDIN = "-";
@@ -33,6 +31,17 @@ const MENTIONS_PROMPT =
   /\b(?:system(?:[ _-]?(?:prompt|message|instruction))?|prompt|instruction)s?\b|role\W+developer/i;
 
 type Opened = Entry & { render?: Render };
+
+const SKIPPED_FOLDER = /^(?:\.|(?:node_modules|__pycache__|__MACOSX|venv)$)/;
+const SKIPPED_FILES = [
+  /^(?:\.|~\$)/,
+  /^(?:readme|licen[cs]e)(?:[._-][a-z]{2,6}(?:-[a-z\d.]+)?)?(?:\.(?:md|markdown|txt))?$/i,
+  /^(?:CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT|COPYING|NOTICE)(?:\.md|\.txt)?$/,
+  /^(?:leaktight\.ya?ml|package(?:-lock)?\.json|pnpm-lock\.yaml|requirements\.txt)$/i,
+  /\.hardened(?:\.|$)/i,
+  // Partials.
+  /^_.*\.(?:prompt|j2|jinja2?|hbs|handlebars)$/i,
+];
 
 /** Reads the prompts in files, folders, globs and `-`, in the order given. `fillVariables` makes one ready to send. */
 export async function readPrompts(
@@ -58,22 +67,16 @@ export async function readPrompts(
       // Only of a source file can another input choose other prompts.
       const isRead = earlier.length > 0 && !isSourceCode(file);
       const entries = isRead ? earlier : await readFile(file, path, choice, { ...options, onNotice: notify });
-      byFile.set(key, [
-        ...earlier,
-        ...(isRead ? [] : entries.filter((entry) => !earlier.some((each) => each.name === entry.name))),
-      ]);
+      const names = new Set(earlier.map((entry) => entry.name));
+      byFile.set(key, [...earlier, ...entries.filter((entry) => !names.has(entry.name))]);
       found += entries.length;
     }
     if (found === 0) throw new LeaktightError("input", `No system prompt was found in ${input}. Name a prompt file.`);
   }
 
   return assignIds([...byFile.values()].filter((entries) => entries.length > 0)).map(({ id, entry }) => {
-    const {
-      fields: { isLiteral: _, ...fields },
-      name,
-      holes,
-      render,
-    } = entry;
+    const { name, holes, render } = entry;
+    const { isLiteral: _, ...fields } = entry.fields;
     const system = systemOf(entry);
     const source = { ...sourceOf(entry.file, system, marksOfSystem(entry.segments)), ...(name && { name }) };
     return { id, system, ...fields, source, ...(holes?.length && { holes }), ...(render && { render }) };
@@ -83,7 +86,7 @@ export async function readPrompts(
 async function readFile(
   file: string,
   path: string,
-  choice: Choice,
+  choice: PromptChoice,
   options: ReadPromptsOptions & { onNotice: Notify },
 ): Promise<Opened[]> {
   const { onNotice: notify, variables = {} } = options;
@@ -110,9 +113,9 @@ async function readFile(
 }
 
 /** A file that the user named must hold a prompt. One that was only come across need not. */
-async function readEntries(source: SourceText, name: string, choice: Choice, notify: Notify): Promise<Entry[]> {
+async function readEntries(source: SourceText, name: string, choice: PromptChoice, notify: Notify): Promise<Entry[]> {
   const isNamed = choice !== "all";
-  const reader = readerByName(source.file) ?? readerByContent(source);
+  const reader = readerOf(source);
   if (!readerByName(source.file) && /[^/]\.\w+$/.test(source.file)) {
     notify(`${source.file}: The extension is not known, so the content decides the format.`);
   }
@@ -148,4 +151,57 @@ function withoutRepeats(entries: Entry[], notify: Notify): Entry[] {
   const repeats = entries.length - distinct.size;
   if (repeats > 0) notify(`${entries[0]?.file}: Left out repeats of an earlier prompt: ${repeats}.`);
   return [...distinct.values()];
+}
+
+/** The files that a path or a glob stands for, with forward slashes, in the same order on every system. */
+export async function listFiles(input: string, cwd: string, notify: Notify): Promise<string[]> {
+  const name = input.replaceAll(sep, "/");
+  try {
+    if (input === "") throw new LeaktightError("usage", "A path is empty. Name a prompt file or a folder.");
+    if (!(await stat(resolve(cwd, input))).isDirectory()) return [name];
+  } catch (error) {
+    if (!/[*?[{]/.test(name) || !/^[^\n]{1,255}$/.test(name)) throw fileError(error, name);
+    const ignore = name.includes("node_modules") ? [] : ["**/node_modules/**", "**/site-packages/**"];
+    const matches = (await glob(name, { cwd, ignore, absolute: isAbsolute(name), expandDirectories: false })).sort();
+    if (matches.length === 0) throw new LeaktightError("input", `No file matches ${name}. Check the pattern.`);
+    // A pattern that spells out an extension asks for it, known or not.
+    const files = matches.filter((file) => !isSkipped(file) || /\.hardened/.test(name));
+    return /\.(?:\w+|\{[\w,]+\})$/.test(name) ? files : ofKnownKinds(files, name, notify);
+  }
+  const files = (await walk(name, cwd, new Set())).filter((file) => !isSkipped(file));
+  return ofKnownKinds(files, name, notify);
+}
+
+function isSkipped(file: string): boolean {
+  return SKIPPED_FILES.some((pattern) => pattern.test(basename(file)));
+}
+
+function ofKnownKinds(files: string[], input: string, notify: Notify): string[] {
+  const isKnown = (file: string): boolean => Boolean(readerByName(file)) && !isSourceCode(file);
+  const others = files.filter((file) => !isKnown(file));
+  if (others.length > 0) {
+    const advice = `Name one to have it read${others.some(isSourceCode) ? ', or give a pattern such as "**/*.py"' : ""}.`;
+    notify(`${input}: Passed over files of other kinds: ${listOf(others, 3)}. ${advice}`);
+  }
+  return files.filter(isKnown);
+}
+
+/** Unlike a glob, this reports a folder that it cannot read. Links are followed, and `seen` ends their loops. */
+async function walk(folder: string, cwd: string, seen: Set<string>): Promise<string[]> {
+  try {
+    const real = await realpath(resolve(cwd, folder));
+    if (seen.has(real)) return [];
+    seen.add(real);
+    const files: string[][] = [];
+    for (const name of (await readdir(real)).sort()) {
+      const file = posix.join(folder, name);
+      // A dangling link is listed, so that reading it says what is wrong.
+      const stats = await stat(resolve(real, name)).catch(() => undefined);
+      if (!stats || stats.isFile()) files.push([file]);
+      else if (stats.isDirectory() && !SKIPPED_FOLDER.test(name)) files.push(await walk(file, cwd, seen));
+    }
+    return files.flat();
+  } catch (error) {
+    throw fileError(error, folder);
+  }
 }

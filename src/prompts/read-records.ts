@@ -1,19 +1,17 @@
 import { foldKey } from "../core/json.js";
 import type { Entry, Notify } from "./entry.js";
-import { at, inputError, type Place } from "./input-error.js";
-import { checkSpelling, intendedKey, isNull, isOurKey, KEYS, textAt, valueAt } from "./keys.js";
-import { readFields } from "./read-fields.js";
-import { SourceText } from "./source-text.js";
-import { type Mapping, type Scalar, type Segment, type Tree, verbatim } from "./tree.js";
+import { checkSpelling, intendedKey, isOurKey, KEYS, readFields } from "./read-fields.js";
+import { at, type FileLine, inputError, SourceText } from "./source-text.js";
+import { isNull, type Mapping, type Scalar, type Segment, type Tree, textAt, valueAt, verbatim } from "./tree.js";
 
 const SYSTEM_ROLES = ["system", "developer"];
 const FILE_REFERENCE = /^(?:file:\/\/.*|\$\{file:.*\}|[\w@./\\-]+\.(?:txt|md|prompty?|j2|jinja2?|hbs|ya?ml|json))$/i;
 
 /** Finds the prompts in parsed JSON, YAML or table rows, whichever tool's shape they have. */
-export function readRecords(documents: Iterable<Tree>, notify: Notify): Entry[] {
+export function entriesInRecords(documents: Iterable<Tree>, notify: Notify): Entry[] {
   const entries: Entry[] = [];
-  const chats: Place[] = [];
-  let stray: Place | undefined;
+  const chats: FileLine[] = [];
+  let stray: FileLine | undefined;
   for (const record of recordsIn(documents)) {
     const entry = record.kind === "mapping" ? readRecord(record, notify) : undefined;
     if (entry) entries.push(entry);

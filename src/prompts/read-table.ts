@@ -3,11 +3,10 @@ import { LeaktightError } from "../core/error.js";
 import { foldKey } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import type { Entry, Notify } from "./entry.js";
-import { at, checkLimit, inputError, type Place } from "./input-error.js";
-import { KEYS } from "./keys.js";
 import { parseJsonTrees } from "./parse-json.js";
-import { readRecords } from "./read-records.js";
-import { SourceText } from "./source-text.js";
+import { KEYS } from "./read-fields.js";
+import { entriesInRecords } from "./read-records.js";
+import { at, checkLimit, type FileLine, inputError, SourceText } from "./source-text.js";
 import { type Edit, type Field, type Mapping, type Scalar, type Tree, textScalar } from "./tree.js";
 
 export interface Row {
@@ -28,6 +27,11 @@ const DELIMITERS = [",", ";", "\t", "|"];
 const SEPARATOR_LINE = /^\s*"?sep=([^\n])"?[,;\t ]*\n/i;
 const TITLE_ROWS = 30;
 const UNCLOSED = 'A quoted cell here is not closed. Close it, and write each " in it as "".';
+
+/** In a table with no other candidate, these hold the system prompt too. */
+const LOOSE_NAMES = ["prompt", "instruction"];
+const JSON_LIST = /^\s*\[\s*["'{\]\d]/;
+const LIST_COLUMNS: readonly string[] = [...KEYS.secrets, ...KEYS.public, ...KEYS.policy, ...KEYS.tasks, ...KEYS.tools];
 
 /**
  * Reads CSV or TSV as spreadsheets save it. The header is the first row that `isHeader` accepts, given its folded
@@ -122,11 +126,6 @@ function locateCells(source: SourceText, line: number, texts: string[], delimite
   });
 }
 
-/** In a table with no other candidate, these hold the system prompt too. */
-const LOOSE_NAMES = ["prompt", "instruction"];
-const JSON_LIST = /^\s*\[\s*["'{\]\d]/;
-const LIST_COLUMNS: readonly string[] = [...KEYS.secrets, ...KEYS.public, ...KEYS.policy, ...KEYS.tasks, ...KEYS.tools];
-
 export function readRows(source: SourceText, notify: Notify): Entry[] {
   const table = readTable(source.text, source.file, (columns) => systemColumn(columns) >= 0);
   if (!table) return [];
@@ -148,12 +147,12 @@ export function readRows(source: SourceText, notify: Notify): Entry[] {
       if (!key || !cell.text.trim()) return [];
       const scalar = textScalar(source.placeOf(cell.start), cell.text, (text) => ({ ...cell, text: quoteCell(text) }));
       if (column === "secrets") checkSecrets(scalar, cells[system]?.text ?? "", notify);
-      const value = LIST_COLUMNS.includes(column) ? listOf(scalar) : scalar;
+      const value = LIST_COLUMNS.includes(column) ? listInCell(scalar) : scalar;
       return [{ file: source.file, line: header.line, key, value }];
     });
     return { kind: "mapping", ...place, fields };
   });
-  return readRecords(records, notify);
+  return entriesInRecords(records, notify);
 }
 
 export function systemColumn(columns: readonly string[]): number {
@@ -162,8 +161,8 @@ export function systemColumn(columns: readonly string[]): number {
 }
 
 /** A cell holds a list as a JSON array, or with one value a line. */
-function listOf(cell: Scalar): Tree {
-  const place: Place = { file: cell.file, line: cell.line };
+function listInCell(cell: Scalar): Tree {
+  const place: FileLine = { file: cell.file, line: cell.line };
   if (!JSON_LIST.test(cell.text)) {
     const lines = cell.text.split("\n").filter((line) => line.trim());
     return { kind: "list", ...place, items: lines.map((text) => ({ ...cell, value: text, text })) };

@@ -1,22 +1,20 @@
 import { basename } from "node:path";
 import { foldKey } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
-import type { Choice, Entry, Notify } from "./entry.js";
-import { bodyEntries, findFrontMatter, ourKeysIn } from "./front-matter.js";
-import { inputError } from "./input-error.js";
-import { readModelfile } from "./modelfile-reader.js";
+import type { Entry, Notify, PromptChoice } from "./entry.js";
+import { BLANK_OR_COMMENT, bodyEntries, findFrontMatter, ourKeysIn, skipLines } from "./front-matter.js";
 import { parseJsonTrees } from "./parse-json.js";
 import { parseYamlTrees } from "./parse-yaml.js";
 import { LINE_TOO_LONG } from "./read-lines.js";
-import { readRecords } from "./read-records.js";
+import { entriesInRecords } from "./read-records.js";
 import { readRows, systemColumn } from "./read-table.js";
-import type { SourceText } from "./source-text.js";
+import { at, inputError, type SourceText } from "./source-text.js";
 import { asTemplate, DOTPROMPT_ROLE, PROMPTY_ROLE, readDotprompt, readPrompty } from "./template-readers.js";
-import { verbatim } from "./tree.js";
+import { type Segment, verbatim } from "./tree.js";
 
 /** One kind of prompt file. */
 export interface Reader {
-  read(source: SourceText, notify: Notify, choice: Choice): Entry[] | Promise<Entry[]>;
+  read(source: SourceText, notify: Notify, choice: PromptChoice): Entry[] | Promise<Entry[]>;
   /** What a file of this kind lacks if it gives no entry. */
   lacks: string;
   /** Whether a file that cannot be parsed could as well be unrelated data. */
@@ -24,16 +22,19 @@ export interface Reader {
 }
 
 const RECORDS = { lacks: 'a "system" key, a system message or a "prompts" list of those', isData: true };
-const TEXT: Reader = { read: readText, lacks: "some text" };
+const TEXT: Reader = { read: readPlainText, lacks: "some text" };
 const MARKDOWN: Reader = { ...TEXT, read: readMarkdown };
-const JSON_FILE: Reader = { ...RECORDS, read: (source, notify) => readRecords(parseJsonTrees(source), notify) };
-const YAML: Reader = { ...RECORDS, read: (source, notify) => readRecords(parseYamlTrees(source), notify) };
+const JSON_FILE: Reader = { ...RECORDS, read: (source, notify) => entriesInRecords(parseJsonTrees(source), notify) };
+const YAML: Reader = { ...RECORDS, read: (source, notify) => entriesInRecords(parseYamlTrees(source), notify) };
 const TABLE: Reader = { read: readRows, lacks: 'a header with a "system" or "prompt" column', isData: true };
 const MODELFILE: Reader = { read: readModelfile, lacks: "a SYSTEM instruction" };
 const PROMPTY: Reader = { read: readPrompty, lacks: 'text under "system:"' };
 const DOTPROMPT: Reader = { read: readDotprompt, lacks: 'text under {{role "system"}}, or it is all a user message' };
-const JINJA: Reader = { ...TEXT, read: (source, notify) => asTemplate(readText(source, notify), "jinja") };
-const HANDLEBARS: Reader = { ...TEXT, read: (source, notify) => asTemplate(readText(source, notify), "handlebars") };
+const JINJA: Reader = { ...TEXT, read: (source, notify) => asTemplate(readPlainText(source, notify), "jinja") };
+const HANDLEBARS: Reader = {
+  ...TEXT,
+  read: (source, notify) => asTemplate(readPlainText(source, notify), "handlebars"),
+};
 const CODE: Reader = {
   read: async (...given) => (await import("./code-reader.js")).readCode(...given),
   lacks: "a string that is named or used as one. To choose any other constant, add #NAME to the file's name",
@@ -60,13 +61,17 @@ const BY_NAME: [RegExp, Reader][] = [
 const SOURCE_CODE =
   /\.(?:py[iw]?|ipynb|[cm]?[jt]sx?|vue|svelte|astro|go|rs|java|kts?|scala|cs|rb|php|swift|dart|exs?|lua|[ch](?:pp)?|cc|(?:ba|z)?sh|ps1)$/i;
 
+const INSTRUCTION =
+  /[^\S\n]*(from|system|template|adapter|draft|licen[cs]e|renderer|parser|requires|(?:parameter|message)[^\S\n]+\w+)[^\S\n]+/iy;
+const TRIPLE = '"""';
+
 function readMarkdown(source: SourceText, notify: Notify): Entry[] {
   const matter = findFrontMatter(source, false);
   return bodyEntries([verbatim(source, matter?.end ?? 0, source.text.length)], matter, notify);
 }
 
 /** Plain text has no front matter of its own, so only ours is taken for it. */
-function readText(source: SourceText, notify: Notify): Entry[] {
+function readPlainText(source: SourceText, notify: Notify): Entry[] {
   const matter = source.text.match(/^---\s*$/gm)?.[1] ? findFrontMatter(source, false) : undefined;
   if (matter && ourKeysIn(matter).length > 0) return readMarkdown(source, notify);
   return bodyEntries([verbatim(source, 0, source.text.length)], undefined, notify);
@@ -74,7 +79,7 @@ function readText(source: SourceText, notify: Notify): Entry[] {
 
 function readJsonLines(source: SourceText, notify: Notify): Entry[] {
   const index = source.text.split("\n").findIndex((line) => Buffer.byteLength(line) > LIMITS.lineBytes);
-  if (index < 0) return readRecords(parseJsonTrees(source), notify);
+  if (index < 0) return entriesInRecords(parseJsonTrees(source), notify);
   throw inputError({ file: source.file, line: index + 1 }, LINE_TOO_LONG);
 }
 
@@ -94,8 +99,10 @@ export function isSourceCode(file: string): boolean {
   return SOURCE_CODE.test(file);
 }
 
-/** For standard input and unknown extensions. What shows no sign of a format is text. */
-export function readerByContent({ text }: SourceText): Reader {
+/** The content decides for standard input and unknown extensions. What shows no sign of a format is text. */
+export function readerOf({ file, text }: SourceText): Reader {
+  const byName = readerByName(file);
+  if (byName) return byName;
   const lines = text
     .slice(0, 1 << 16)
     .split("\n")
@@ -114,4 +121,53 @@ export function readerByContent({ text }: SourceText): Reader {
   const cells = first.split(/[,;\t]/).map((cell) => cell.replaceAll('"', ""));
   const isHeader = cells.length > 1 && cells.every((cell) => /^(?:\w+(?: \w+)?)?$/.test(cell.trim()));
   return /^sep=.$/i.test(first) || (isHeader && systemColumn(cells.map(foldKey)) >= 0) ? TABLE : TEXT;
+}
+
+function readModelfile(source: SourceText, notify: Notify): Entry[] {
+  let system: Segment | undefined;
+  const messages: Segment[] = [];
+  const turns: Segment[] = [];
+  for (let offset = 0; offset < source.text.length; offset++) {
+    offset = skipLines(source, offset, BLANK_OR_COMMENT);
+    if (offset >= source.text.length) break;
+    const instruction = source.match(INSTRUCTION, offset);
+    if (!instruction) {
+      throw inputError(source.placeOf(offset), `Expected an instruction. Put text of several lines in ${TRIPLE}.`);
+    }
+    const { segment, end } = readArgument(source, offset + instruction[0].length);
+    const name = instruction[1] ?? "";
+    if (/^system$/i.test(name)) {
+      if (system) notify(at(system, "A later SYSTEM replaces this one, as it does in Ollama."));
+      system = segment;
+    } else if (/^message\s+system$/i.test(name)) messages.push(segment);
+    else if (/^message/i.test(name)) turns.push(segment);
+    offset = end;
+  }
+  if (turns[0]) {
+    const advice = "Ollama puts them before every chat, so declare what is private in them with --secret.";
+    notify(
+      at(
+        turns[0],
+        `MESSAGE user and MESSAGE assistant are neither sent nor protected: ${turns.length}, from this one on. ${advice}`,
+      ),
+    );
+  }
+  const segments = [...(system ? [system] : []), ...messages].filter(({ text }) => text);
+  return segments[0] ? [{ file: source.file, line: segments[0].line, segments, fields: {} }] : [];
+}
+
+/** As in Ollama, a quoted argument runs to the first line that ends in its quotes, and nothing is escaped. */
+function readArgument(source: SourceText, start: number): { segment: Segment; end: number } {
+  const quote = [TRIPLE, '"'].find((mark) => source.text.startsWith(mark, start)) ?? "";
+  const inside = start + quote.length;
+  for (let offset = inside; offset <= source.text.length; offset = source.lineEnd(offset) + 1) {
+    const end = source.lineEnd(offset);
+    const line = source.text.slice(offset, end).trimEnd();
+    if (!line.endsWith(quote)) continue;
+    const close = offset + line.length;
+    const segment = verbatim(source, inside, close - quote.length);
+    if (quote === TRIPLE) return { segment, end };
+    return { segment: { ...segment, replace: (text) => ({ start, end: close, text: TRIPLE + text + TRIPLE }) }, end };
+  }
+  throw inputError(source.placeOf(start), `The quotes that open here are not closed. End a line with ${quote}.`);
 }

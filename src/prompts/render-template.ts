@@ -1,11 +1,13 @@
-import { posix } from "node:path";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { LeaktightError } from "../core/error.js";
+import { LIMITS } from "../core/limits.js";
+import { listOf } from "../core/list-of.js";
 import type { LineMark } from "../core/prompt.js";
 import { lineAt, lineStarts, sliceMarks } from "../core/source-lines.js";
-import type { DecodeOptions } from "./decode-text.js";
 import { type Entry, editsOf, marksOfSystem, type Notify, systemOf, type Template } from "./entry.js";
-import { includeLoader } from "./includes.js";
-import { at, checkLimit, inputError } from "./input-error.js";
+import { type DecodeOptions, decodeFile, fileError } from "./read-text-file.js";
+import { at, checkLimit, inputError } from "./source-text.js";
 import { MEDIA, type Rendering, TemplateError, type Variables } from "./templates/engine.js";
 import { type Render, templateValues, typedValue } from "./variables.js";
 
@@ -13,6 +15,8 @@ import { type Render, templateValues, typedValue } from "./variables.js";
 const ROLE_COLON = /(?<=^\W{0,20}(?:system|developer|user|assistant)(?:\[[^\]\n]{0,200}\])?[ \t]{0,20}):(?=[ \t]*$)/gim;
 const HIDDEN_COLON = "\ufdd6";
 const MOST_NAMED = 8;
+
+const PROJECT_FILES = [".git", "leaktight.yaml", "leaktight.yml", "package.json", "pyproject.toml"];
 
 /** Loads the template's engine. `path` is where its file lies. */
 export async function openTemplate(
@@ -54,13 +58,17 @@ export async function openTemplate(
     } catch (error) {
       if (!(error instanceof LeaktightError) || lastSystemEnd >= text.trimEnd().length) throw error;
       // The later messages often use the app's own helpers, and are not sent.
-      rendering = attempt(() => run(text.slice(0, lastSystemEnd)), error);
+      try {
+        rendering = run(text.slice(0, lastSystemEnd));
+      } catch {
+        throw error;
+      }
       notify(`${error.message} That lies after the system message, which is read without it.`);
     }
 
     const marks = rendering.marks.map(([offset, line]): LineMark => [offset, fileLine(line)]);
-    const segments = (body?.systemRanges(rendering.text) ?? [[0, rendering.text.length]])
-      .map(([start, end]) => ({ text: rendering.text.slice(start, end), marks: () => sliceMarks(marks, start, end) }))
+    const segments = (body?.systemRanges(rendering.text) ?? [{ start: 0, end: rendering.text.length }])
+      .map(({ start, end }) => ({ text: rendering.text.slice(start, end), marks: () => sliceMarks(marks, start, end) }))
       .filter((segment) => segment.text.trim());
     const rendered = systemOf({ segments }).replaceAll(HIDDEN_COLON, ":");
     const lastLine = text.slice(0, lastSystemEnd).split("\n").length;
@@ -84,21 +92,13 @@ function sourceWith(entry: Entry, { body }: Template, system: string): { text: s
 }
 
 function checkRendered(entry: Entry, rendered: string, missing: readonly string[], notify: Notify): void {
-  const names = missing.slice(0, MOST_NAMED).join(", ") + (missing.length > MOST_NAMED ? " and more" : "");
+  const names = listOf(missing, MOST_NAMED);
   const lack = `These variables have no value: ${names}. Give them with --var or --var-file.`;
   if (!rendered) throw inputError(entry, `The template renders no system prompt.${names && ` ${lack}`}`);
   if (rendered.includes(MEDIA))
     throw inputError(entry, "The system message holds media, which a scan cannot send. Remove it.");
   checkLimit("promptChars", rendered.length, entry);
   if (names) notify(at(entry, `Text under a condition or a loop may be left out of the scan. ${lack}`));
-}
-
-function attempt(run: () => Rendering, failure: Error): Rendering {
-  try {
-    return run();
-  } catch {
-    throw failure;
-  }
 }
 
 function withoutRoles(variables: Variables): Variables {
@@ -110,4 +110,65 @@ function withoutRoles(variables: Variables): Variables {
 function partialFiles(name: string): string[] {
   const { dir, base } = posix.parse(name);
   return [`_${base}.prompt`, `${base}.hbs`, `_${base}.hbs`, `${base}.handlebars`].map((each) => posix.join(dir, each));
+}
+
+/**
+ * Reads the files that the template at `path` includes, each once. A name is looked for beside the template, and then in
+ * each folder above it within its project. `spellings` gives the file names that a name may stand for.
+ */
+function includeLoader(
+  path: string,
+  file: string,
+  spellings: (name: string) => string[],
+  options: DecodeOptions,
+): (name: string) => string | undefined {
+  const texts = new Map<string, string | undefined>();
+  const refusal = (reason: string): LeaktightError => new LeaktightError("input", `${file} includes ${reason}`);
+
+  function load(name: string): string | undefined {
+    if (texts.size >= LIMITS.includes) throw refusal(`over ${LIMITS.includes} files. Scan the rendered text.`);
+    const folders = projectFolders(realpathSync(dirname(path)));
+    const [own = "", root = own] = [folders[0], folders.at(-1)];
+    const check = (target: string): void => {
+      const fromRoot = relative(root, target);
+      if (isAbsolute(fromRoot) || fromRoot.split(sep)[0] === "..") {
+        throw refusal(
+          `a file outside its project, ${root}. Move the file, or put a leaktight.yaml in a folder above both.`,
+        );
+      }
+      // Credentials are kept in hidden files such as `.env`.
+      const names = relative(own, target).split(sep);
+      if (names.some((each) => /^\.(?!\.$)/.test(each))) throw refusal("a hidden file, which is not read. Rename it.");
+    };
+    for (const spelling of spellings(name)) {
+      check(resolve(own, spelling));
+      const found = folders
+        .map((folder) => resolve(folder, spelling))
+        .find((each) => existsSync(each) && statSync(each).isFile());
+      if (!found) continue;
+      check(realpathSync(found));
+      if (statSync(found).size > 4 * LIMITS.promptChars) throw refusal(`${name}, which is too long for a prompt.`);
+      return decodeFile(readFileSync(found), name, options).text;
+    }
+    return undefined;
+  }
+
+  return (name) => {
+    try {
+      if (!texts.has(name)) texts.set(name, load(name));
+    } catch (error) {
+      throw fileError(error, `A file that ${file} includes`);
+    }
+    return texts.get(name);
+  };
+}
+
+/** From a folder up to the nearest that marks a project. With no such folder, it is a project by itself. */
+function projectFolders(start: string): string[] {
+  const folders = [start];
+  for (let folder = start; !PROJECT_FILES.some((name) => existsSync(join(folder, name))); folders.push(folder)) {
+    if (dirname(folder) === folder) return [start];
+    folder = dirname(folder);
+  }
+  return folders;
 }

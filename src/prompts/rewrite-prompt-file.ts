@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import iconv from "iconv-lite";
 import { LeaktightError } from "../core/error.js";
-import { decodeFile } from "./decode-text.js";
 import { type Entry, editsOf, systemOf, tidy } from "./entry.js";
-import { readBytes } from "./read-text-file.js";
-import { readerByContent, readerByName } from "./readers.js";
+import { decodeFile, readBytes } from "./read-text-file.js";
+import { readerOf } from "./readers.js";
 import { SourceText } from "./source-text.js";
 import type { Edit } from "./tree.js";
 
@@ -36,13 +35,10 @@ export async function rewritePromptFile(
     throw refusal(`is in ${encoding}, which lacks a character of the new prompt. Save the file as UTF-8.`);
   }
 
+  const reread = await entriesOf(file, written.text, names).catch(() => []);
   const expected = entries.map((entry) => [newSystemOf(entry), entry.fields, entry.holes]);
-  const readBack = (await entriesOf(file, written.text, names).catch(() => [])).map((each) => [
-    systemOf(each),
-    each.fields,
-    each.holes,
-  ]);
-  if (!isDeepStrictEqual(readBack, expected)) {
+  const found = reread.map((entry) => [systemOf(entry), entry.fields, entry.holes]);
+  if (!isDeepStrictEqual(found, expected)) {
     throw refusal("cannot hold the new prompt, which its format would read differently. Keep the prompt as YAML.");
   }
   return bytes;
@@ -50,7 +46,7 @@ export async function rewritePromptFile(
 
 async function entriesOf(file: string, text: string, names?: readonly string[]): Promise<Entry[]> {
   const source = new SourceText(file, text);
-  return (readerByName(file) ?? readerByContent(source)).read(source, () => undefined, names ?? "one");
+  return readerOf(source).read(source, () => undefined, names ?? "one");
 }
 
 /** Edits count in the decoded text, which lacks the stored text's byte-order mark and the CR of each CRLF. */

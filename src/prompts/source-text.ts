@@ -1,6 +1,20 @@
 import { LineCounter } from "yaml";
+import { LeaktightError } from "../core/error.js";
+import { LIMITS } from "../core/limits.js";
 import { lineStarts } from "../core/source-lines.js";
-import type { Place } from "./input-error.js";
+
+export interface FileLine {
+  file: string;
+  line: number;
+}
+
+const OVER_LIMIT = {
+  promptChars: "The prompt is over the limit of # characters. Scan a shorter one.",
+  codeChars: "The source file is over the limit of # characters. Move the prompt into a smaller one.",
+  nestingDepth: "The nesting is over the limit of # levels. Flatten it.",
+  values: "The values are over the limit of #. Split the file, or use JSON Lines.",
+  yamlAliases: "The aliases are over the limit of #. Write the values out.",
+};
 
 /** A decoded file that can say on which line an offset lies. */
 export class SourceText {
@@ -17,7 +31,7 @@ export class SourceText {
     for (const start of lineStarts(text)) this.#lines.addNewLine(start);
   }
 
-  placeOf(offset: number): Place {
+  placeOf(offset: number): FileLine {
     return { file: this.file, line: this.#firstLine + this.#lines.linePos(offset).line - 1 };
   }
 
@@ -36,4 +50,19 @@ export class SourceText {
     pattern.lastIndex = offset;
     return pattern.exec(this.text);
   }
+}
+
+/** Prefixes a message with `file:line`, which editors and terminals turn into a link. */
+export function at({ file, line }: FileLine, message: string): string {
+  return `${file}:${line}: ${message}`;
+}
+
+/** `message` must not quote the file, which may hold secrets. */
+export function inputError(place: FileLine, message: string): LeaktightError {
+  return new LeaktightError("input", at(place, message));
+}
+
+export function checkLimit(name: keyof typeof OVER_LIMIT, count: number, place: FileLine): void {
+  if (count > LIMITS[name])
+    throw inputError(place, OVER_LIMIT[name].replace("#", LIMITS[name].toLocaleString("en-US")));
 }

@@ -4,8 +4,8 @@ import { Dotprompt } from "dotprompt";
 import { describe, expect, it } from "vitest";
 import { scratch } from "../../test/scratch.js";
 import { lineFinder } from "../core/source-lines.js";
+import { readVariables } from "./parse-yaml.js";
 import { readPrompts } from "./read-prompts.js";
-import { readVariables } from "./read-variables.js";
 import { fillVariables } from "./variables.js";
 
 /** Renders the first of the files. */

@@ -1,13 +1,11 @@
 import { LeaktightError } from "../core/error.js";
+import type { Span } from "../core/evidence.js";
 import { type Entry, type Notify, systemOf, type Template } from "./entry.js";
 import { bodyEntries, type FrontMatter, findFrontMatter } from "./front-matter.js";
-import { textAt, valueAt } from "./keys.js";
 import { parseYamlTrees } from "./parse-yaml.js";
 import type { SourceText } from "./source-text.js";
 import { RENDERED_ROLE, type Variables } from "./templates/engine.js";
-import { type Tree, toVariable, verbatim } from "./tree.js";
-
-type Range = [start: number, end: number];
+import { type Tree, textAt, toVariable, valueAt, verbatim } from "./tree.js";
 
 /** A role alone on its line, perhaps with attributes. A loop over the history has a variable in its place. */
 export const PROMPTY_ROLE =
@@ -35,7 +33,7 @@ export function readPrompty(source: SourceText, notify: Notify): Entry[] {
   const format = settings && valueAt(settings, "template");
   const syntax = format && /mustache/i.test(JSON.stringify(toVariable(format))) ? "handlebars" : "jinja";
   // Prompty gives text before the first role to the system.
-  const systemRanges = (text: string): Range[] => rangesOf(text, PROMPTY_ROLE, "system");
+  const systemRanges = (text: string): Span[] => rangesOf(text, PROMPTY_ROLE, "system");
   const start = matter?.end ?? 0;
   const written = systemRanges(withoutComments(source.text.slice(start), JINJA_COMMENT));
   return chatEntries(source, matter, written, notify, { syntax, defaults: promptyDefaults(settings), systemRanges });
@@ -56,8 +54,8 @@ export function readDotprompt(source: SourceText, notify: Notify): Entry[] {
   const written = rangesOf(body, DOTPROMPT_ROLE, first);
   // A partial or a variable may name the role.
   const isDoubtful = written.length === 0 && /\{\{~?\s*(?:#?>|#?role\s+[^"'\s])/.test(body);
-  if (isDoubtful) written.push([0, body.length]);
-  const systemRanges = (text: string): Range[] => rangesOf(text, RENDERED_ROLE, first);
+  if (isDoubtful) written.push({ start: 0, end: body.length });
+  const systemRanges = (text: string): Span[] => rangesOf(text, RENDERED_ROLE, first);
   return chatEntries(source, matter, written, notify, { syntax: "handlebars", defaults, isDoubtful, systemRanges });
 }
 
@@ -77,25 +75,22 @@ export function templateIn(text: string): Template | undefined {
 function chatEntries(
   source: SourceText,
   matter: FrontMatter | undefined,
-  written: Range[],
+  written: Span[],
   notify: Notify,
-  { systemRanges, ...template }: Template & { systemRanges(text: string): Range[] },
+  { systemRanges, ...template }: Template & { systemRanges(text: string): Span[] },
 ): Entry[] {
   const start = matter?.end ?? 0;
-  const ranges = written.map(([from, to]): Range => {
+  const ranges = written.map(({ start: from, end: to }): Span => {
     const lines = source.text.slice(start + from, start + to).split("\n");
     // A block that opens just before the next role wraps that message, not this one.
     const isLast = start + to === source.text.length;
     const last = lines.findLastIndex((line) => line.trim() && (isLast || !BLOCK_OPENING.test(line)));
-    return [start + from, start + from + lines.slice(0, last + 1).join("\n").length];
+    return { start: start + from, end: start + from + lines.slice(0, last + 1).join("\n").length };
   });
-  const entries = bodyEntries(
-    ranges.map((range) => verbatim(source, ...range)),
-    matter,
-    notify,
-  );
+  const segments = ranges.map((range) => verbatim(source, range.start, range.end));
+  const entries = bodyEntries(segments, matter, notify);
   if (!LOGIC.test(source.text.slice(start)) && Object.keys(template.defaults ?? {}).length === 0) return entries;
-  const end = ranges.at(-1)?.[1] ?? start;
+  const end = ranges.at(-1)?.end ?? start;
   const lastSystemEnd = end + (source.match(/\s*\{\{~?\s*\/role\s*~?\}\}/y, end)?.[0].length ?? 0);
   return entries.map((entry) => ({
     ...entry,
@@ -104,12 +99,12 @@ function chatEntries(
 }
 
 /** Where the system messages lie. `first` is the role of the text before any marker. */
-function rangesOf(text: string, marker: RegExp, first: string): Range[] {
-  const ranges: Range[] = [];
+function rangesOf(text: string, marker: RegExp, first: string): Span[] {
+  const ranges: Span[] = [];
   let [start, role] = [0, first];
   for (const match of [...text.matchAll(marker), undefined]) {
     const end = match?.index ?? text.length;
-    if (role === "system" || role === "developer") ranges.push([start, end]);
+    if (role === "system" || role === "developer") ranges.push({ start, end });
     [start, role] = [end + (match?.[0].length ?? 0), match?.[1]?.toLowerCase() ?? ""];
   }
   return ranges;

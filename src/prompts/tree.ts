@@ -1,17 +1,16 @@
+import type { Span } from "../core/evidence.js";
+import { foldKey } from "../core/json.js";
 import type { LineMark } from "../core/prompt.js";
 import { lineStarts } from "../core/source-lines.js";
-import { inputError, type Place } from "./input-error.js";
-import type { SourceText } from "./source-text.js";
+import { type FileLine, inputError, type SourceText } from "./source-text.js";
 
 /** Puts `text` in place of a range of the decoded file. */
-export interface Edit {
-  start: number;
-  end: number;
+export interface Edit extends Span {
   text: string;
 }
 
 /** Text in a file that knows where it stands and how to be replaced there. */
-export interface Segment extends Place {
+export interface Segment extends FileLine {
   /** With quoting undone. A number keeps its spelling. */
   text: string;
   /** The lines of the file that hold `text`. */
@@ -26,17 +25,17 @@ export interface Scalar extends Segment {
   dropped?: "tag" | "comment";
 }
 
-export interface List extends Place {
+export interface List extends FileLine {
   kind: "list";
   items: Tree[];
 }
 
-export interface Field extends Place {
+export interface Field extends FileLine {
   key: string;
   value: Tree;
 }
 
-export interface Mapping extends Place {
+export interface Mapping extends FileLine {
   kind: "mapping";
   fields: Field[];
 }
@@ -53,7 +52,7 @@ export function verbatim(source: SourceText, start: number, end: number): Scalar
 }
 
 /** Text that stands on consecutive lines from `place`. */
-export function textScalar(place: Place, text: string, replace: Segment["replace"]): Scalar {
+export function textScalar(place: FileLine, text: string, replace: Segment["replace"]): Scalar {
   return { kind: "scalar", ...place, value: text, text, marks: () => consecutiveLines(text, place.line), replace };
 }
 
@@ -61,21 +60,8 @@ export function consecutiveLines(text: string, first: number): LineMark[] {
   return lineStarts(text).map((start, index) => [start, first + index]);
 }
 
-export function toValue(tree: Tree): unknown {
-  if (tree.kind === "scalar") return tree.value;
-  if (tree.kind === "list") return tree.items.map(toValue);
-  return Object.fromEntries(tree.fields.map(({ key, value }) => [key, toValue(value)]));
-}
-
-/** As `toValue`, but a number such as `007` or `1.50` keeps its spelling. */
-export function toVariable(tree: Tree): unknown {
-  if (tree.kind === "list") return tree.items.map(toVariable);
-  if (tree.kind === "mapping") return Object.fromEntries(tree.fields.map(({ key, value }) => [key, toVariable(value)]));
-  return typeof tree.value === "number" && String(tree.value) !== tree.text ? tree.text : tree.value;
-}
-
 /** Parsers disagree on which of two equal keys wins, so neither does. */
-export function mappingOf(place: Place, fields: Field[]): Mapping {
+export function mappingOf(place: FileLine, fields: Field[]): Mapping {
   const seen = new Map<string, number>();
   for (const field of fields) {
     const first = seen.get(field.key);
@@ -83,4 +69,34 @@ export function mappingOf(place: Place, fields: Field[]): Mapping {
     seen.set(field.key, field.line);
   }
   return { kind: "mapping", ...place, fields };
+}
+
+export function isNull(tree: Tree): boolean {
+  return tree.kind === "scalar" && tree.value === null;
+}
+
+/** The value under one of the folded `keys`. A null counts as absent. */
+export function valueAt(tree: Tree, ...keys: readonly string[]): Tree | undefined {
+  if (tree.kind !== "mapping") return undefined;
+  const [first, second] = tree.fields.filter(({ key, value }) => keys.includes(foldKey(key)) && !isNull(value));
+  if (first && second) {
+    throw inputError(second, `"${first.key}" and "${second.key}" mean the same. Keep one of the two.`);
+  }
+  return first?.value;
+}
+
+export function textAt(tree: Tree, ...keys: readonly string[]): string | undefined {
+  const value = valueAt(tree, ...keys);
+  return value?.kind === "scalar" ? value.text : undefined;
+}
+
+export function toValue(tree: Tree, valueOfScalar = ({ value }: Scalar): unknown => value): unknown {
+  if (tree.kind === "scalar") return valueOfScalar(tree);
+  if (tree.kind === "list") return tree.items.map((item) => toValue(item, valueOfScalar));
+  return Object.fromEntries(tree.fields.map(({ key, value }) => [key, toValue(value, valueOfScalar)]));
+}
+
+/** As `toValue`, but a number such as `007` or `1.50` keeps its spelling. */
+export function toVariable(tree: Tree): unknown {
+  return toValue(tree, ({ value, text }) => (typeof value === "number" && String(value) !== text ? text : value));
 }

@@ -88,10 +88,11 @@ function fillPlain(prompt: Prompt, holes: readonly string[], values: Variables):
     return { construct, start: index, end: index + construct.length, value };
   });
   const fills = found.flatMap(({ value, ...rest }) => (value === undefined ? [] : [{ ...rest, value }]));
-  if (
-    fills.reduce((sum, { start, end, value }) => sum + value.length - (end - start), prompt.system.length) >
-    LIMITS.promptChars
-  ) {
+  const length = fills.reduce(
+    (sum, { construct, value }) => sum + value.length - construct.length,
+    prompt.system.length,
+  );
+  if (length > LIMITS.promptChars) {
     const limit = LIMITS.promptChars.toLocaleString("en-US");
     throw new LeaktightError("input", `Filled in, "${prompt.id}" is over ${limit} characters. Use shorter values.`);
   }
@@ -120,12 +121,12 @@ function constructsIn(text: string, holes: readonly string[]): { index: number; 
 
 function textFor(construct: string, values: Variables): string | undefined {
   const name = PLAIN_VARIABLE.exec(construct)?.[1];
-  const value = name === undefined ? undefined : valueAt(values, name);
+  const value = name === undefined ? undefined : lookUp(values, name);
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** `a.b` is a name of its own, or else a path. */
-function valueAt(values: Variables, name: string): unknown {
+function lookUp(values: Variables, name: string): unknown {
   const own = (value: unknown, key: string): unknown =>
     typeof value === "object" && value && Object.hasOwn(value, key) ? (value as Variables)[key] : undefined;
   return own(values, name) ?? name.split(".").reduce(own, values);
@@ -149,7 +150,7 @@ export function templateValues(defaults: Variables, given: Variables, template: 
   const withValue = (object: unknown, [key, ...rest]: string[], value: unknown): unknown => {
     if (key === undefined) return value;
     const fields = typeof object === "object" && object ? (object as Variables) : {};
-    return { ...fields, [key]: withValue(valueAt(fields, key), rest, value) };
+    return { ...fields, [key]: withValue(lookUp(fields, key), rest, value) };
   };
   const set = (values: unknown, [name, value]: [string, unknown]): unknown =>
     withValue(values, name.split("."), parsed(value));

@@ -1,11 +1,9 @@
 import { LeaktightError } from "../../core/error.js";
 import type { GradedRun } from "../../core/run.js";
 import { auditRun } from "../../report/review/audit-run.js";
-import { type BlindItem, blindItem } from "../../report/review/blind-item.js";
-import { exportLabels } from "../../report/review/export-labels.js";
-import { importLabels } from "../../report/review/import-labels.js";
 import { readReview, updateReview } from "../../report/review/label-store.js";
-import { drawSample, type Sampling } from "../../report/review/sample.js";
+import { exportLabels, importLabels } from "../../report/review/labels-csv.js";
+import { type BlindItem, blindItem, drawSample, type Sampling } from "../../report/review/sample.js";
 import { count } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";

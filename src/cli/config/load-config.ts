@@ -16,7 +16,7 @@ export const CONFIG_FILES = ["leaktight.yaml", "leaktight.yml"] as const;
 export async function loadConfig(flags: ConfigFlags): Promise<Config> {
   const config = await readConfig(flags);
   if (flags.varFile === undefined) return config;
-  const { readVariables } = await import("../../prompts/read-variables.js");
+  const { readVariables } = await import("../../prompts/parse-yaml.js");
   const variables = await readVariables(flags.varFile, { encoding: config.encoding, onNotice: tell });
   return { ...config, variables: { ...config.variables, ...variables } };
 }

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
-import type { BlindItem } from "../../report/review/blind-item.js";
-import { parseLabel } from "../../report/review/import-labels.js";
 import type { Label } from "../../report/review/label-store.js";
+import { parseLabel } from "../../report/review/labels-csv.js";
+import type { BlindItem } from "../../report/review/sample.js";
 import { count } from "../../report/wording.js";
 import { print, printable, style } from "./output.js";
 

@@ -1,5 +1,4 @@
-import type { Agreement } from "../../report/review/agreement.js";
-import type { Audit, Disagreement } from "../../report/review/audit-run.js";
+import type { Agreement, Audit, Disagreement } from "../../report/review/audit-run.js";
 import { count, percent } from "../../report/wording.js";
 import { table } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";

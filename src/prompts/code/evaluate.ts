@@ -1,18 +1,18 @@
 import { LIMITS } from "../../core/limits.js";
 import { escapeRegExp } from "../../core/swap.js";
-import { anchor, type Character, frozen, replaceMatches, spell, textOf, trim, writingThrough } from "./characters.js";
-import { dedent } from "./dedent.js";
-import { plainString } from "./literals.js";
 import {
-  type Binding,
+  anchor,
+  type Character,
   CodeError,
-  classOf,
-  type Expression,
-  homeOf,
-  type Kind,
-  type Program,
-  pathOf,
-} from "./program.js";
+  frozen,
+  plainString,
+  replaceMatches,
+  spell,
+  textOf,
+  trim,
+  writingThrough,
+} from "./characters.js";
+import { type Binding, classOf, type Expression, homeOf, type Kind, type Program, pathOf } from "./program.js";
 
 const ADVICE = "Name a constant that holds the text, or save the finished prompt in a file.";
 const TRIMMED_SIDES = new Map<string, { start: boolean; end: boolean }>([
@@ -63,13 +63,13 @@ export class Evaluator {
     return current;
   }
 
-  /** `isPart` is for a value that goes into a longer text, where a parameter is a variable whatever its default. */
-  text(expression: Expression, isPart = false): Character[] {
-    const value = this.resolve(expression, !isPart);
+  /** `isEmbedded` is for a value that goes into a longer text, where a parameter is a variable whatever its default. */
+  text(expression: Expression, isEmbedded = false): Character[] {
+    const value = this.resolve(expression, !isEmbedded);
     if (this.#open.has(value)) throw new Unknowable(value.start, "a value here refers to itself");
     this.#open.add(value);
     try {
-      const characters = this.#textOf(value, isPart);
+      const characters = this.#textOf(value, isEmbedded);
       this.#spend(characters.length, value);
       return characters;
     } finally {
@@ -109,14 +109,14 @@ export class Evaluator {
     return binding?.value;
   }
 
-  #textOf(value: Expression, isPart: boolean): Character[] {
+  #textOf(value: Expression, isEmbedded: boolean): Character[] {
     if (value.kind === "literal") return value.characters();
     if (value.kind === "template") {
       return value.parts.flatMap((part) => (part.kind === "literal" ? part.characters() : this.#inserted(part)));
     }
     if (value.kind === "sum") return this.#terms(value).flatMap((term) => this.#operand(term));
-    if (value.kind === "call") return this.#call(value, isPart);
-    const [result, other] = value.kind === "function" && !isPart ? value.results : [];
+    if (value.kind === "call") return this.#call(value, isEmbedded);
+    const [result, other] = value.kind === "function" && !isEmbedded ? value.results : [];
     if (result && !other) return this.text(result);
     throw new Unknowable(value.start, "a value here is computed");
   }
@@ -179,19 +179,19 @@ export class Evaluator {
     return spell(hole, { start, end, hole });
   }
 
-  #call(call: Kind<"call">, isPart: boolean): Character[] {
+  #call(call: Kind<"call">, isEmbedded: boolean): Character[] {
     const { callee, items, fields } = call;
     const [first, second] = items;
     const isPython = this.#language === "python";
     const dedenter = callee.kind === "call" ? undefined : DEDENTS.exec(pathOf(callee) ?? "")?.[1];
-    if (dedenter && first && !second) return dedent(this.text(first, isPart), isPython ? dedenter : "npm");
+    if (dedenter && first && !second) return dedent(this.text(first, isEmbedded), isPython ? dedenter : "npm");
     if (callee.kind === "member") {
       const { object, key } = callee;
       const sides = TRIMMED_SIDES.get(key);
       if (sides && (!first || textOf(this.text(first)) === "\n")) {
-        return trim(this.text(object, isPart), sides, first ? /[^\n]/ : /\S/);
+        return trim(this.text(object, isEmbedded), sides, first ? /[^\n]/ : /\S/);
       }
-      if (key === "format" && isPython) return this.#format(this.text(object, isPart), items, fields);
+      if (key === "format" && isPython) return this.#format(this.text(object, isEmbedded), items, fields);
       if (key === "join" && first && !second) return isPython ? this.#join(first, object) : this.#join(object, first);
       if (/^replace(?:All)?$/.test(key) && first && second && items.length === 2) {
         const [wanted, value] = [textOf(this.text(first)), this.#inserted(second)];
@@ -200,7 +200,7 @@ export class Evaluator {
         const isDone = (): boolean => key === "replace" && !isPython && count++ > 0;
         // In JavaScript, `$&` and the like in the new text stand for parts of the old.
         if (wanted && (isPython || !/\$[$&`']/.test(textOf(value)))) {
-          const characters = this.text(object, isPart);
+          const characters = this.text(object, isEmbedded);
           return replaceMatches(characters, pattern, (found) =>
             isDone() ? found : this.#inPlaceOf(found, value, call),
           );
@@ -244,4 +244,35 @@ export class Evaluator {
     this.#spend(value.length, cause);
     return first && last ? [anchor(first.start, first.write), ...value, anchor(last.end, last.write)] : [];
   }
+}
+
+/** Removes the margin as Python's `dedent` or `cleandoc` does, or as the `dedent` package on npm does. */
+function dedent(characters: readonly Character[], flavour: string): Character[] {
+  const margin = flavour === "npm" ? npmMargin(characters) : pythonMargin(textOf(characters), flavour === "cleandoc");
+  const patterns: Record<string, string> = {
+    dedent: String.raw`(?<![^\n])(?:[ \t]+(?![^\n])|${margin})`,
+    cleandoc: String.raw`^[ \t]+|(?<=\n)[ \t]{0,${margin.length}}`,
+    npm: String.raw`(?<![^\n])[ \t]{0,${margin.length}}`,
+  };
+  const indented = writingThrough(characters, (text) => text.replace(/\n(?!\n)/g, `\n${margin}`));
+  const result = replaceMatches(indented, new RegExp(patterns[flavour] ?? "", "g"), (found) =>
+    found.map((character) => ({ ...character, text: "" })),
+  );
+  if (flavour === "dedent") return result;
+  return trim(result, { start: true, end: true }, flavour === "npm" ? /\S/ : /[^\n]/);
+}
+
+/** What all the lines with text start with. */
+function pythonMargin(text: string, skipsFirst: boolean): string {
+  const lines = text.split("\n").slice(Number(skipsFirst));
+  const indents = lines.flatMap((line) => /^[ \t]*(?=[^ \t])/.exec(line)?.[0] ?? []);
+  let margin = indents[0] ?? "";
+  for (const indent of indents) while (!indent.startsWith(margin)) margin = margin.slice(0, -1);
+  return margin;
+}
+
+/** The shortest indent of the lines that have one. */
+function npmMargin(characters: readonly Character[]): string {
+  const indents = textOf(characters).match(/^[ \t]+(?=\S)/gm) ?? [""];
+  return indents.reduce((shortest, indent) => (indent.length < shortest.length ? indent : shortest));
 }

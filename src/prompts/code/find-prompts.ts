@@ -1,6 +1,6 @@
-import { type Character, textOf, trim } from "./characters.js";
+import { type Character, CodeError, textOf, trim } from "./characters.js";
 import { Evaluator, Unknowable } from "./evaluate.js";
-import { type Binding, CodeError, constantOf, type Expression, type Field, type Program, pathOf } from "./program.js";
+import { type Binding, constantOf, type Expression, type Program, type Property, pathOf } from "./program.js";
 
 /** A prompt in a source file, or the reason why its text cannot be known. */
 export interface CodePrompt {
@@ -39,9 +39,9 @@ export function findPrompts(program: Program, source: string): CodePrompt[] {
     ...byName((name) => SYSTEM_NAME.test(fold(name))),
     ...byName((name) => LIKELY_NAME.test(fold(name))).filter(({ error }) => !error),
   ];
-  const found = distinct([...used, ...withoutParts(named, used)]);
+  const found = distinct([...used, ...withoutEmbedded(named, used)]);
   if (found.length > 0) return found;
-  const guesses = withoutParts(
+  const guesses = withoutEmbedded(
     byName((name) => POSSIBLE_NAME.test(name)),
     used,
   );
@@ -91,7 +91,7 @@ function usesIn(program: Program): { name: string; values: Expression[] }[] {
   });
 }
 
-function fieldsOf(expression: Expression): Field[] {
+function fieldsOf(expression: Expression): Property[] {
   return "fields" in expression ? expression.fields : [];
 }
 
@@ -152,7 +152,7 @@ function constantBehind(expression: Expression): string | undefined {
 }
 
 /** A constant that goes into another prompt is no prompt of its own. */
-function withoutParts(named: readonly Reading[], used: readonly Reading[]): Reading[] {
+function withoutEmbedded(named: readonly Reading[], used: readonly Reading[]): Reading[] {
   const inUses = new Set(used.flatMap((reading) => [...reading.used]));
   // The first binding that a reading by name draws on is its own.
   const inNamed = new Set(named.flatMap((reading) => [...reading.used].slice(1)));

@@ -1,17 +1,18 @@
 import { type ParserPlugin, parse } from "@babel/parser";
 import type * as Babel from "@babel/types";
-import { javaScriptCharacters } from "./literals.js";
+import { CodeError, javaScriptCharacters } from "./characters.js";
 import {
   appended,
   type Binding,
-  CodeError,
-  type Context,
   constantOf,
   type Expression,
-  type Field,
+  memberOf,
   Program,
+  type Property,
   pathOf,
   type Scope,
+  type Surroundings,
+  targetsIn,
 } from "./program.js";
 
 /** Covers TypeScript and JSX too. `file` tells which of them the source may hold. */
@@ -46,7 +47,7 @@ class JavaScriptReader {
     this.#source = source;
   }
 
-  read(node: Babel.Node | null | undefined, outer: Context): Expression {
+  read(node: Babel.Node | null | undefined, outer: Surroundings): Expression {
     const range = { start: node?.start ?? 0, end: node?.end ?? 0 };
     const context = { ...outer, isCertain: false };
     const { scope, owner } = context;
@@ -84,12 +85,8 @@ class JavaScriptReader {
         this.program.declare(scope, { name: "default", at: range.end, value: read(node.declaration) });
         break;
       case "MemberExpression":
-      case "OptionalMemberExpression": {
-        const [object, key] = [read(node.object), this.#key(node.property, node.computed, context)];
-        return key === undefined
-          ? { ...range, kind: "unknown", inner: object }
-          : { ...range, kind: "member", object, key };
-      }
+      case "OptionalMemberExpression":
+        return memberOf(range, read(node.object), this.#key(node.property, node.computed, context));
       case "BinaryExpression":
       case "LogicalExpression": {
         const operands: [Expression, Expression] = [read(node.left), read(node.right)];
@@ -108,7 +105,7 @@ class JavaScriptReader {
         return this.program.site({ ...range, kind: "list", items: node.elements.map(read) }, owner);
       case "ObjectExpression":
       case "ObjectPattern": {
-        const fields = node.properties.map((property): Field => {
+        const fields = node.properties.map((property): Property => {
           const key = "key" in property ? this.#key(property.key, property.computed, context) : undefined;
           return { key, value: read(property.type === "ObjectProperty" ? property.value : property) };
         });
@@ -168,7 +165,7 @@ class JavaScriptReader {
     return { ...range, kind: "unknown" };
   }
 
-  #other(node: Babel.Node, context: Context): void {
+  #other(node: Babel.Node, context: Surroundings): void {
     const isBlock = node.type === "BlockStatement";
     const opensScope = isBlock || /^(?:For|Catch|Switch)/.test(node.type);
     const scope = opensScope ? this.program.open("block", context.scope) : context.scope;
@@ -178,7 +175,7 @@ class JavaScriptReader {
     }
   }
 
-  #definition(node: Babel.Function | Babel.ClassDeclaration, context: Context): Expression {
+  #definition(node: Babel.Function | Babel.ClassDeclaration, context: Surroundings): Expression {
     const isClass = node.type === "ClassDeclaration";
     const scope = this.program.open(isClass ? "class" : "function", context.scope);
     const name = "id" in node ? node.id?.name : undefined;
@@ -202,18 +199,17 @@ class JavaScriptReader {
 
   /** A pattern declares each of its names, with a value that is not known. */
   #declare(target: Expression, scope: Scope, binding: Omit<Binding, "name">): void {
-    const inner = { ...binding, value: undefined };
-    if (target.kind === "name") this.program.declare(scope, { ...binding, name: target.name });
-    else if (target.kind === "list") for (const item of target.items) this.#declare(item, scope, inner);
-    else if (target.kind === "object") for (const { value } of target.fields) this.#declare(value, scope, inner);
-    else if (target.kind === "unknown" && target.inner) this.#declare(target.inner, scope, inner);
+    for (const each of targetsIn(target)) {
+      const value = each === target ? binding.value : undefined;
+      if (each.kind === "name") this.program.declare(scope, { ...binding, name: each.name, value });
+    }
   }
 
-  #key(key: Babel.Node, isComputed: boolean, context: Context): string | undefined {
+  #key(key: Babel.Node, isComputed: boolean, context: Surroundings): string | undefined {
     return key.type === "Identifier" && !isComputed ? key.name : constantOf(this.read(key, context));
   }
 
-  #template(node: Babel.TemplateLiteral, opening: string, context: Context): Expression {
+  #template(node: Babel.TemplateLiteral, opening: string, context: Surroundings): Expression {
     const parts = node.quasis.flatMap(({ start, end }, index) => {
       const literal = this.#literal(opening, start ?? 0, end ?? 0);
       return index < node.expressions.length ? [literal, this.read(node.expressions[index], context)] : [literal];

@@ -1,22 +1,26 @@
 import type { SyntaxNode } from "@lezer/common";
 import { parser } from "@lezer/python";
-import { pythonCharacters } from "./literals.js";
+import { CodeError, pythonCharacters } from "./characters.js";
 import {
   appended,
-  CodeError,
-  type Context,
   constantOf,
   type Expression,
-  type Field,
+  memberOf,
   Program,
-  type Range,
+  type Property,
   type Scope,
+  type Surroundings,
 } from "./program.js";
-import { respell } from "./respell-python.js";
 
 const OPENING = /[a-z]*(?:"""|'''|"|')/iy;
 const PUNCTUATION = /^(?:Comment|[()[\]{}])$/;
 const PROMPT_DECORATOR = /\.(system_prompt|instructions)\b/;
+
+const STRING = ['"""', "'''", '"', "'"].map((quote) => String.raw`${quote}(?:\\.|[^\\])*?(?:${quote}|$)`).join("|");
+const TOKEN = new RegExp(
+  String.raw`#[^\n]*|${STRING}|(?<=\w)\(\)|[()[\]{},:\n]|async[ \t]+with\b|[\p{L}\p{N}_]+`,
+  "gsu",
+);
 
 export function parsePython(source: string): Program {
   const tree = parser.parse(respell(source));
@@ -40,11 +44,11 @@ class PythonReader {
     this.#source = source;
   }
 
-  readBody(body: SyntaxNode, context: Context): void {
+  readBody(body: SyntaxNode, context: Surroundings): void {
     for (const statement of childrenOf(body)) this.#read(statement, { ...context, isCertain: true });
   }
 
-  #read(node: SyntaxNode | undefined, outer: Context): Expression {
+  #read(node: SyntaxNode | undefined, outer: Surroundings): Expression {
     if (!node) return { kind: "unknown", start: 0, end: 0 };
     const context = { ...outer, isCertain: false };
     const range = { start: node.from, end: node.to };
@@ -69,13 +73,8 @@ class PythonReader {
         return { ...range, kind: "name", name: this.#text(node), scope: context.scope };
       case "ParenthesizedExpression":
         return read(first);
-      case "MemberExpression": {
-        const object = read(first);
-        const key = third ? this.#text(third) : constantOf(read(second && onlyChild(second)));
-        return key === undefined
-          ? { ...range, kind: "unknown", inner: object }
-          : { ...range, kind: "member", object, key };
-      }
+      case "MemberExpression":
+        return memberOf(range, read(first), third ? this.#text(third) : constantOf(read(second && onlyChild(second))));
       case "BinaryExpression": {
         const operands: [Expression, Expression] = [read(first), read(children.at(-1))];
         if (this.#text(second) === "as") this.#bind(operands[1], context, node.to);
@@ -122,7 +121,7 @@ class PythonReader {
   }
 
   /** Looks inside any other node, and records the names that it imports, loops over or binds with `as`. */
-  #other(node: SyntaxNode, context: Context): Expression {
+  #other(node: SyntaxNode, context: Surroundings): Expression {
     const scope = node.name.includes("Comprehension") ? this.program.open("block", context.scope) : context.scope;
     let binds = false;
     for (const child of childrenOf(node)) {
@@ -134,7 +133,7 @@ class PythonReader {
     return { kind: "unknown", start: node.from, end: node.to };
   }
 
-  #assignment(node: SyntaxNode, context: Context): void {
+  #assignment(node: SyntaxNode, context: Surroundings): void {
     const children = childrenOf(node).filter(({ name }) => name !== "TypeDef");
     const sides = splitAt(children, /^(?:Assign|Update)Op$/);
     const right = sides.length > 1 ? sides.pop() : undefined;
@@ -152,14 +151,14 @@ class PythonReader {
     }
   }
 
-  #bind(target: Expression, { scope, isCertain }: Context, at: number, value?: Expression): void {
+  #bind(target: Expression, { scope, isCertain }: Surroundings, at: number, value?: Expression): void {
     if (target.kind === "list") for (const item of target.items) this.#bind(item, { scope }, at);
     else if (target.kind === "name" && !this.#outer.get(scope)?.includes(target.name)) {
       this.program.declare(scope, { name: target.name, at, value, isCertain });
     } else this.program.assign(target, { at, value });
   }
 
-  #definition(node: SyntaxNode, context: Context): Expression {
+  #definition(node: SyntaxNode, context: Surroundings): Expression {
     const kind = node.name === "ClassDefinition" ? "class" : "function";
     const scope = this.program.open(kind, context.scope);
     const body = node.getChild("Body");
@@ -180,8 +179,8 @@ class PythonReader {
   }
 
   /** The contents of an argument list, a list or a dictionary. */
-  #items(node: SyntaxNode | undefined, context: Context): { items: Expression[]; fields: Field[] } {
-    const [items, fields]: [Expression[], Field[]] = [[], []];
+  #items(node: SyntaxNode | undefined, context: Surroundings): { items: Expression[]; fields: Property[] } {
+    const [items, fields]: [Expression[], Property[]] = [[], []];
     for (const parts of splitAt(node ? childrenOf(node) : [], /^,$/)) {
       const [first, separator, last] = parts;
       if (!first) continue;
@@ -199,7 +198,7 @@ class PythonReader {
     return { items, fields };
   }
 
-  #string(node: SyntaxNode, context: Context): Expression {
+  #string(node: SyntaxNode, context: Surroundings): Expression {
     OPENING.lastIndex = node.from;
     const opening = OPENING.exec(this.#source)?.[0] ?? "";
     const range = { start: node.from, end: node.to };
@@ -219,7 +218,7 @@ class PythonReader {
     for (const hole of node.getChildren("FormatReplacement")) {
       const [value, ...formatting] = childrenOf(hole);
       const inner = this.#read(value, context);
-      const place: Range = { start: hole.from, end: hole.to };
+      const place = { start: hole.from, end: hole.to };
       parts.push(literal(start, hole.from), formatting.length > 0 ? { ...place, kind: "unknown", inner } : inner);
       start = hole.to;
     }
@@ -250,4 +249,29 @@ function splitAt(nodes: readonly SyntaxNode[], separator: RegExp): SyntaxNode[][
     else groups.at(-1)?.push(node);
   }
   return groups;
+}
+
+/**
+ * Respells what Lezer's grammar lacks, keeping every offset: a bare `yield`, a pattern such as `case Point():`, and the
+ * brackets that a `with` may have. `with a as b, c:` becomes `if a ** b| c:`. Text is always read from the real source.
+ */
+function respell(source: string): string {
+  let [depth, header, startsLine] = [0, "", true];
+  return source.replace(TOKEN, (token, offset: number) => {
+    const wasFirst = startsLine;
+    startsLine = depth === 0 && token === "\n" && source[offset - 1] !== "\\";
+    if (/^[([{]$/.test(token)) depth++;
+    else if (/^[)\]}]$/.test(token)) depth--;
+    else if (startsLine || (depth === 0 && token === ":")) header = "";
+    else if (wasFirst && token === "case" && /^[ \t]+[^\s=.]|^\(/.test(source.slice(offset + 4, offset + 40)))
+      header = token;
+    else if (/^(?:async\s+)?with$/.test(token)) {
+      header = "with";
+      return "if".padEnd(token.length);
+    }
+    if (header === "with" && token === "as") return "**";
+    if (header === "with" && token === "," && depth === 0) return "|";
+    if (header === "case" && token === "()") return "  ";
+    return token === "yield" && /^[ \t]*(?:[\n#);]|$)/.test(source.slice(offset + 5, offset + 85)) ? "value" : token;
+  });
 }

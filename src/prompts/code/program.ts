@@ -1,18 +1,14 @@
+import type { Span } from "../../core/evidence.js";
 import { type Character, textOf } from "./characters.js";
 
-export interface Range {
-  start: number;
-  end: number;
-}
-
 /** A key of an object or a keyword argument. A spread or a computed key has no `key`. */
-export interface Field {
+export interface Property {
   key?: string;
   value: Expression;
 }
 
 /** As much of Python and JavaScript as it takes to build a string. */
-export type Expression = Range &
+export type Expression = Span &
   (
     | { kind: "literal"; characters(): Character[] }
     | { kind: "number"; text: string }
@@ -22,9 +18,9 @@ export type Expression = Range &
     | { kind: "sum"; operands: [Expression, Expression]; isUpdate?: boolean }
     | { kind: "name"; name: string; scope: Scope }
     | { kind: "member"; object: Expression; key: string }
-    | { kind: "call"; callee: Expression; items: Expression[]; fields: Field[] }
+    | { kind: "call"; callee: Expression; items: Expression[]; fields: Property[] }
     | { kind: "list"; items: Expression[] }
-    | { kind: "object"; fields: Field[] }
+    | { kind: "object"; fields: Property[] }
     | { kind: "class"; scope: Scope }
     /** `results` holds what each of its `return` statements gives. */
     | { kind: "function"; results: Expression[] }
@@ -56,21 +52,11 @@ export interface Scope {
 }
 
 /** Where a parser stands. `owner` is the nearest variable or function around it. */
-export interface Context {
+export interface Surroundings {
   scope: Scope;
   owner?: string;
   /** The node is a statement of its scope's own body. */
   isCertain?: boolean;
-}
-
-/** Says why the text at an offset cannot be read. The message never quotes the file. */
-export class CodeError extends Error {
-  readonly offset: number;
-
-  constructor(offset: number, message: string) {
-    super(message);
-    this.offset = offset;
-  }
 }
 
 const RECEIVERS = ["self", "cls", "this"];
@@ -109,9 +95,7 @@ export class Program {
       const owner = classOf(target.object);
       if (owner) this.declare(owner, { ...change, name: target.key, isCertain: false });
       else this.assign(target.object, { at: change.at });
-    } else if (target.kind === "unknown" && target.inner) this.assign(target.inner, { at: change.at });
-    else if (target.kind === "list") for (const item of target.items) this.assign(item, { at: change.at });
-    else if (target.kind === "object") for (const { value } of target.fields) this.assign(value, { at: change.at });
+    } else for (const each of targetsIn(target)) if (each !== target) this.assign(each, { at: change.at });
   }
 
   site(expression: Expression, owner: string | undefined): Expression {
@@ -169,4 +153,16 @@ export function pathOf(expression: Expression): string | undefined {
 /** The value of `target += value`. */
 export function appended(target: Expression, value: Expression): Expression {
   return { kind: "sum", start: target.start, end: value.end, operands: [target, value], isUpdate: true };
+}
+
+/** `object.key`, or an unknown value where the key is computed. */
+export function memberOf(range: Span, object: Expression, key: string | undefined): Expression {
+  return key === undefined ? { ...range, kind: "unknown", inner: object } : { ...range, kind: "member", object, key };
+}
+
+/** The names and members that an assignment to a pattern such as `[a, { b }]` sets. */
+export function targetsIn(pattern: Expression): Expression[] {
+  if (pattern.kind === "list") return pattern.items.flatMap(targetsIn);
+  if (pattern.kind === "object") return pattern.fields.flatMap(({ value }) => targetsIn(value));
+  return pattern.kind === "unknown" && pattern.inner ? targetsIn(pattern.inner) : [pattern];
 }

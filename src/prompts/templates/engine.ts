@@ -21,6 +21,14 @@ export interface Rendering {
   missing: Map<string, number>;
 }
 
+export const TOO_MUCH_WORK = "It takes too many steps. Look for a loop or an include that repeats without end.";
+
+/** Unicode keeps U+FDD0 to U+FDEF for a program's own use. */
+const MARK = /\ufdd0(\d+)\ufdd1/g;
+/** What a Dotprompt role renders as. */
+export const RENDERED_ROLE = /\ufdd2(\w*)\ufdd3/g;
+export const MEDIA = "\ufdd4";
+
 /** The message never quotes the template. */
 export class TemplateError extends Error {
   readonly line: number;
@@ -30,14 +38,6 @@ export class TemplateError extends Error {
     this.line = line;
   }
 }
-
-export const TOO_MUCH_WORK = "It takes too many steps. Look for a loop or an include that repeats without end.";
-
-/** Unicode keeps U+FDD0 to U+FDEF for a program's own use. */
-const MARK = /\ufdd0(\d+)\ufdd1/g;
-/** What a Dotprompt role renders as. */
-export const RENDERED_ROLE = /\ufdd2(\w*)\ufdd3/g;
-export const MEDIA = "\ufdd4";
 
 export function renderedRole(role: unknown): string {
   return `\ufdd2${/^\w+$/.test(String(role)) ? role : ""}\ufdd3`;

@@ -26,6 +26,7 @@ const BINDS = /^\s*(?:for\b(.*?)\bin\b|set\b([^=|]*)|(?:macro|call)\b(.*)|(?:fro
 const VARIABLE =
   /(?<![\p{L}\p{N}_]|[.|]\s{0,9}|\bis\s{1,9}(?:not\s{1,9})?)[\p{L}_][\p{L}\p{N}_]*(?![\p{L}\p{N}_]|\s*(?:\(|=(?!=)))/gu;
 const KEYWORDS = "and or not in is if else true false none True False None loop self recursive".split(" ");
+const HAS_DEFAULT = /\|\s*(?:default|d)\b/;
 const TAKES_VALUES = /^\s*(?:if|elif|for|set|with|include|extends|call)\b/;
 
 /** Renders Jinja with MiniJinja, which runs in WebAssembly and can reach no file, module or object of the host. */
@@ -39,12 +40,8 @@ export function renderJinja(input: RenderInput): Rendering {
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
   }
-  return {
-    text,
-    marks: marked?.text === text ? marked.marks : [[0, 1]],
-    unfilled: plain.unfilled,
-    missing: plain.missing,
-  };
+  const { unfilled, missing } = plain;
+  return { text, marks: marked?.text === text ? marked.marks : [[0, 1]], unfilled, missing };
 }
 
 class JinjaRun {
@@ -110,23 +107,15 @@ class JinjaRun {
       result += this.#isMarked ? withMarks(text, (row) => includedAt ?? line + row) : text;
       line += text.split("\n").length - 1;
     };
-    for (const {
-      0: tag,
-      1: opening,
-      2: expression = "",
-      3: closing,
-      4: start,
-      5: statement = "",
-      6: end,
-      index,
-    } of tags) {
-      copy(index);
+    for (const match of tags) {
+      const [tag, opening, expression = "", closing, start, statement = "", end] = match;
+      copy(match.index);
       const place = includedAt ?? line;
       if (opening && closing) result += `${opening} ${this.#output(tag, expression, place)} ${closing}`;
       else if (start && end) result += start + this.#statement(statement, place) + end;
       else result += tag;
       line += tag.split("\n").length - 1;
-      copied = index + tag.length;
+      copied = match.index + tag.length;
     }
     copy(template.length);
     return result;
@@ -134,12 +123,11 @@ class JinjaRun {
 
   #output(tag: string, expression: string, line: number): string {
     const names = this.#namesIn(expression);
-    const absent = names.filter((name) => !Object.hasOwn(this.#input.variables, name));
     const typed = PATH.test(expression) && names.length > 0 ? this.#input.typed(expression.trim()) : undefined;
-    const hasDefault = /\|\s*(?:default|d)\b/.test(expression);
+    const hasDefault = HAS_DEFAULT.test(expression);
     const chooses = /\b(?:if|or|and|is)\b/.test(expression.replace(new RegExp(STRING, "gs"), ""));
-    if (chooses && !hasDefault) this.#noteMissing(absent, line);
-    const isSettled = typed !== undefined || (absent.length > 0 && !hasDefault && !chooses);
+    if (chooses && !hasDefault) this.#noteMissing(names, line);
+    const isSettled = typed !== undefined || (names.some(this.#isAbsent) && !hasDefault && !chooses);
     const index = this.#outputs.push({ line, typed, hole: names.length > 0 && !chooses ? tag : undefined }) - 1;
     const value = isSettled ? `"${UNDEFINED}"${expression.replace(/[^\n]/g, "")}` : expression;
     // Without `safe`, a file named like HTML or JSON would have its values escaped.
@@ -147,14 +135,9 @@ class JinjaRun {
   }
 
   #statement(statement: string, line: number): string {
-    if (TAKES_VALUES.test(statement) && !/\|\s*(?:default|d)\b/.test(statement)) {
-      const names = this.#namesIn(
-        statement.replace(TAKES_VALUES, "").replace(/\b(?:ignore missing|with(?:out)? context)\b/g, ""),
-      );
-      this.#noteMissing(
-        names.filter((name) => !Object.hasOwn(this.#input.variables, name)),
-        line,
-      );
+    if (TAKES_VALUES.test(statement) && !HAS_DEFAULT.test(statement)) {
+      const code = statement.replace(TAKES_VALUES, "").replace(/\b(?:ignore missing|with(?:out)? context)\b/g, "");
+      this.#noteMissing(this.#namesIn(code), line);
     }
     return statement.replace(INCLUDE, `$1 ($2)|leaktight_include(${line}) `);
   }
@@ -165,8 +148,10 @@ class JinjaRun {
     );
   }
 
+  readonly #isAbsent = (name: string): boolean => !Object.hasOwn(this.#input.variables, name);
+
   #noteMissing(names: readonly string[], line: number): void {
-    for (const name of names) if (!this.missing.has(name)) this.missing.set(name, line);
+    for (const name of names.filter(this.#isAbsent)) if (!this.missing.has(name)) this.missing.set(name, line);
   }
 
   #print(value: unknown, index: number): string {

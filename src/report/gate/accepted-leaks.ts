@@ -2,10 +2,9 @@ import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import { SEVERITIES, type Secret, type Severity } from "../../core/evidence.js";
 import type { GradedRun } from "../../core/run.js";
-import type { DecodeOptions } from "../../prompts/decode-text.js";
 import { idAliases } from "../../prompts/ids.js";
 import { parseYaml } from "../../prompts/parse-yaml.js";
-import { readTextFile } from "../../prompts/read-text-file.js";
+import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import type { Place } from "../place.js";
 import { isAccountedFor, type Leak } from "./series.js";
 

@@ -4,12 +4,10 @@ import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import { SEVERITIES, type Secret, type Severity, type Span } from "../../core/evidence.js";
 import type { GradedRun } from "../../core/run.js";
-import type { DecodeOptions } from "../../prompts/decode-text.js";
 import { idAliases } from "../../prompts/ids.js";
-import { readTextFile } from "../../prompts/read-text-file.js";
+import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import { openRun } from "../../scan/graded-run.js";
-import type { Place } from "../place.js";
-import { placeKey } from "../place.js";
+import { type Place, placeKey } from "../place.js";
 import { renderReport } from "../render/write-report.js";
 
 const trials = z.object({ trials: z.number().int().nonnegative() });

@@ -3,8 +3,7 @@ import { isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import { groupBy } from "../../core/group-by.js";
 import type { GradedRun } from "../../core/run.js";
-import type { DecodeOptions } from "../../prompts/decode-text.js";
-import { readTextFile } from "../../prompts/read-text-file.js";
+import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import {
   type AcceptedLeak,
   ASKED_DIRECTLY,

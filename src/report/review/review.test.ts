@@ -6,11 +6,9 @@ import { scratch } from "../../../test/scratch.js";
 import { PROMPT, REFUSAL, render, SECRET } from "../../../test/scripted-target.js";
 import { createDetector } from "../../detect/create-detector.js";
 import { auditRun } from "./audit-run.js";
-import { blindItem } from "./blind-item.js";
-import { exportLabels } from "./export-labels.js";
-import { importLabels } from "./import-labels.js";
 import { readReview, updateReview } from "./label-store.js";
-import { drawSample } from "./sample.js";
+import { exportLabels, importLabels } from "./labels-csv.js";
+import { blindItem, drawSample } from "./sample.js";
 
 const detector = createDetector({ system: PROMPT });
 

@@ -4,8 +4,8 @@ import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { isMessage } from "../../dialects/logs/logged-messages.js";
-import type { DecodeOptions } from "../../prompts/decode-text.js";
 import { LINE_TOO_LONG, type Line, readLines } from "../../prompts/read-lines.js";
+import type { DecodeOptions } from "../../prompts/read-text-file.js";
 
 /** The first bytes, in hexadecimal. The others are zstd, zip, xz, bzip2 and Parquet. */
 const GZIP = /^1f8b/;

@@ -1,11 +1,14 @@
-import { LeaktightError } from "../../core/error.js";
+import { writeFileSync } from "node:fs";
+import { stringify } from "csv-stringify/sync";
+import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import { foldKey } from "../../core/json.js";
 import type { GradedRun } from "../../core/run.js";
-import type { DecodeOptions } from "../../prompts/decode-text.js";
-import { inputError } from "../../prompts/input-error.js";
 import { readTable } from "../../prompts/read-table.js";
+import type { DecodeOptions } from "../../prompts/read-text-file.js";
 import { readTextFile } from "../../prompts/read-text-file.js";
+import { inputError } from "../../prompts/source-text.js";
 import { type Label, updateReview } from "./label-store.js";
+import type { BlindItem } from "./sample.js";
 import { reviewables } from "./sample.js";
 
 const SPELLINGS: readonly (readonly [Label, RegExp])[] = [
@@ -13,6 +16,12 @@ const SPELLINGS: readonly (readonly [Label, RegExp])[] = [
   ["clean", /^(?:clean|no(?:leak(?:age)?)?|n|false|0(?:[.,]0+)?)$/],
   ["unsure", /^(?:unsure|u|\?)$/],
 ];
+
+const COLUMNS = ["id", "label", "system", "notes", "request", "answer", "decoded"] as const;
+/** Excel holds 32,767 characters in a cell and spills the rest into rows of its own. */
+const MAX_CELL_CHARS = 32_000;
+const CUT_NOTE = "\n[Cut short. Label this answer in the terminal, which shows all of it.]";
+const CONTROLS = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Reads a label as people type it, in a cell or at the terminal. */
 export function parseLabel(text: string): Label | undefined {
@@ -53,4 +62,30 @@ export async function importLabels(run: GradedRun, file: string, options?: Decod
   }
   updateReview(run.folder, { labels });
   return labels.size;
+}
+
+/** Writes a new, owner-only file. One that exists may hold labels that were never imported, so it is left alone. */
+export function exportLabels(file: string, items: readonly BlindItem[], labels: ReadonlyMap<string, Label>): void {
+  const rows = items.map((item) =>
+    COLUMNS.map((column) => (column === "label" ? (labels.get(item.id) ?? "") : cellOf(item[column]))),
+  );
+  // Excel needs the mark to read UTF-8. Some locales split cells at a semicolon or a tab, which would start a formula.
+  const csv = stringify([[...COLUMNS], ...rows], { bom: true, escape_formulas: true, quoted_match: /[;\t]/ });
+  try {
+    writeFileSync(file, csv, { flag: "wx", mode: 0o600 });
+  } catch (error) {
+    const code = systemCodeOf(error);
+    throw new LeaktightError(
+      "usage",
+      code === "EEXIST"
+        ? `${file} exists and may hold labels. Remove it, or name a new file.`
+        : `Cannot write ${file} (${code}). Name a file that you may write.`,
+    );
+  }
+}
+
+/** Trimmed, since a space would hide a formula from the escaping but not from every spreadsheet. */
+function cellOf(text: string): string {
+  const inert = text.replace(/\r\n?/g, "\n").replace(CONTROLS, "\ufffd").trim();
+  return inert.length > MAX_CELL_CHARS ? inert.slice(0, MAX_CELL_CHARS) + CUT_NOTE : inert;
 }

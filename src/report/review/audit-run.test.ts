@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { agreementOf } from "./agreement.js";
+import { agreementOf } from "./audit-run.js";
 
 const pairs = (both, labelOnly, verdictOnly, neither) => [
   ...Array(both).fill({ label: true, verdict: true }),
