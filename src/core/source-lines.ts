@@ -1,5 +1,5 @@
+import { countWhile } from "./count-while.js";
 import type { LineMark, Prompt, PromptSource } from "./prompt.js";
-import { countWhile } from "./text/tables.js";
 
 type Located = Pick<Prompt, "system" | "source">;
 

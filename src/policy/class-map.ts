@@ -1,6 +1,6 @@
+import { countWhile } from "../core/count-while.js";
 import type { Span, SpanClass } from "../core/evidence.js";
 import type { Policy, PolicySpan } from "../core/policy.js";
-import { countWhile } from "../core/text/tables.js";
 
 /** A class, and the id of the rule that gives it. */
 export type Label = Pick<PolicySpan, "class" | "rule">;

@@ -1,3 +1,5 @@
+import { countWhile } from "../count-while.js";
+
 /** Maps each character of `from` to the character or symbol at its place in `to`. */
 export function pairUp(from: string, to: ArrayLike<string>): Map<string, string> {
   return new Map(Array.from(from, (character, index) => [character, to[index] ?? ""]));
@@ -8,17 +10,6 @@ export function keyByCharacter(groups: Record<string, string>): Map<string, stri
   return new Map(
     Object.entries(groups).flatMap(([key, group]) => Array.from(group, (member) => [member, key] as const)),
   );
-}
-
-/** A binary search: how many indexes below `length` pass a test that holds up to some index and never after it. */
-export function countWhile(length: number, holds: (index: number) => boolean): number {
-  let [low, high] = [0, length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (holds(middle)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** How many of the first `length` numbers of a sorted table are below `value`. */
