@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { PROMPT, SECRET } from "../../test/scripted-target.js";
-import { GateHost, IsolatedGate } from "./isolated-gate.js";
+import { GateHost, IsolatedGate, promptWeigher } from "./isolated-gate.js";
 
 test("after a slow step, the main thread takes only what is sure to be quick", () => {
   const clock = vi.spyOn(performance, "now").mockReturnValue(0);
@@ -32,4 +32,14 @@ test("a long prompt that keeps coming moves to the main thread with a worker's p
   }
   expect(inWorker.indexOf(false)).toBe(9);
   expect(blocks).toEqual(Array(10).fill({ ...blocks[0], reason: "leak" }));
+});
+
+test.each([
+  [1000, /^(light )+$/],
+  [30_000, /^new (light )+$/],
+  [100_000, /^(heavy ){8}(fixed )+$/],
+  [200_000, /^(heavy )+$/],
+])("a prompt of %i characters that keeps coming is weighed %s", (size, expected) => {
+  const weigh = promptWeigher();
+  expect(Array.from({ length: 12 }, () => `${weigh("a".repeat(size))} `).join("")).toMatch(expected);
 });
