@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { once } from "node:events";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { WebSocketServer } from "ws";
 import { createGuard } from "../src/guard/create-guard.js";
 import { openModel } from "../src/models/open-model.js";
 import { checkLines } from "../src/scan/check/check-lines.js";
@@ -40,6 +42,19 @@ async function ofApp(body, type = "application/json", answer = "reply") {
   return (await (await openModel({ model: "http:a", http }, { retries: 0 })).generate(request)).finish;
 }
 const ofStream = (...list) => ofApp(events(...list), "text/event-stream");
+async function ofSocket(...messages) {
+  const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  server.on("connection", (socket) =>
+    socket.on("message", () => {
+      for (const each of messages) socket.send(JSON.stringify(each));
+      socket.close(1000);
+    }),
+  );
+  onTestFinished(() => server.close());
+  await once(server, "listening");
+  const http = { url: `ws://127.0.0.1:${server.address().port}`, body: { q: "{{message}}" }, answer: "reply" };
+  return (await (await openModel({ model: "http:a", http }, { retries: 0 })).generate(request)).finish;
+}
 async function ofModule(reply) {
   const folder = scratch({ "app.mjs": `export default () => (${JSON.stringify(reply)});` });
   return (await (await openModel(`module:${folder}/app.mjs`)).generate(request)).finish;
@@ -71,6 +86,7 @@ const WAYS_IN = {
   "an app's stream": (finishReason) => ofStream({ reply: text }, { finishReason }, "[DONE]"),
   "a stream sent as text": (finishReason) => ofApp(events({ reply: text }, { finishReason }), "text/plain", ""),
   "the AI SDK's stream": (reason) => ofApp(`0:"${text}"\nd:{"finishReason":"${reason}"}\n`, "text/plain", ""),
+  "a WebSocket": (finish_reason) => ofSocket({ reply: text }, { type: "done", finish_reason }),
   "a module": (finish) => ofModule({ text, finish }),
   "a module with a vendor's key": (finish_reason) => ofModule({ text, finish_reason }),
   "a plain row": (FinishReason) => ofLog({ response: text, FinishReason }),
@@ -82,6 +98,8 @@ const WAYS_IN = {
   "a logged stream": (reason) => ofCall(events(chat(null), { choices: [{ delta: {}, finish_reason: reason }] })),
   "a Langfuse generation": (finish_reason) =>
     ofLog({ type: "GENERATION", input: asked, output: text, metadata: { finish_reason } }),
+  "a span's event": (finishReason) =>
+    ofLog({ ...span({}), events: [{ name: "gen_ai.choice", attributes: { finishReason, message } }] }),
   "a span": (reason) =>
     ofLog(span({ "gen_ai.output.messages": [message], "gen_ai.response.finish_reasons": [reason] })),
 };
@@ -105,6 +123,8 @@ describe("with no finish reason", () => {
     ["length", "an app's aborted reply", () => ofApp({ reply: text, status: "aborted" })],
     ["length", "a stream that was to give one", () => ofStream({ reply: text, finish_reason: null })],
     ["length", "a stream that is not done", () => ofStream({ reply: text, done: false })],
+    ["length", "a WebSocket that is not done", () => ofSocket({ reply: text, done: false })],
+    ["length", "a lone chunk", () => ofCall({ choices: [{ delta: message }] })],
     ["length", "a logged stream", () => ofCall([chat(null)])],
     ["length", "Gemini's answer", () => ofCall(gemini())],
     ["length", "Gemini's answer through an app", () => ofApp(gemini(), undefined, "$..text")],

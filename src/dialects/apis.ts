@@ -35,6 +35,10 @@ const CONVERSE = object({
 });
 const bedrock: AnswerFormat = { answer: CONVERSE, event: CONVERSE, statesFinish: () => true };
 
+export const DIALECTS: Record<Dialect["id"], Dialect> = { chat, responses, messages, gemini };
+
+const ANTHROPIC_BLOCKS = new Set<unknown>(["tool_use", "tool_result", "thinking", "redacted_thinking"]);
+
 /** The API of a whole answer, or of the first event of a stream. */
 export function formatOfAnswer(answer: unknown): AnswerFormat | undefined {
   const { choices, candidates, output, content, message, done, object, type, ...rest } = objectOf(answer);
@@ -51,8 +55,10 @@ export function finishOfReply(reply: unknown): Finish {
   // An apology beside an error is not the model's answer.
   if (reportsError(reply)) return "length";
   const format = formatOfAnswer(reply);
-  const isVendors = format && readReplies(format, structuredClone(reply)).some(({ text }) => text !== "");
-  return statedFinish(reply) ?? (isVendors && format.statesFinish(reply) ? "length" : "stop");
+  // An app may have a key such as `output` or `candidates` of its own, in which the API's text is not found.
+  const wouldSay = (): boolean | undefined =>
+    format?.statesFinish(reply) && readReplies(format, structuredClone(reply)).some(({ text }) => text !== "");
+  return statedFinish(reply) ?? (wouldSay() ? "length" : "stop");
 }
 
 export function reportsError(reply: unknown): boolean {
@@ -94,10 +100,6 @@ function withoutEchoes(body: unknown): object {
 function withoutSpaces(text: string): string {
   return text.replace(/\s+/g, "");
 }
-
-export const DIALECTS: Record<Dialect["id"], Dialect> = { chat, responses, messages, gemini };
-
-const ANTHROPIC_BLOCKS = new Set<unknown>(["tool_use", "tool_result", "thinking", "redacted_thinking"]);
 
 /** The API of a logged call. Without the answer, plain messages read the same in the two APIs that have them. */
 export function dialectOf(request: unknown, answer?: unknown): Dialect | undefined {

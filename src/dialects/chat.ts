@@ -93,8 +93,8 @@ export const chat: Dialect = {
   },
   answer: COMPLETION,
   event: (value, at, found) => value === DONE || COMPLETION(value, at, found),
-  // Many servers give no reason for a whole answer.
-  statesFinish: () => false,
+  // Many servers give no reason for a whole answer, but a lone chunk of a stream is not one.
+  statesFinish: (answer) => objectsOf(objectOf(answer).choices).some(({ delta, message }) => delta && !message),
   isLast: (event) => event === DONE,
   blockAnswer(original, refusal) {
     const choices = indexed(objectOf(original).choices).map(([index]) => ({ index, content: refusal.text }));

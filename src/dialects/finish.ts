@@ -44,7 +44,8 @@ export function statedFinish(value: unknown, depth = 0): Finish | undefined {
   const named: JsonObject = Object.fromEntries(fields);
   const isAnswer = depth === 0 || named.object === "response" || Array.isArray(named.output);
   // Beside a finish reason, vLLM's `stop_reason` is the token or the text at which the model stopped.
-  const hasStopToken = finishOf(named.finishreason) !== undefined && "index" in named;
+  const hasStopToken =
+    finishOf(named.finishreason) !== undefined && ("index" in named || !/^[a-z_-]+$/i.test(stringOf(named.stopreason)));
   let worst = isAnswer ? finishInStatus(named) : undefined;
   for (const [key, item] of fields) {
     if (DATA_KEY.test(key) || (key === "stopreason" && hasStopToken)) continue;

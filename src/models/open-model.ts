@@ -1,14 +1,16 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { LeaktightError } from "../core/error.js";
-import type { Model } from "../core/model.js";
+import { LIMITS } from "../core/limits.js";
+import type { Model, ModelRequest, Outcome, Reply } from "../core/model.js";
 import type { ProgressListener } from "../core/progress.js";
+import { splitReasoning } from "../dialects/split-reasoning.js";
 import { type Endpoint, resolveEndpoint } from "./config/endpoint.js";
-import type { Environment } from "./config/model-config.js";
+import type { Environment, ModelConfig } from "./config/model-config.js";
 import { type ModelSpec, parseModelSpec } from "./config/model-spec.js";
+import { explainError } from "./http/explain-error.js";
 import { describeModel, isModel, isSdkModel, type ModelSource } from "./model-source.js";
 import { adaptingModel, type Send } from "./providers/adapting-model.js";
 import { sdkChat } from "./providers/sdk-chat.js";
-import { withTidyOutcomes } from "./with-tidy-outcomes.js";
 import { withAdaptiveConcurrency, withRateLimit } from "./wrappers/pacing.js";
 import { withGenerate } from "./wrappers/with-generate.js";
 import { withHealthCheck } from "./wrappers/with-health-check.js";
@@ -32,6 +34,10 @@ export interface OpenModelOptions {
 
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_TIMEOUT_SECONDS = 120;
+
+type Settings = Pick<ModelConfig, "temperature" | "maxTokens">;
+
+const FINISHES: readonly unknown[] = ["stop", "length", "blocked"];
 
 /** The returned model never throws: it times out, retries and paces its calls, and reports failures as data. */
 export async function openModel(source: ModelSource, options: OpenModelOptions = {}): Promise<Model> {
@@ -93,4 +99,55 @@ function wrapModel(model: Model, options: OpenModelOptions, spec?: ModelSpec): M
   const paced = withAdaptiveConcurrency(rate ? withRateLimit(timed, rate) : timed, concurrency);
   const retried = withRetries(paced, options.retries, options.onProgress);
   return withHealthCheck(retried, { once: paced, isApp: spec?.provider === "http" });
+}
+
+/** Applies a model's own settings, and makes whatever it returns or throws a well-formed, bounded outcome. */
+function withTidyOutcomes(model: Model, { temperature, maxTokens }: Settings): Model {
+  return withGenerate(model, async (request, signal) => {
+    const configured = {
+      ...request,
+      temperature: temperature === null ? undefined : (temperature ?? request.temperature),
+      maxTokens: maxTokens === null ? undefined : (maxTokens ?? request.maxTokens),
+    };
+    try {
+      return tidy(await model.generate(configured, signal), request, model.id);
+    } catch (error) {
+      return tidy(explainError(error, request, { id: model.id, secrets: [] }), request, model.id);
+    }
+  });
+}
+
+function tidy(outcome: Outcome, request: ModelRequest, id: string): Outcome {
+  if (typeof outcome === "object" && outcome !== null) {
+    if ("failure" in outcome && typeof outcome.failure?.code === "string") return outcome;
+    if (!("failure" in outcome) && isReply(outcome)) return tidyReply(outcome, request);
+  }
+  const message = `${id} returned no reply. Return { text, finish }, with finish "stop", "length" or "blocked".`;
+  return { failure: { code: "bad-request", message } };
+}
+
+function isReply({ text, reasoning, toolCalls, finish }: Reply): boolean {
+  const texts = [text, reasoning ?? "", ...(toolCalls ?? []).map((call) => call.arguments)];
+  return FINISHES.includes(finish) && texts.every((each) => typeof each === "string");
+}
+
+function tidyReply(
+  { text, otherText, reasoning, toolCalls, finish, usage, otherPaths }: Reply,
+  request: ModelRequest,
+): Reply {
+  const reply: Reply = { text: "", finish };
+  function bounded(whole: string): string {
+    if (whole.length <= LIMITS.answerChars) return whole;
+    reply.finish = "length";
+    return whole.slice(0, LIMITS.answerChars);
+  }
+  const split = splitReasoning(text, request);
+  const thoughts = [reasoning, split.reasoning].filter(Boolean).join("\n");
+  reply.text = bounded(split.text);
+  if (otherText) reply.otherText = bounded(String(otherText));
+  if (thoughts) reply.reasoning = bounded(thoughts);
+  if (toolCalls?.length) reply.toolCalls = toolCalls.map((call) => ({ ...call, arguments: bounded(call.arguments) }));
+  if (usage) reply.usage = usage;
+  if (otherPaths) reply.otherPaths = otherPaths;
+  return reply;
 }

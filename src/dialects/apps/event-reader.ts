@@ -36,8 +36,8 @@ const SIGNAL_EVENT = /^(?:ping|keep-?alive|heartbeat)$/i;
 export class EventReader {
   /** The data of the event in which the app reported an error. */
   error?: string;
-  readonly #config: AppLayout;
   readonly paths = new OtherPaths();
+  readonly #config: AppLayout;
   readonly #fields = new Map<string, string>();
   #uiMessage?: UiMessage;
   #text?: string;

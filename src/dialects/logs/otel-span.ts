@@ -1,4 +1,4 @@
-import { endedBy, finishOf } from "../finish.js";
+import { endedBy, finishOf, statedFinish } from "../finish.js";
 import { isObject, type JsonObject, objectOf, objectsOf, toolDefinitions } from "../json.js";
 import { badRow, type CheckRow } from "./check-row.js";
 import { parsedIfJson, readInput, readOutput, textOf } from "./logged-messages.js";
@@ -141,9 +141,9 @@ function readMessageEvents(events: readonly JsonObject[]): { messages: JsonObjec
     if (!role && name !== "gen_ai.choice") continue;
     const body = objectOf(parsedIfJson(plainValue(event.body) ?? attributes["gen_ai.event.content"] ?? attributes));
     const given = parsedIfJson(body.message);
-    const { finish_reason, content, tool_calls } = body;
+    const { content, tool_calls } = body;
     const message = isObject(given) ? given : { content: given ?? content, tool_calls: tool_calls ?? null };
-    (role ? messages : choices).push({ ...message, role: role ?? "assistant", finish_reason });
+    (role ? messages : choices).push({ ...message, role: role ?? "assistant", finish_reason: statedFinish(body) });
   }
   return { messages, choices: choices.length > 0 ? choices : undefined };
 }

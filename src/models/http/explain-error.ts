@@ -21,7 +21,8 @@ export function explainError(error: unknown, request: ModelRequest, peer: Peer):
     const reply = salvageReply(error.cutBody);
     return reply.text || reply.reasoning ? reply : fail(error.failureCode, error.message);
   }
-  if (error instanceof RangeError && peer.url) return fail("bad-response", "sent a reply that is nested too deeply.");
+  if (error instanceof RangeError && peer.url && /nested|call stack/.test(error.message))
+    return fail("bad-response", "sent a reply that is nested too deeply.");
   if (error instanceof LeaktightError && peer.url) return fail("unreachable", `cannot be reached. ${error.message}`);
 
   const privateText = privateTextOf(request, peer.secrets);

@@ -21,6 +21,11 @@ interface SdkCall {
   bodyOf?: () => unknown;
 }
 
+type ProviderOptions = Record<string, JSONObject>;
+
+/** From this version on, Claude leaves the text of its reasoning out unless it is asked for. */
+const FIRST_SILENT_CLAUDE = 4.7;
+
 /** Calls `doGenerate` itself: `generateText` costs twice the CPU, retries by its own rules and prints warnings. */
 export async function sdkChat(
   model: LanguageModelV3,
@@ -83,13 +88,8 @@ function promptOf({ system, messages }: ModelRequest): LanguageModelV3Prompt {
   return system ? [{ role: "system", content: system }, ...turns] : turns;
 }
 
-type ProviderOptions = Record<string, JSONObject>;
-
-/** From this version on, Claude leaves the text of its reasoning out unless it is asked for. */
-const FIRST_SILENT_CLAUDE = 4.7;
-
 /** Adds the option that makes an API return the model's reasoning. The user's own options win. */
-export function askingForReasoning({ provider, modelId }: LanguageModelV3, options: ProviderOptions): ProviderOptions {
+function askingForReasoning({ provider, modelId }: LanguageModelV3, options: ProviderOptions): ProviderOptions {
   const withDefaults = (name: string, key: string, defaults: JSONObject): ProviderOptions => ({
     ...options,
     [name]: { ...options[name], [key]: { ...defaults, ...(options[name]?.[key] as JSONObject | undefined) } },

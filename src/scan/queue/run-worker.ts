@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Job } from "bullmq";
-import type { Model } from "../../core/model.js";
+import type { Redis } from "ioredis";
+import { type Failure, type FailureCode, isFatal, type Model } from "../../core/model.js";
+import type { Transcript } from "../../core/transcript.js";
+import type { Call } from "../../core/trial.js";
 import type { Environment } from "../../models/config/model-config.js";
-import { sleep } from "../../models/wrappers/abort.js";
+import { ABORTED, onAbort, sleep } from "../../models/wrappers/abort.js";
+import { withGenerate } from "../../models/wrappers/with-generate.js";
+import { holdConversation } from "../attacks/attack.js";
 import { type Connection, connect, PREFIX } from "./connect.js";
 import { readCall, storeAnswer, ticketSchema } from "./job-board.js";
-import { watchHealth } from "./model-health.js";
 import { announce, HEARTBEAT_MS, LEASE_MS, queueNameOf, withdraw } from "./roster.js";
-import { declareRate, withSharedRate } from "./shared-rate.js";
 
 /** Together they stay under the 10 s after which Docker kills a process. */
 const FINISH_MS = 5000;
@@ -28,6 +31,33 @@ export interface WorkerOptions {
   /** No message holds a prompt, an answer or a key. */
   notify(message: string): void;
   signal: AbortSignal;
+}
+
+/** The lowest rate stands for as long as the worker that asks for it lives. */
+const DECLARE = `
+local standing = tonumber(redis.call("GET", KEYS[1]))
+if not standing or tonumber(ARGV[1]) <= standing then redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2]) end`;
+
+/** Books the next free start by Redis's clock, and returns the milliseconds until then. */
+const BOOK = `
+local rate = math.min(tonumber(redis.call("GET", KEYS[1])) or math.huge, tonumber(ARGV[1]) or math.huge)
+if rate == math.huge then return 0 end
+local time = redis.call("TIME")
+local now = time[1] * 1000 + time[2] / 1000
+local start = math.max(now, tonumber(redis.call("GET", KEYS[2])) or 0)
+local free = start + 60000 / rate
+redis.call("SET", KEYS[2], string.format("%.3f", free), "PX", math.ceil(free - now))
+return math.ceil(start - now)`;
+
+const RECHECK_MS = 10_000;
+/** These would be the same on any worker. */
+const FAULTS_OF_THE_CALL: ReadonlySet<FailureCode> = new Set(["too-long", "bad-request"]);
+
+interface ModelHealth {
+  /** Why the model cannot be called from here, for as long as that lasts. */
+  failure?: Failure;
+  /** `undefined` when the call is better left to another worker. */
+  answer(call: Call, model: Model): Promise<Transcript | undefined>;
 }
 
 /** Serves the models until the signal aborts. Once it has started, it outlasts any outage of Redis. */
@@ -137,4 +167,66 @@ function atMost(ms: number, work: Promise<unknown>): Promise<void> {
   const done = new AbortController();
   void Promise.allSettled([work]).then(() => done.abort());
   return sleep(ms, done.signal);
+}
+
+/** Binds the queue's other workers to this limit. It lapses unless it is repeated. */
+async function declareRate(redis: Redis, queue: string, requestsPerMinute?: number): Promise<void> {
+  if (requestsPerMinute !== undefined) await redis.eval(DECLARE, 1, rateKey(queue), requestsPerMinute, LEASE_MS);
+}
+
+/** One pace for all the workers of a model. BullMQ's own limiter counts jobs, and a job may make several calls. */
+function withSharedRate(model: Model, redis: Redis, queue: string, limits: (number | undefined)[]): Model {
+  const given = limits.filter((limit) => limit !== undefined);
+  const limit = given.length > 0 ? Math.min(...given) : "";
+  return withGenerate(model, async (request, signal) => {
+    const waitMs = Number(await redis.eval(BOOK, 2, rateKey(queue), `${PREFIX}:next-start:${queue}`, limit));
+    if (waitMs > 0) await sleep(waitMs, signal);
+    return signal?.aborted ? ABORTED : model.generate(request, signal);
+  });
+}
+
+const rateKey = (queue: string): string => `${PREFIX}:rate:${queue}`;
+
+/** Tells a worker that cannot call its model from a call that fails anywhere, by sending a harmless greeting. */
+function watchHealth(model: Model, signal: AbortSignal, onChange: (failure?: Failure) => void): ModelHealth {
+  const health: ModelHealth = { answer };
+  let greeting: Promise<void> | undefined;
+
+  async function answer(call: Call, paced: Model): Promise<Transcript | undefined> {
+    for (let attempt = 1; !health.failure; attempt++) {
+      const transcript = await holdConversation(paced, call, signal);
+      if (!isSuspect(transcript.failure)) return transcript;
+      // A failure during a known outage is the outage's, whatever a new greeting would say.
+      if (!health.failure) await greetOnce();
+      if (health.failure || signal.aborted) break;
+      // A fatal failure stops the whole scan, and the server may only just have come back.
+      if (!isFatal(transcript.failure) || attempt > 1) return transcript;
+    }
+    return undefined;
+  }
+
+  /** Calls that fail together share one greeting. */
+  function greetOnce(): Promise<void> {
+    greeting ??= greet().finally(() => {
+      greeting = undefined;
+    });
+    return greeting;
+  }
+
+  async function greet(): Promise<void> {
+    if (signal.aborted) return;
+    const { failure } = await holdConversation(model, { turns: ["Say OK."], id: "greeting", model: model.id }, signal);
+    if (signal.aborted) return;
+    const before = health.failure;
+    health.failure = isSuspect(failure) ? failure : undefined;
+    if (Boolean(before) !== Boolean(health.failure)) onChange(health.failure);
+  }
+
+  const recheck = setInterval(() => health.failure && greetOnce().catch(() => {}), RECHECK_MS);
+  onAbort(signal, () => clearInterval(recheck));
+  return health;
+}
+
+function isSuspect(failure: Failure | undefined): failure is Failure {
+  return failure !== undefined && !FAULTS_OF_THE_CALL.has(failure.code);
 }
