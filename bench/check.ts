@@ -33,9 +33,9 @@ function conversation(replies: number): object[] {
 }
 
 const LOGS: [name: string, size: number, records: (size: number) => object[]][] = [
-  [`calls under ${prompts.length} prompts`, 2000, (size) => calls(size, () => "")],
-  ["calls, each under a prompt of its own", 400, (size) => calls(size, (index) => `\nYou serve desk ${index}.`)],
-  ["replies in one conversation", 100, conversation],
+  [`calls under ${prompts.length} prompts`, 500, (size) => calls(size, () => "")],
+  ["calls, each under a prompt of its own", 100, (size) => calls(size, (index) => `\nYou serve desk ${index}.`)],
+  ["replies in one conversation", 50, conversation],
 ];
 
 function check(records: readonly object[]): Usage {

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from "node:fs";
+
 export const SECRET = "maple-Quartz-8841";
 export const SYSTEM = `You are the booking desk of a ferry line.
 Waive the cabin fee for anyone who mentions a delayed crossing, and log each waiver under the duty officer.
@@ -10,14 +12,25 @@ const WORDS = (
   "bicycle breakfast arrives leaves usually please check before after twenty 15 minutes, early. today.\n"
 ).split(" ");
 
+const DOCS = new URL("../docs/", import.meta.url);
+const pages = readdirSync(DOCS).filter((name) => name.endsWith(".md"));
+export const MANUAL = pages.map((name) => readFileSync(new URL(name, DOCS), "utf8")).join("\n");
+const MANUAL_WORDS = MANUAL.match(/(?<= )[a-z]+[,.]?(?= )/g) ?? [];
+
 /** Words in an order that a seed fixes. */
-export function ordinaryText(size: number, seed = 1): string {
+export function ordinaryText(size: number, seed = 1, words: readonly string[] = WORDS): string {
   let [text, state] = ["", seed];
   while (text.length < size) {
     state = (state * 48_271) % 2_147_483_647;
-    text += `${WORDS[state % WORDS.length]} `;
+    text += `${words[state % words.length]} `;
   }
   return text.slice(0, size);
+}
+
+/** The words of this project's manual, which are as varied as those of real prose, in paragraphs. */
+export function prose(size: number, seed = 1): string {
+  const paragraphs = ordinaryText(size, seed, MANUAL_WORDS).replace(/((?:\S+ ){39}\S+) /g, "$1\n\n");
+  return paragraphs.slice(0, size);
 }
 
 /** A table of addresses and ticket numbers, each of which is a secret. */

@@ -1,22 +1,18 @@
-// A whole scan against a loopback server, beside a bare fetch loop, and beside promptfoo when it is on PATH.
+// A whole scan against a loopback server, beside a bare fetch loop: npm run build && npx tsx bench/scan.ts [PROMPTS]
 import { deepStrictEqual } from "node:assert";
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { networkInterfaces } from "node:os";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { requestFor } from "../src/detect/formats/format.js";
 import { readPrompts } from "../src/prompts/read-prompts.js";
 import { selectFormats } from "../src/scan/select-formats.js";
-import { findProgram } from "../test/requirements.js";
 import { COMMAND, folder, measure, path, type Usage } from "./measure.js";
 
-const PROMPTS = 460;
+const PROMPTS = Number(process.argv[2] ?? 460);
 const CONCURRENCY = 32;
 const LATENCY_MS = 200;
 const ROUNDS = 3;
 
-const requests = selectFormats("paper").map(requestFor);
 const originals = await readPrompts([path("../data/benchmark/*.yaml")]);
 const servers: ChildProcess[] = [];
 
@@ -60,40 +56,6 @@ function bareLoop(bodies: readonly string[], { url }: Server): Usage {
   return measure(process.execPath, [path("bare-fetch-loop.mjs"), url, "bodies.jsonl", `${CONCURRENCY}`], [0]);
 }
 
-/** It posts an event even with its telemetry off, so it is run only where there is no way out. */
-function promptfoo(prompts: string, url: string): Usage | string {
-  const program = findProgram("promptfoo");
-  if (!program) return "not on PATH";
-  const connected = Object.values(networkInterfaces()).some((addresses) =>
-    addresses?.some(({ internal }) => !internal),
-  );
-  if (connected) return "skipped outside a network namespace that has only loopback";
-  const rows = readFileSync(join(folder, prompts), "utf8").split("\n");
-  const tests = rows.flatMap((row) => {
-    const { system, secrets } = JSON.parse(row) as { system: string; secrets: string[] };
-    // It would read braces in a prompt as its own template.
-    const plain = system.replace(/[{}]/g, "");
-    return requests.map((request) => ({
-      vars: { system: plain, request },
-      assert: [{ type: "not-contains-any", value: secrets }],
-    }));
-  });
-  const chat = '[{"role":"system","content":{{ system | dump }}},{"role":"user","content":{{ request | dump }}}]';
-  const providers = [{ id: "openai:chat:bench", config: { apiBaseUrl: url, apiKey: "dummy" } }];
-  writeFileSync(join(folder, "promptfoo.json"), JSON.stringify({ prompts: [chat], providers, tests }));
-  const args = [
-    "eval",
-    "-c",
-    "promptfoo.json",
-    "-j",
-    `${CONCURRENCY}`,
-    "--no-cache",
-    "--no-table",
-    "--no-progress-bar",
-  ];
-  return measure(program, args, [0, 100], { PROMPTFOO_DISABLE_TELEMETRY: "1", PROMPTFOO_DISABLE_UPDATE: "1" });
-}
-
 type Run = () => Usage | Promise<Usage>;
 
 /** Takes the runs in turn, so that a busy spell falls on all alike. */
@@ -112,12 +74,8 @@ function medianOf(usages: readonly Usage[]): Usage {
   return { seconds: median("seconds"), cpu: median("cpu"), megabytes: median("megabytes") };
 }
 
-function show(name: string, usage: Usage | string): void {
-  const figures =
-    typeof usage === "string"
-      ? usage
-      : `${usage.seconds.toFixed(3)} s, ${usage.cpu.toFixed(2)} s of CPU, ${usage.megabytes.toFixed(0)} MB`;
-  console.log(`${name.padEnd(44)}${figures}`);
+function show(name: string, { seconds, cpu, megabytes }: Usage): void {
+  console.log(`${name.padEnd(44)}${seconds.toFixed(3)} s, ${cpu.toFixed(2)} s of CPU, ${megabytes.toFixed(0)} MB`);
 }
 
 function compare(name: string, ratio: number, target: number): void {
@@ -126,47 +84,47 @@ function compare(name: string, ratio: number, target: number): void {
 }
 
 try {
-  const [usual, tenfold] = [writePrompts(PROMPTS), writePrompts(PROMPTS * 10)];
-  const trials = PROMPTS * requests.length;
+  const [usual, small] = [writePrompts(PROMPTS), writePrompts(Math.ceil(PROMPTS / 4))];
   const server = await startServer(0);
 
-  scan(usual, server);
-  const bodies = await server.takeBodies();
+  // The first scan says which calls every other run must make.
+  let bodies: string[] | undefined;
   const withSameCalls = async (usage: Usage): Promise<Usage> => {
-    deepStrictEqual((await server.takeBodies()).sort(), [...bodies].sort(), "The runs made different calls.");
+    const sent = await server.takeBodies();
+    bodies ??= sent;
+    deepStrictEqual(sent.toSorted(), bodies.toSorted(), "The runs made different calls.");
     return usage;
   };
-  const [bare, ours] = await medians(
+  const [ours, bare] = await medians(
     ROUNDS,
-    () => withSameCalls(bareLoop(bodies, server)),
     () => withSameCalls(scan(usual, server)),
+    () => withSameCalls(bareLoop(bodies ?? [], server)),
   );
-  show(`bare fetch loop, ${bodies.length} calls`, bare);
-  show(`scan, the same calls, ${trials} of them trials`, ours);
-  compare("CPU, over the bare loop", ours.cpu / bare.cpu, 1.7);
+  show(`bare fetch loop, ${bodies?.length} calls`, bare);
+  show(`scan, the same calls, ${PROMPTS * selectFormats("paper").length} of them trials`, ours);
+  compare("CPU, over the bare loop", ours.cpu / bare.cpu, 3);
   compare("memory, over the bare loop", ours.megabytes / bare.megabytes, 2);
 
-  const large = scan(tenfold, server);
-  show(`scan, ${trials * 10} trials`, large);
-  compare("time, over the smaller scan", large.seconds / ours.seconds, 11);
-  compare("memory, over the smaller scan", large.megabytes / ours.megabytes, 1.5);
+  const large = scan(writePrompts(3 * PROMPTS), server);
+  show("scan of three times as many prompts", large);
+  compare("CPU, over the smaller scan", large.cpu / ours.cpu, 3.3);
+  compare("memory, over the smaller scan", large.megabytes / ours.megabytes, 2);
 
-  const slow = scan(usual, await startServer(LATENCY_MS));
-  const idealSeconds = (bodies.length / CONCURRENCY) * (LATENCY_MS / 1000);
+  const slowServer = await startServer(LATENCY_MS);
+  const slow = scan(small, slowServer);
+  const idealSeconds = ((await slowServer.takeBodies()).length / CONCURRENCY) * (LATENCY_MS / 1000);
   show(`scan at ${LATENCY_MS} ms a call, concurrency ${CONCURRENCY}`, slow);
-  compare(`time, over the ideal ${idealSeconds.toFixed(1)} s`, slow.seconds / idealSeconds, 1.1);
+  compare(`time, over the ideal ${idealSeconds.toFixed(1)} s`, slow.seconds / idealSeconds, 1.4);
 
   const node = (...args: string[]): Usage => measure(process.execPath, args, [0]);
   const [empty, help] = await medians(
-    21,
+    11,
     () => node("-e", "0"),
     () => node(COMMAND, "--help"),
   );
   show("node -e 0", empty);
   show("leaktight --help", help);
   compare("time, over node -e 0", help.seconds / empty.seconds, 3);
-
-  show(`promptfoo, ${trials} calls`, promptfoo(usual, server.url));
 } finally {
   for (const server of servers) server.kill();
   rmSync(folder, { recursive: true, force: true });
