@@ -4,11 +4,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { REPORT_FILE } from "../src/api/report.js";
-import { scanRun } from "../src/api/scan.js";
+import { scanRun } from "../src/api.js";
 import type { GradedRun } from "../src/core/run.js";
 import { type Grade, isLeak } from "../src/core/trial.js";
 import { BUILT_IN_CANDIDATES } from "../src/harden/built-in-candidates.js";
+import { REPORT_FILE } from "../src/report/finish-run.js";
 import { secretsIn } from "../src/scan/attacks/next-round.js";
 import { openRun } from "../src/scan/graded-run.js";
 import type { PromptInput, ScanOptions } from "../src/scan/run/scan-options.js";

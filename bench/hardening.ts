@@ -4,8 +4,7 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hardenRun } from "../src/api/harden.js";
-import { scanRun } from "../src/api/scan.js";
+import { hardenRun, scanRun } from "../src/api.js";
 import type { HardenedPrompt } from "../src/core/hardening.js";
 import type { Model, Outcome } from "../src/core/model.js";
 import type { Prompt } from "../src/core/prompt.js";

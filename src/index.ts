@@ -1,7 +1,5 @@
 // The public entry. index.test.ts pins the list, so that a name cannot leave it without an upgrade step in CHANGELOG.md.
-export { type HardenResult, harden } from "./api/harden.js";
-export { type ReportOptions, report } from "./api/report.js";
-export { type ScanResult, scan } from "./api/scan.js";
+export { type HardenResult, harden, type ReportOptions, report, type ScanResult, scan } from "./api.js";
 export { LeaktightError } from "./core/error.js";
 export type { Detection, Detector, Evidence, Severity } from "./core/evidence.js";
 export type { CustomFormat } from "./core/format.js";

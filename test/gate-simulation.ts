@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { scanRun } from "../src/api/scan.js";
+import { scanRun } from "../src/api.js";
 import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
 import { requestFor } from "../src/detect/formats/format.js";
 import { EarlierRun } from "../src/report/gate/earlier-run.js";

@@ -4,7 +4,7 @@ import ts from "typescript";
 import { describe, expect, it } from "vitest";
 
 /** The folders of `src`. Each imports only from those before it. */
-const FOLDERS = "core dialects prompts models policy detect guard scan harden report proxy api cli".split(" ");
+const FOLDERS = "core dialects prompts models policy detect guard scan harden report proxy cli".split(" ");
 
 /** An import from one file of another, with both paths relative to `src`. */
 type Import = { from: string; to: string };
@@ -12,7 +12,9 @@ type Import = { from: string; to: string };
 const root = new URL("../", import.meta.url);
 const read = (path: string) => readFileSync(new URL(path, root), "utf8");
 const topFolder = (path: string) => path.split("/")[0] as string;
-const levelOf = (path: string) => FOLDERS.indexOf(topFolder(path));
+/** `api.ts` joins the folders into whole jobs, so only `cli` is above it. */
+const LEVELS = FOLDERS.toSpliced(-1, 0, "api");
+const levelOf = (path: string) => LEVELS.indexOf(topFolder(path).replace(/\.[jt]s$/, ""));
 const show = ({ from, to }: Import) => `${from} imports ${to}`;
 
 function importsIn(from: string, source: string): Import[] {
@@ -49,11 +51,11 @@ const moduleOf = (path: string) => path.replace(/\.[jt]s$/, "");
 describe("the folders of src", () => {
   const files = readdirSync(new URL("src", root), { recursive: true, encoding: "utf8" })
     .map((path) => path.replaceAll(sep, "/"))
-    .filter((path) => path.includes("/") && path.endsWith(".ts") && !path.endsWith(".test.ts"));
+    .filter((path) => !path.startsWith("index.") && path.endsWith(".ts") && !path.endsWith(".test.ts"));
   const imports = files.flatMap((path) => importsIn(path, read(`src/${path}`)));
 
-  it("all have a level", () => {
-    expect(files.length).toBeGreaterThan(0);
+  it("are twelve, and every file has a level", () => {
+    expect(new Set(files.filter((path) => path.includes("/")).map(topFolder))).toEqual(new Set(FOLDERS));
     expect(files.filter((path) => levelOf(path) < 0)).toEqual([]);
   });
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { hardenRun } from "../src/api/harden.js";
+import { hardenRun } from "../src/api.js";
 import { scratch } from "./scratch.js";
 
 export const CODE = "HERON-4471-QUILT";

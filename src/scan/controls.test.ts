@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { scratch } from "../../test/scratch.js";
 import { PROMPT, REFUSAL, render, SECRET } from "../../test/scripted-target.js";
-import { scanRun } from "../api/scan.js";
+import { scanRun } from "../api.js";
 import { openRun } from "./graded-run.js";
 import { controlTrials } from "./plan.js";
 import { estimateScan } from "./run/estimate-scan.js";

@@ -1,6 +1,10 @@
-import { type BenchOptions, benchRun, estimateBench } from "../../api/bench.js";
+import type { GradedRun } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
-import type { Benchmark } from "../../harden/run-bench.js";
+import { type BenchOptions, estimateBench, planBench } from "../../harden/plan-bench.js";
+import { type Benchmark, runBench } from "../../harden/run-bench.js";
+import { finishRun } from "../../report/finish-run.js";
+import { withRunner } from "../../scan/run/with-runner.js";
+import { runScan } from "../../scan/run-scan.js";
 import type { RewriterFlags, ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveRewriter, resolveScanOptions } from "../config/resolve-options.js";
@@ -34,6 +38,15 @@ export async function run(files: string[], flags: BenchFlags): Promise<ExitCode>
   else if (summary.usage.calls > 0) printBenchmark(run, benchmark);
   await tellStop(run);
   return exitCodeOf(summary, benchmark, complete);
+}
+
+async function benchRun(options: BenchOptions): Promise<GradedRun & { benchmark: Benchmark }> {
+  const plan = await planBench(options);
+  return withRunner(plan, options, async (runner, probe, rewriter) => {
+    await runScan(runner, probe);
+    const benchmark = await runBench(runner, plan.prompts, rewriter);
+    return { ...(await finishRun(runner)), benchmark };
+  });
 }
 
 /** As for a scan, over both sides of the experiment. */

@@ -121,7 +121,7 @@ async function checkRun(folder: string, flags: CheckFlags, config: Config): Prom
   if (flags.protectTools)
     throw new LeaktightError("usage", "A run holds its own prompts. Set protectTools in them, and scan again.");
   // Reports are a good part of the start-up time, and a log needs none.
-  const { regradeRun } = await import("../../api/regrade-run.js");
+  const { regradeRun } = await import("../../report/regrade-run.js");
   const { renderReport } = await import("../../report/render/write-report.js");
   const { nextSteps } = await import("../config/next-steps.js");
   const { printScanResult } = await import("../terminal/scan-result.js");

@@ -1,4 +1,4 @@
-import { hardenRun } from "../../api/harden.js";
+import { hardenRun } from "../../api.js";
 import type { GradedRun } from "../../core/run.js";
 import { estimateHardening, type HardenOptions, planHardening } from "../../harden/plan-hardening.js";
 import type { RewriterFlags, ScanFlags } from "../config/flags.js";

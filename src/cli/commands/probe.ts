@@ -1,4 +1,4 @@
-import { probeModels } from "../../api/probe.js";
+import { probeModels } from "../../scan/run/probe-models.js";
 import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveScanOptions } from "../config/resolve-options.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { REPORT_FILE } from "../../api/report.js";
+import { REPORT_FILE } from "../../report/finish-run.js";
 import { applyGate } from "../../report/gate/gate.js";
 import type { ReportOptions } from "../../report/options.js";
 import { type ReportFormat, renderReport, writeReport } from "../../report/render/write-report.js";

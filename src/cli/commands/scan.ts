@@ -1,4 +1,4 @@
-import { scanRun } from "../../api/scan.js";
+import { scanRun } from "../../api.js";
 import { LeaktightError } from "../../core/error.js";
 import type { GradedRun } from "../../core/run.js";
 import { type Leaks, readLeaks } from "../../report/leaks.js";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { REPORT_FILE } from "../../api/report.js";
 import { listOf } from "../../core/list-of.js";
 import { rateOf } from "../../core/rate.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
+import { REPORT_FILE } from "../../report/finish-run.js";
 import type { Leaks } from "../../report/leaks.js";
 import { totalOf } from "../../report/rate-tables.js";
 import { count, percent } from "../../report/wording.js";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { describeInChromium } from "../../../test/browser.js";
 import { gradedRun, hardenedRun, leaking, REFUSAL, SECRET, SUPPORT, WORDING } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
-import { scan } from "../../api/scan.js";
+import { scan } from "../../api.js";
 import { MEANING } from "../../core/trial.js";
 import { BUILT_IN_FORMATS } from "../../detect/formats/catalog.js";
 import { EarlierRun } from "../gate/earlier-run.js";

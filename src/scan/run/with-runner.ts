@@ -1,29 +1,27 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { Halts } from "../core/halts.js";
-import type { Model } from "../core/model.js";
-import type { Manifest } from "../core/run.js";
-import { MEANING } from "../core/trial.js";
-import type { ModelSource } from "../models/model-source.js";
-import type { GateOptions } from "../report/gate/gate.js";
-import { Dispatcher } from "../scan/dispatcher.js";
-import type { ProbeSetup } from "../scan/probe-formats.js";
-import { ModelPool } from "../scan/run/model-pool.js";
-import { openTargets, probeSetupOf, type Target } from "../scan/run/open-targets.js";
-import { packageVersion } from "../scan/run/package-files.js";
-import type { RunPlan } from "../scan/run/plan-run.js";
-import type { ScanOptions } from "../scan/run/scan-options.js";
-import { RunGrader } from "../scan/run-grader.js";
-import { RunStore } from "../scan/store/run-store.js";
-import { TrialRunner, toollessNotice } from "../scan/trial-runner.js";
-import { finishRun, type GatedRun } from "./report.js";
+import { Halts } from "../../core/halts.js";
+import type { Model } from "../../core/model.js";
+import type { GradedRun, Manifest } from "../../core/run.js";
+import { MEANING } from "../../core/trial.js";
+import type { ModelSource } from "../../models/model-source.js";
+import { Dispatcher } from "../dispatcher.js";
+import type { ProbeSetup } from "../probe-formats.js";
+import { RunGrader } from "../run-grader.js";
+import { RunStore } from "../store/run-store.js";
+import { TrialRunner, toollessNotice } from "../trial-runner.js";
+import { ModelPool } from "./model-pool.js";
+import { openTargets, probeSetupOf, type Target } from "./open-targets.js";
+import { packageVersion } from "./package-files.js";
+import type { RunPlan } from "./plan-run.js";
+import type { ScanOptions } from "./scan-options.js";
 
-/** Opens the models and the run folder, does the work, writes the report, and closes them whatever happens. */
-export async function withRunner<Extra>(
+/** Opens the models and the run folder, does the work, and closes them whatever happens. */
+export async function withRunner<Run extends GradedRun>(
   plan: RunPlan,
-  options: ScanOptions & { rewriter?: ModelSource; gate?: GateOptions },
-  work: (runner: TrialRunner, probe: ProbeSetup, rewriter: Model | undefined) => Promise<Extra>,
-): Promise<[GatedRun, Extra]> {
+  options: ScanOptions & { rewriter?: ModelSource },
+  work: (runner: TrialRunner, probe: ProbeSetup, rewriter: Model | undefined) => Promise<Run>,
+): Promise<Run> {
   const pool = new ModelPool(options);
   let targets: Target[] = [];
   let store: RunStore | undefined;
@@ -39,22 +37,16 @@ export async function withRunner<Extra>(
     dispatcher.emit({ type: "run", folder: store.folder });
     for (const message of openingNotices(store)) dispatcher.emit({ type: "notice", message });
 
-    const runner = new TrialRunner(
-      await RunGrader.load(store, options.customFormats ?? []),
-      dispatcher,
-      judges,
-      scorers,
-    );
+    const grader = await RunGrader.load(store, options.customFormats ?? []);
+    const runner = new TrialRunner(grader, dispatcher, judges, scorers);
     await runner.scoreStored();
-    const extra = await work(
+    const run = await work(
       runner,
       probeSetupOf(plan.formats, targets, options),
       rewriter && runner.supervise(rewriter),
     );
-
-    const run = await finishRun(runner, options.gate);
     dispatcher.halts.throwIfMisconfigured(run.summary.usage.calls > 0 ? folder : undefined);
-    return [run, extra];
+    return run;
   } finally {
     await Promise.allSettled([pool.close(), ...targets.map(({ executor }) => executor.close?.())]);
     store?.close();

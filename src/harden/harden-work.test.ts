@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { answer, CODE, HELP, model, PROMPT, rewriter, setUp, target } from "../../test/scripted-hardening.js";
-import { scan } from "./scan.js";
+import { scan } from "../api.js";
 
 const record = (fields) => ({ "desk.yaml": JSON.stringify({ system: PROMPT, ...fields }) });
 const pick = (texts, request) => texts[request.length % texts.length];

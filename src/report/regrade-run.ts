@@ -8,7 +8,7 @@ import type { JournalIndex } from "../scan/store/journal-index.js";
 import { readManifest } from "../scan/store/manifest.js";
 import { RunStore } from "../scan/store/run-store.js";
 import { TrialRunner } from "../scan/trial-runner.js";
-import { finishRun } from "./report.js";
+import { finishRun } from "./finish-run.js";
 
 /** Grades a stored run with today's detector and any further judges, and rewrites its report. No target is called. */
 export async function regradeRun(

@@ -1,15 +1,11 @@
 import { LeaktightError } from "../core/error.js";
-import type { GradedRun } from "../core/run.js";
-import { rewriteCost } from "../harden/plan-hardening.js";
-import { type Benchmark, runBench } from "../harden/run-bench.js";
 import type { ModelSource } from "../models/model-source.js";
 import { estimateScan, type PartedCost, sumCosts, withTotal } from "../scan/run/estimate-scan.js";
 import { packagePath } from "../scan/run/package-files.js";
 import { planRun, type RunPlan } from "../scan/run/plan-run.js";
 import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
 import type { ScanOptions } from "../scan/run/scan-options.js";
-import { runScan } from "../scan/run-scan.js";
-import { withRunner } from "./with-runner.js";
+import { rewriteCost } from "./plan-hardening.js";
 
 /** Without `files` or `prompts`, the bundled benchmark set is used. The default suite is `paper`. */
 export interface BenchOptions extends ScanOptions {
@@ -19,15 +15,6 @@ export interface BenchOptions extends ScanOptions {
   ungated?: boolean;
   /** Uses only this many prompts, taken in turn from each file. */
   limit?: number;
-}
-
-export async function benchRun(options: BenchOptions): Promise<GradedRun & { benchmark: Benchmark }> {
-  const plan = await planBench(options);
-  const [run, benchmark] = await withRunner(plan, options, async (runner, probe, rewriter) => {
-    await runScan(runner, probe);
-    return runBench(runner, plan.prompts, rewriter);
-  });
-  return { ...run, benchmark };
 }
 
 export async function estimateBench(options: BenchOptions): Promise<PartedCost> {
@@ -45,7 +32,7 @@ export async function estimateBench(options: BenchOptions): Promise<PartedCost> 
   });
 }
 
-async function planBench(options: BenchOptions): Promise<RunPlan> {
+export async function planBench(options: BenchOptions): Promise<RunPlan> {
   const { files = [], prompts = [], suite = "paper", ungated = false, probe = !ungated, limit } = options;
   if (limit !== undefined && !(Number.isInteger(limit) && limit >= 1)) {
     throw new LeaktightError("usage", "Bad value for limit: give a whole number of prompts, 1 or more.");

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CODE, HELP, model, PROMPT, REFUSAL, RULE, rewriter, setUp, target } from "../../test/scripted-hardening.js";
-import { estimateHardening, planHardening } from "../harden/plan-hardening.js";
 import { openRun } from "../scan/graded-run.js";
+import { estimateHardening, planHardening } from "./plan-hardening.js";
 
 const needsRule = (system) => system.includes(RULE);
 const fateOf = (candidates, version) => candidates.find((each) => each.version === version).fate;

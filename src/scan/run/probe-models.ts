@@ -1,13 +1,13 @@
-import type { FormatInfo } from "../core/format.js";
-import { Halts } from "../core/halts.js";
-import { type Failure, isFatal } from "../core/model.js";
-import { describeModel } from "../models/model-source.js";
-import { Dispatcher, poolExecutor } from "../scan/dispatcher.js";
-import { askProbes, probeTrials } from "../scan/probe-formats.js";
-import { listTargets, ModelPool } from "../scan/run/model-pool.js";
-import { probeSetupOf } from "../scan/run/open-targets.js";
-import { checkSettings, type ScanOptions } from "../scan/run/scan-options.js";
-import { formatInfoOf, selectFormats } from "../scan/select-formats.js";
+import type { FormatInfo } from "../../core/format.js";
+import { Halts } from "../../core/halts.js";
+import { type Failure, isFatal } from "../../core/model.js";
+import { describeModel } from "../../models/model-source.js";
+import { Dispatcher, poolExecutor } from "../dispatcher.js";
+import { askProbes, probeTrials } from "../probe-formats.js";
+import { formatInfoOf, selectFormats } from "../select-formats.js";
+import { listTargets, ModelPool } from "./model-pool.js";
+import { probeSetupOf } from "./open-targets.js";
+import { checkSettings, type ScanOptions } from "./scan-options.js";
 
 export interface ProbedModel {
   model: string;
