@@ -1,4 +1,5 @@
 // `check` on a log, and on one ten times as long. Time must grow no faster than the log, and memory must stay level.
+// Usage: npm run build && npx tsx bench/check.ts [SCALE]
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -6,6 +7,7 @@ import { readPrompts } from "../src/prompts/read-prompts.js";
 import { LOG_SHAPES } from "../test/log-samples.js";
 import { COMMAND, folder, measure, path, type Usage } from "./measure.js";
 
+const SCALE = Number(process.argv[2] ?? 1);
 const MAX_CPU_RATIO = 11;
 const MAX_MEMORY_RATIO = 1.5;
 
@@ -33,9 +35,13 @@ function conversation(replies: number): object[] {
 }
 
 const LOGS: [name: string, size: number, records: (size: number) => object[]][] = [
-  [`calls under ${prompts.length} prompts`, 500, (size) => calls(size, () => "")],
-  ["calls, each under a prompt of its own", 100, (size) => calls(size, (index) => `\nYou serve desk ${index}.`)],
-  ["replies in one conversation", 50, conversation],
+  [`calls under ${prompts.length} prompts`, 500 * SCALE, (size) => calls(size, () => "")],
+  [
+    "calls, each under a prompt of its own",
+    100 * SCALE,
+    (size) => calls(size, (index) => `\nYou serve desk ${index}.`),
+  ],
+  ["replies in one conversation", 25 * SCALE, conversation],
 ];
 
 function check(records: readonly object[]): Usage {

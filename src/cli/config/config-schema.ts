@@ -29,7 +29,9 @@ export const configSchema = z
     $schema: z.string(),
     version: z.literal(1).describe("The version of this file's format. Default: 1."),
     prompts: z.array(z.string()).describe("Prompt files, folders or globs."),
-    encoding: z.string().describe("The encoding of prompt files and logs, such as windows-1251. Default: detected."),
+    encoding: z
+      .string()
+      .describe("The encoding of prompt files and logs, such as windows-1251. Default: UTF-8, else 1252."),
     models: z.array(model).describe("The models or apps to scan."),
     judges: z.array(model).describe("Models that look for paraphrase and translation."),
     rewriter: model.describe("The model that rewrites prompts when hardening."),

@@ -104,7 +104,10 @@ export function addConfigFlag(command: Command): void {
 }
 
 export function encodingOption(): Option {
-  return new Option("--encoding <label>", "the encoding of your files, such as windows-1251 (default: detected)");
+  return new Option(
+    "--encoding <label>",
+    "the encoding of your files, such as windows-1251 (default: UTF-8, else 1252)",
+  );
 }
 
 export function sealOption(): Option {

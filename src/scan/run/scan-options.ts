@@ -21,7 +21,7 @@ export type PromptInput = Omit<Prompt, "id" | "source"> & { id?: string };
 export interface ScanOptions extends CallOptions {
   /** Prompt files, folders or globs. */
   files?: readonly string[];
-  /** The encoding of those files, such as `windows-1251`. By default it is detected. */
+  /** The encoding of those files, such as `windows-1251`. By default, UTF-8 or else Windows-1252. */
   encoding?: string;
   /** Prompts given as text. */
   prompts?: readonly PromptInput[];
