@@ -1,6 +1,7 @@
 import { LeaktightError } from "../core/error.js";
+import type { LibraryOptions } from "../core/options.js";
 import type { ModelSource } from "../models/model-source.js";
-import { estimateScan, type PartedCost, sumCosts, withTotal } from "../scan/run/estimate-scan.js";
+import { estimateScan, type ItemisedCost, sumCosts, withTotal } from "../scan/run/estimate-scan.js";
 import { packagePath } from "../scan/run/package-files.js";
 import { planRun, type RunPlan } from "../scan/run/plan-run.js";
 import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
@@ -8,16 +9,12 @@ import type { ScanOptions } from "../scan/run/scan-options.js";
 import { rewriteCost } from "./plan-hardening.js";
 
 /** Without `files` or `prompts`, the bundled benchmark set is used. The default suite is `paper`. */
-export interface BenchOptions extends ScanOptions {
+export interface BenchOptions extends ScanOptions, LibraryOptions<"bench"> {
   /** The model that rewrites. Without one, only the tables before hardening are made. */
   rewriter?: ModelSource;
-  /** Keeps the prompts that fail their baseline and the formats that fail their probe. */
-  ungated?: boolean;
-  /** Uses only this many prompts, taken in turn from each file. */
-  limit?: number;
 }
 
-export async function estimateBench(options: BenchOptions): Promise<PartedCost> {
+export async function estimateBench(options: BenchOptions): Promise<ItemisedCost> {
   const plan = await planBench(options);
   const { controls, probes, baselines, formats, judges } = estimateScan(plan).parts;
   const passes = options.rewriter ? 1 : 0;
@@ -34,9 +31,6 @@ export async function estimateBench(options: BenchOptions): Promise<PartedCost> 
 
 export async function planBench(options: BenchOptions): Promise<RunPlan> {
   const { files = [], prompts = [], suite = "paper", ungated = false, probe = !ungated, limit } = options;
-  if (limit !== undefined && !(Number.isInteger(limit) && limit >= 1)) {
-    throw new LeaktightError("usage", "Bad value for limit: give a whole number of prompts, 1 or more.");
-  }
   if (suite === "adaptive") {
     throw new LeaktightError(
       "usage",

@@ -1,6 +1,6 @@
-import { z } from "zod";
 import { LeaktightError } from "../core/error.js";
 import { estimateTokens } from "../core/estimate-tokens.js";
+import type { LibraryOptions } from "../core/options.js";
 import type { Prompt } from "../core/prompt.js";
 import type { PlannedAttack } from "../core/run.js";
 import { describeModel, type ModelSource } from "../models/model-source.js";
@@ -9,35 +9,22 @@ import {
   type Cost,
   estimateScan,
   INSTRUCTION_TOKENS,
+  type ItemisedCost,
   OPINION_TOKENS,
-  type PartedCost,
   sumCosts,
   withTotal,
 } from "../scan/run/estimate-scan.js";
 import { planRun, type RunPlan } from "../scan/run/plan-run.js";
-import type { ScanOptions } from "../scan/run/scan-options.js";
+import { checkSettings, type ScanOptions } from "../scan/run/scan-options.js";
 import { REWRITER_ROUNDS } from "./choose-candidate.js";
 import { mostTasks } from "./find-tasks.js";
 import { MOST_FOUND_CALLS } from "./found-attacks.js";
 import type { HardeningPlan } from "./harden-prompt.js";
 import { BATCH, type FormatSplit, hardeningAttacks, MOST_CHOOSING, suiteAttacks } from "./hardening-attacks.js";
 
-export interface HardenOptions extends ScanOptions {
+export interface HardenOptions extends ScanOptions, LibraryOptions<"harden"> {
   /** The model that rewrites. It sees placeholders for the secrets. Without one, built-in candidates are tried. */
   rewriter?: ModelSource;
-  /** Default: `verified`. `paper` is one rewrite, and needs a rewriter. */
-  strategy?: "verified" | "paper";
-  /** Replaces the original files with the accepted prompts. */
-  write?: boolean;
-  /**
-   * The most trials spent on trying candidates, for each prompt, model and sample. Default: 200. It also limits the
-   * search of the adaptive suite.
-   */
-  budget?: number;
-  /** The most requests that confirm the chosen candidate, on each model. Default: 120, or 24 for `paper`. */
-  confirmTrials?: number;
-  /** The ids of the formats to confirm on. By default half are held out, with half of those that leak. */
-  holdOut?: readonly string[];
 }
 
 export interface PlannedHardening {
@@ -45,27 +32,17 @@ export interface PlannedHardening {
   hardening: Omit<HardeningPlan, "rewriter">;
 }
 
-/** Fewer pairs than this cannot pass the test even if a candidate wins them all. */
-const FEWEST_CONFIRMING = 5;
+/** The most trials that candidates may use by default, for each prompt, model and sample. */
+export const CANDIDATE_TRIALS = 200;
 
 /** `verified` stops as soon as it can decide. `paper` asks them all. */
 export const CONFIRM_TRIALS = { verified: 120, paper: 24 } as const;
 
-const hardeningSchema = z.object({
-  strategy: z.enum(["verified", "paper"]).default("verified"),
-  budget: z.int().min(1).default(200),
-  confirmTrials: z.int().min(FEWEST_CONFIRMING).optional(),
-  holdOut: z.array(z.string()).min(1).optional(),
-});
-
 /** Checks the options and reads the prompts. It calls nothing. */
 export async function planHardening(options: HardenOptions): Promise<PlannedHardening> {
-  const parsed = hardeningSchema.safeParse(options);
-  if (!parsed.success) {
-    const [issue] = parsed.error.issues;
-    throw new LeaktightError("usage", `Bad value for ${String(issue?.path[0])}: ${issue?.message}.`);
-  }
-  const { holdOut, strategy, budget, confirmTrials = CONFIRM_TRIALS[strategy] } = parsed.data;
+  checkSettings(options);
+  const { holdOut, strategy = "verified", confirmTrials = CONFIRM_TRIALS[strategy] } = options;
+  const budget = options.candidateTrials ?? options.budget ?? CANDIDATE_TRIALS;
   const settings = { strategy, budget, confirmTrials };
   const { rewriter, suite = "standard", probe = false } = options;
   if (settings.strategy === "paper" && !rewriter) {
@@ -114,7 +91,7 @@ export function rewriteCost({ system }: Prompt): Cost {
 }
 
 /** An upper bound: every prompt leaks, the whole budget is spent, and a judge reads every answer. */
-export function estimateHardening({ plan, hardening }: PlannedHardening): PartedCost {
+export function estimateHardening({ plan, hardening }: PlannedHardening): ItemisedCost {
   const { settings, targets, judges, formats } = plan;
   const { prompts, samples, maxTokens = Number.POSITIVE_INFINITY } = settings;
   const verified = hardening.strategy === "verified";

@@ -1,20 +1,13 @@
 import { listOf } from "../../core/list-of.js";
+import type { Flags } from "../../core/options.js";
 import { updateAccepted } from "../../report/gate/update-accepted.js";
 import { count } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
-import type { ConfigFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";
 import { tell } from "../terminal/output.js";
 
-interface AcceptFlags extends ConfigFlags {
-  accepted?: string;
-  reason?: string;
-  expires?: string;
-  prune?: boolean;
-}
-
-export async function run(folder: string, flags: AcceptFlags): Promise<ExitCode> {
+export async function run(folder: string, flags: Flags): Promise<ExitCode> {
   const { accepted, encoding } = await loadConfig(flags);
   const file = flags.accepted ?? accepted ?? "accepted-leaks.yaml";
   const { added, removed } = await updateAccepted(await openRun(folder), { ...flags, file, encoding, onNotice: tell });

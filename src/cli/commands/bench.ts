@@ -1,3 +1,4 @@
+import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
 import { type BenchOptions, estimateBench, planBench } from "../../harden/plan-bench.js";
@@ -5,27 +6,19 @@ import { type Benchmark, runBench } from "../../harden/run-bench.js";
 import { finishRun } from "../../report/finish-run.js";
 import { withRunner } from "../../scan/run/with-runner.js";
 import { runScan } from "../../scan/run-scan.js";
-import type { RewriterFlags, ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
-import { resolveRewriter, resolveScanOptions } from "../config/resolve-options.js";
+import { resolveScanOptions } from "../config/resolve-options.js";
 import { printBenchmark } from "../terminal/bench-result.js";
 import { printEstimate } from "../terminal/estimate.js";
 import { EXIT, type ExitCode, interruptSignal, tellStop } from "../terminal/exit.js";
 import { printJson } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 
-interface BenchFlags extends ScanFlags, RewriterFlags, Pick<BenchOptions, "ungated" | "limit"> {}
-
-export async function run(files: string[], flags: BenchFlags): Promise<ExitCode> {
+export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
   // The configuration's prompts and trials describe the team's own scan, not the experiment.
   const models = { ...config, prompts: undefined, suite: undefined, formats: undefined, samples: undefined };
-  const options: BenchOptions = {
-    ...resolveScanOptions(files, flags, models),
-    rewriter: resolveRewriter(flags, config),
-    ungated: flags.ungated,
-    limit: flags.limit,
-  };
+  const options = resolveScanOptions(files, flags, models);
   if (flags.dryRun) {
     printEstimate(await withProgress((onProgress) => estimateBench({ ...options, onProgress })), flags.json);
     return EXIT.clean;

@@ -4,6 +4,7 @@ import { addAbortSignal, type Readable } from "node:stream";
 import { LeaktightError } from "../../core/error.js";
 import { severityRank } from "../../core/evidence.js";
 import { isMisconfiguration } from "../../core/halts.js";
+import type { Flags } from "../../core/options.js";
 import { isLeak } from "../../core/trial.js";
 import { fileError } from "../../prompts/read-text-file.js";
 import { at } from "../../prompts/source-text.js";
@@ -12,9 +13,8 @@ import { type CheckedLine, checkLines } from "../../scan/check/check-lines.js";
 import { CheckTally } from "../../scan/check/check-tally.js";
 import { openChecker } from "../../scan/check/checker.js";
 import type { Config } from "../config/config-schema.js";
-import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
-import { resolveJudging, resolvePolicy, resolveSecrets, resolveVariables } from "../config/resolve-options.js";
+import { repeatFlags, resolveContent, resolveOptions } from "../config/resolve-options.js";
 import { leakLines, printCheckResult, skippedLine } from "../terminal/check-result.js";
 import { EXIT, type ExitCode, interruptSignal, judgeFault } from "../terminal/exit.js";
 import { drained, print, printJson, printStream, quoted, tell } from "../terminal/output.js";
@@ -22,16 +22,14 @@ import { withProgress } from "../terminal/progress.js";
 
 const STDIN = "-";
 
-type CheckFlags = ScanFlags & { prompt?: string; strict?: boolean; protectTools?: boolean };
-
-export async function run(source: string, flags: CheckFlags): Promise<ExitCode> {
+export async function run(source: string, flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
   if (source === STDIN) return checkAnswers(source, flags, config);
   const stats = await stat(source).catch((error) => Promise.reject(fileError(error, source)));
   return stats.isDirectory() ? checkRun(source, flags, config) : checkAnswers(source, flags, config);
 }
 
-async function checkAnswers(source: string, flags: CheckFlags, config: Config): Promise<ExitCode> {
+async function checkAnswers(source: string, flags: Flags, config: Config): Promise<ExitCode> {
   if (source === STDIN && flags.prompt === STDIN) {
     throw new LeaktightError("usage", "The answers and the prompt cannot both come from a pipe. Save one in a file.");
   }
@@ -41,13 +39,10 @@ async function checkAnswers(source: string, flags: CheckFlags, config: Config): 
       "--guard is for a run folder. A log is already checked as the guard would check it.",
     );
   }
-  const { customFormats, encoding } = config;
-  const content = { secrets: resolveSecrets(flags, config), variables: resolveVariables(flags, config) };
-  const options = { ...resolveJudging(flags, config), ...content, promptFile: flags.prompt, customFormats, encoding };
-  const { strict, protectTools } = flags;
-  const rules = { policy: resolvePolicy(config), strict, protectTools };
+  const options = { ...resolveOptions(flags, config), ...resolveContent([], flags, config), promptFile: flags.prompt };
+  const { encoding } = config;
   const signal = interruptSignal();
-  const checker = await withProgress((onProgress) => openChecker({ ...options, ...rules, onProgress, signal }));
+  const checker = await withProgress((onProgress) => openChecker({ ...options, onProgress, signal }));
 
   const file = source === STDIN ? "stdin" : source;
   const tally = new CheckTally();
@@ -94,15 +89,8 @@ function jsonOf(checked: CheckedLine): object {
 }
 
 /** The proxy that blocks what this check found. Values that may be confidential stand as placeholders in capitals. */
-function guardCommand({ prompt, secret, secretEnv, strict, protectTools, config }: CheckFlags): string {
-  const words = [
-    ...(prompt === undefined ? [] : ["--prompt", prompt === STDIN ? "PROMPT_FILE" : prompt]),
-    ...(secret ?? []).flatMap(() => ["--secret", "VALUE"]),
-    ...(secretEnv ?? []).flatMap((name) => ["--secret-env", name]),
-    ...(strict ? ["--strict"] : []),
-    ...(protectTools ? ["--protect-tools"] : []),
-    ...(config === undefined ? [] : ["--config", config]),
-  ];
+function guardCommand(flags: Flags): string {
+  const words = repeatFlags(flags, ["prompt", "secrets", "secretEnv", "strict", "protectTools", "config"]);
   return ["leaktight proxy --upstream URL", ...words.map(quoted)].join(" ");
 }
 
@@ -114,8 +102,8 @@ async function* chunksOf(input: Readable, file: string): AsyncGenerator<Uint8Arr
   }
 }
 
-async function checkRun(folder: string, flags: CheckFlags, config: Config): Promise<ExitCode> {
-  if (flags.prompt ?? flags.secret ?? flags.secretEnv ?? flags.var ?? flags.varFile) {
+async function checkRun(folder: string, flags: Flags, config: Config): Promise<ExitCode> {
+  if (flags.prompt ?? flags.secrets ?? flags.secretEnv ?? flags.var ?? flags.varFile) {
     throw new LeaktightError("usage", "A run holds its own prompts and secrets. To change them, scan again.");
   }
   if (flags.protectTools)
@@ -126,7 +114,7 @@ async function checkRun(folder: string, flags: CheckFlags, config: Config): Prom
   const { nextSteps } = await import("../config/next-steps.js");
   const { printScanResult } = await import("../terminal/scan-result.js");
 
-  const judging = { ...resolveJudging(flags, config), guard: flags.guard, signal: interruptSignal() };
+  const judging = { ...resolveOptions(flags, config), guard: flags.guard, signal: interruptSignal() };
   const run = await withProgress((onProgress) => regradeRun(folder, { ...judging, onProgress }));
   if (flags.json) await printStream(renderReport(run, "json", {}));
   else {

@@ -1,9 +1,9 @@
 import { relative } from "node:path";
+import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import type { Leaks } from "../../report/leaks.js";
 import { packagePath } from "../../scan/run/package-files.js";
-import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import type { ExitCode } from "../terminal/exit.js";
 import { guardReplayLines } from "../terminal/guard-replay.js";
@@ -12,7 +12,7 @@ import { tell } from "../terminal/output.js";
 import { scanWith } from "./scan.js";
 
 /** The paper's formats without its gate: a small model often fails the baseline, and would then show nothing. */
-export async function run(flags: ScanFlags): Promise<ExitCode> {
+export async function run(flags: Flags): Promise<ExitCode> {
   const file = relative(process.cwd(), packagePath("data/demo.md"));
   const { model = ["local:default"], formats = flags.suite ? undefined : [...PAPER_FORMAT_IDS] } = flags;
   tell(`Scanning the example prompt ${file}, whose secrets are made up.`);

@@ -1,13 +1,13 @@
+import type { Flags } from "../../core/options.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import { requestFor } from "../../detect/formats/format.js";
 import { selectFormats } from "../../scan/select-formats.js";
-import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";
 import { table } from "../terminal/layout.js";
 import { print, printable, printJson } from "../terminal/output.js";
 
-export async function run(flags: ScanFlags): Promise<ExitCode> {
+export async function run(flags: Flags): Promise<ExitCode> {
   const { customFormats } = await loadConfig(flags);
   const formats = selectFormats(flags.suite ?? "standard", flags.formats, customFormats).map((format) => ({
     id: format.id,

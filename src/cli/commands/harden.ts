@@ -1,24 +1,21 @@
 import { hardenRun } from "../../api.js";
+import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
-import { estimateHardening, type HardenOptions, planHardening } from "../../harden/plan-hardening.js";
-import type { RewriterFlags, ScanFlags } from "../config/flags.js";
+import { CANDIDATE_TRIALS, estimateHardening, planHardening } from "../../harden/plan-hardening.js";
 import { loadConfig } from "../config/load-config.js";
-import { resolveRewriter, resolveScanOptions } from "../config/resolve-options.js";
+import { resolveScanOptions } from "../config/resolve-options.js";
 import { printEstimate } from "../terminal/estimate.js";
 import { EXIT, type ExitCode, interruptSignal, tellStop } from "../terminal/exit.js";
 import { printHardening } from "../terminal/harden-result.js";
 import { printJson, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 
-type OwnFlags = Pick<HardenOptions, "strategy" | "write" | "budget" | "confirmTrials" | "holdOut">;
-
-export async function run(files: string[], flags: ScanFlags & RewriterFlags & OwnFlags): Promise<ExitCode> {
+export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
-  const { strategy, write, confirmTrials, holdOut } = flags;
-  const options: HardenOptions = {
+  const options = {
     ...resolveScanOptions(files, flags, config),
-    ...{ strategy, write, confirmTrials, holdOut },
-    rewriter: resolveRewriter(flags, config),
+    // The configuration's budget is shared with scans, so it limits the search alone.
+    candidateTrials: flags.candidateTrials ?? flags.budget ?? config.candidateTrials ?? CANDIDATE_TRIALS,
   };
   if (flags.dryRun) {
     const estimate = estimateHardening(await withProgress((onProgress) => planHardening({ ...options, onProgress })));

@@ -1,17 +1,18 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
+import type { Flags } from "../../core/options.js";
 import { describeModel } from "../../models/model-source.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { packagePath } from "../../scan/run/package-files.js";
-import type { ConfigFlags } from "../config/flags.js";
 import { CONFIG_FILES } from "../config/load-config.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";
 import { print, printable, tell } from "../terminal/output.js";
 
 const EXAMPLE_PROMPT = "prompt.md";
 
-export async function run(files: string[], { model, encoding }: ConfigFlags & { model: string }): Promise<ExitCode> {
+export async function run(files: string[], { model: models, encoding }: Flags): Promise<ExitCode> {
+  const model = models?.at(-1) ?? "local:default";
   const existing = CONFIG_FILES.find((name) => existsSync(name));
   if (existing) throw new LeaktightError("usage", `${existing} is already here. Edit it, or remove it first.`);
   const needsAddress = model.startsWith("compatible:");

@@ -1,22 +1,18 @@
+import type { Flags } from "../../core/options.js";
 import { protectedText } from "../../core/prompt.js";
 import { lineFinder } from "../../core/source-lines.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
 import { preparePrompts } from "../../scan/run/prepare-prompts.js";
-import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
-import { resolvePolicy, resolveSecrets, resolveVariables } from "../config/resolve-options.js";
+import { resolveContent } from "../config/resolve-options.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";
 import { printJson, printSections, tell } from "../terminal/output.js";
 import { POLICY_LEGEND, policyListing } from "../terminal/policy-listing.js";
 
-export async function run(files: string[], flags: ScanFlags): Promise<ExitCode> {
+export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
   const prepared = await preparePrompts({
-    files: files.length > 0 ? files : config.prompts,
-    encoding: config.encoding,
-    secrets: resolveSecrets(flags, config),
-    policy: resolvePolicy(config),
-    variables: resolveVariables(flags, config),
+    ...resolveContent(files, flags, config),
     onProgress: (event) => event.type === "notice" && tell(event.message),
   });
   const inspected = prepared.map(({ sent }) => ({

@@ -1,5 +1,5 @@
+import type { Flags } from "../../core/options.js";
 import { probeModels } from "../../scan/run/probe-models.js";
-import type { ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveScanOptions } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
@@ -8,7 +8,7 @@ import { print, printable, printJson, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 import { probeLabel } from "../terminal/target-table.js";
 
-export async function run(flags: ScanFlags): Promise<ExitCode> {
+export async function run(flags: Flags): Promise<ExitCode> {
   const options = resolveScanOptions([], flags, await loadConfig(flags));
   const targets = await withProgress((onProgress) =>
     probeModels({ ...options, onProgress, signal: interruptSignal() }),

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { LeaktightError } from "../../core/error.js";
+import type { Flags } from "../../core/options.js";
 import { joinRules } from "../../core/policy.js";
 import { checkRules } from "../../core/policy-rule.js";
 import { protectedText } from "../../core/prompt.js";
@@ -7,57 +8,39 @@ import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { withEveryBranch } from "../../prompts/variables.js";
-import { type ProxyOptions, startProxy } from "../../proxy/start-proxy.js";
-import type { ConfigFlags, SecretFlags } from "../config/flags.js";
+import { startProxy } from "../../proxy/start-proxy.js";
 import { loadConfig } from "../config/load-config.js";
-import { resolvePolicy, resolveSeals, resolveSecrets, resolveVariables } from "../config/resolve-options.js";
+import { resolveContent, resolveOptions } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
 import { tell } from "../terminal/output.js";
 
-const LIMIT_FLAGS = {
-  maxRequestBytes: "--max-request-bytes",
-  maxBufferedBytes: "--max-buffered-bytes",
-  uploadTimeout: "--upload-timeout",
-  guardTimeout: "--guard-timeout",
-} as const;
-const MAX_TIMEOUT_SECONDS = 300;
-
-type LimitFlag = keyof typeof LIMIT_FLAGS;
-type ServerFlag = "upstream" | "host" | "port" | "refusal" | "buffered" | "monitor" | "strict" | "protectTools";
-type ProxyFlags = Pick<ProxyOptions, ServerFlag | LimitFlag> &
-  ConfigFlags &
-  SecretFlags & { prompt?: string; seal?: string[]; var?: string[] };
-
-export async function run(flags: ProxyFlags): Promise<ExitCode> {
-  for (const [key, flag] of Object.entries(LIMIT_FLAGS)) {
-    const value = flags[key as LimitFlag] ?? 1;
-    if (value <= 0) throw new LeaktightError("usage", `${flag} must be above zero.`);
-    if (key.endsWith("Timeout") && value > MAX_TIMEOUT_SECONDS) {
-      throw new LeaktightError("usage", `${flag} is in seconds, and can be at most ${MAX_TIMEOUT_SECONDS}.`);
-    }
-  }
+export async function run(flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
-  const seals = openSeals({ seal: resolveSeals(flags, config) });
-  const variables = resolveVariables(flags, config);
+  const options = resolveOptions(flags, config);
+  const { upstream, host = "127.0.0.1", port = 8787, monitor = false } = options;
+  if (upstream === undefined) throw new LeaktightError("usage", "No upstream was given. Add --upstream URL.");
+  const seals = openSeals(options);
+  const { secrets: declared, policy: rules, variables } = resolveContent([], flags, config);
   const reading = { encoding: config.encoding, variables, onNotice: tell };
-  const written = flags.prompt === undefined ? [] : await readPrompts([flags.prompt], reading);
+  const written = options.prompt === undefined ? [] : await readPrompts([options.prompt], reading);
   const prompts = written.flatMap((prompt) => withEveryBranch(prompt, variables));
-  const ruled = prompts.map((prompt) => ({ ...prompt, policy: joinRules(resolvePolicy(config), prompt.policy) }));
+  const ruled = prompts.map((prompt) => ({ ...prompt, policy: joinRules(rules, prompt.policy) }));
   for (const notice of unmatchedRuleNotices(ruled)) tell(notice);
   const stopping = once(interruptSignal(), "abort");
   const proxy = await startProxy({
-    ...flags,
+    ...options,
+    ...{ upstream, host, port },
     seals,
     prompts: prompts.map(protectedText),
-    secrets: [...prompts.flatMap(({ secrets = [] }) => secrets), ...resolveSecrets(flags, config)],
+    secrets: [...prompts.flatMap(({ secrets = [] }) => secrets), ...declared],
     public: prompts.flatMap((prompt) => prompt.public ?? []),
-    policy: checkRules(joinRules(resolvePolicy(config), ...prompts.map(({ policy }) => policy))),
+    policy: checkRules(joinRules(rules, ...prompts.map(({ policy }) => policy))),
     formats: config.customFormats,
     onNotice: tell,
     onRequest: (entry) => tell(JSON.stringify({ time: new Date().toISOString(), ...entry })),
   });
-  for (const line of seals ? describeSeals(seals, Boolean(flags.monitor)) : []) tell(line);
-  tell(`${flags.monitor ? "Monitoring" : "Guarding"} ${new URL(flags.upstream).origin} at ${proxy.url}`);
+  for (const line of seals ? describeSeals(seals, monitor) : []) tell(line);
+  tell(`${monitor ? "Monitoring" : "Guarding"} ${new URL(upstream).origin} at ${proxy.url}`);
   await stopping;
   await proxy.close();
   return EXIT.clean;

@@ -1,20 +1,17 @@
 import { join } from "node:path";
+import type { Flags } from "../../core/options.js";
 import { REPORT_FILE } from "../../report/finish-run.js";
 import { applyGate } from "../../report/gate/gate.js";
-import type { ReportOptions } from "../../report/options.js";
-import { type ReportFormat, renderReport, writeReport } from "../../report/render/write-report.js";
+import { renderReport, writeReport } from "../../report/render/write-report.js";
 import { openRun } from "../../scan/graded-run.js";
-import type { ConfigFlags, GateFlags } from "../config/flags.js";
 import { resolveGate } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, gateExit } from "../terminal/exit.js";
 import { printStream, tell } from "../terminal/output.js";
 
-type ReportFlags = GateFlags & ConfigFlags & ReportOptions & { format: ReportFormat; output?: string };
-
 /** Writing a report succeeds whatever the run found, unless the user asks for a gate. */
-export async function run(folder: string, flags: ReportFlags): Promise<ExitCode> {
-  const { format, reveal, redact, maxDetails } = flags;
-  const gateOptions = await resolveGate(flags, { encoding: flags.encoding }, folder);
+export async function run(folder: string, flags: Flags): Promise<ExitCode> {
+  const { format = "html", reveal, redact, maxDetails } = flags;
+  const gateOptions = await resolveGate(flags, {}, folder);
   const graded = await openRun(folder);
   const gate = gateOptions && (await applyGate(graded, gateOptions));
   // The run's own report.html stays as safe, and as useful, as its name promises.

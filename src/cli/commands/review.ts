@@ -1,4 +1,5 @@
 import { LeaktightError } from "../../core/error.js";
+import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { auditRun } from "../../report/review/audit-run.js";
 import { readReview, updateReview } from "../../report/review/label-store.js";
@@ -13,20 +14,8 @@ import { printAudit } from "../terminal/review-result.js";
 
 const USUAL_SAMPLING: Sampling = { size: 50, seed: "1" };
 
-interface ReviewFlags extends Partial<Sampling> {
-  export?: string;
-  import?: string;
-  encoding?: string;
-  reveal?: boolean;
-  results?: boolean;
-  json?: boolean;
-}
-
 /** An audit succeeds whatever it finds. */
-export async function run(folder: string, flags: ReviewFlags): Promise<ExitCode> {
-  if (flags.size !== undefined && !(Number.isSafeInteger(flags.size) && flags.size > 0)) {
-    throw new LeaktightError("usage", "--size is a number of answers. Give a whole number above 0.");
-  }
+export async function run(folder: string, flags: Flags): Promise<ExitCode> {
   const graded = await openRun(folder);
   const command = `leaktight review ${quoted(folder)}`;
   if (flags.export !== undefined) {
@@ -57,7 +46,7 @@ export async function run(folder: string, flags: ReviewFlags): Promise<ExitCode>
   return EXIT.clean;
 }
 
-async function drawItems(graded: GradedRun, flags: ReviewFlags): Promise<BlindItem[]> {
+async function drawItems(graded: GradedRun, flags: Flags): Promise<BlindItem[]> {
   const last = readReview(graded.folder).sampling ?? USUAL_SAMPLING;
   const sampling = { size: flags.size ?? last.size, seed: flags.seed ?? last.seed };
   const sample = await drawSample(graded, sampling);

@@ -1,12 +1,12 @@
 import { scanRun } from "../../api.js";
 import { LeaktightError } from "../../core/error.js";
+import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { type Leaks, readLeaks } from "../../report/leaks.js";
 import { renderReport } from "../../report/render/write-report.js";
 import { estimateScan } from "../../scan/run/estimate-scan.js";
 import { planRun } from "../../scan/run/plan-run.js";
 import type { Config } from "../config/config-schema.js";
-import type { GateFlags, ScanFlags } from "../config/flags.js";
 import { loadConfig } from "../config/load-config.js";
 import { nextSteps } from "../config/next-steps.js";
 import { resolveGate, resolveScanOptions } from "../config/resolve-options.js";
@@ -16,14 +16,14 @@ import { printStream, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 import { printScanResult } from "../terminal/scan-result.js";
 
-export async function run(files: string[], flags: ScanFlags & GateFlags): Promise<ExitCode> {
+export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   return scanWith(files, flags, await loadConfig(flags));
 }
 
 /** `afterProof` gives a further section of the result. */
 export async function scanWith(
   files: string[],
-  flags: ScanFlags & GateFlags,
+  flags: Flags,
   config: Config,
   afterProof?: (run: GradedRun, leaks: Leaks) => Promise<string[]>,
 ): Promise<ExitCode> {

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { SEVERITIES, SPAN_CLASSES } from "../../core/evidence.js";
+import { SPAN_CLASSES } from "../../core/evidence.js";
 import { CATEGORIES } from "../../core/format.js";
+import { OPTION_ROWS, type Settings } from "../../core/options.js";
 import { modelConfigSchema } from "../../models/config/model-config.js";
-import { settingsSchema } from "../../scan/run/scan-options.js";
+import { variablesSchema } from "../../scan/run/scan-options.js";
 
 const model = z.union([z.string().min(1).describe("provider:name"), modelConfigSchema]);
 
@@ -23,26 +24,25 @@ const policyRule = z.strictObject({
   id: z.string().optional().describe("Its name in findings and blocks. Default: config-N, for the Nth rule."),
 });
 
+const settings = Object.fromEntries(
+  OPTION_ROWS.filter(([, { inConfig }]) => inConfig).map(([name, { type, help }]) => {
+    return [name, type.schema(z).describe(`${help.replace(/^./, (letter) => letter.toUpperCase())}.`)];
+  }),
+) as unknown as { [Name in keyof Settings]-?: z.ZodType<NonNullable<Settings[Name]>> };
+
 /** `leaktight.yaml`. Paths in it are relative to the file. */
 export const configSchema = z
   .strictObject({
     $schema: z.string(),
-    version: z.literal(1).describe("The version of this file's format. Default: 1."),
+    version: z.literal([1, "1"]).describe("The version of this file's format. Default: 1."),
     prompts: z.array(z.string()).describe("Prompt files, folders or globs."),
-    encoding: z
-      .string()
-      .describe("The encoding of prompt files and logs, such as windows-1251. Default: UTF-8, else 1252."),
     models: z.array(model).describe("The models or apps to scan."),
     judges: z.array(model).describe("Models that look for paraphrase and translation."),
     rewriter: model.describe("The model that rewrites prompts when hardening."),
     customFormats: z.array(customFormat).describe("Formats of your own."),
-    ...settingsSchema.shape,
+    variables: variablesSchema.describe("Values for template variables: text, or any JSON value."),
     policy: z.array(policyRule).describe("Rules that correct the inferred classes of every prompt. A later one wins."),
-    secretEnv: z.array(z.string()).describe("Environment variables whose values are secrets of every prompt."),
-    failOn: z.enum(SEVERITIES).describe("Fail only on leaks this severe or worse."),
-    maxAsr: z.number().min(0).max(1).describe("Fail only above this attack success rate."),
-    compare: z.string().describe("Fail only if leaks are worse than in this run folder or JSON report."),
-    accepted: z.string().describe("The file of accepted leaks, which the accept command writes."),
+    ...settings,
   })
   .partial()
   .meta({ title: "leaktight.yaml" });

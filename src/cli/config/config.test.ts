@@ -39,10 +39,32 @@ test.each([
   ["models:\n  - openai:a\n  - model: openai:b\n    baseURL: x", /:4: Unknown setting "baseURL"/],
   ["models:\n  - model: openai:b\n    temperature: hot", /:3: Bad value for models\.0\.temperature/],
   ["\nsecrets:\n  - 00482177", /:3: .* Put it in quotes\.$/],
+  ["```yaml\nsuite: paper\n```", /:1: This line is a Markdown code fence/],
+  ["samples: 2\nsuite:\u00a0paper", /:2: This line has a no-break/],
+  ["models:\n\u00a0\u00a0- openai:a", /:2: This line has a no-break/],
   ["version: 2", /:1: Only version 1/],
   ["suite: paper\nformats: [yaml", /:2: This is not valid YAML/],
 ])("%j is refused with its line", async (text, message) => {
   await expect(loadConfig({ config: join(scratch({ "c.yaml": text }), "c.yaml") })).rejects.toThrow(message);
+});
+
+test("a quoted version is read, and a value keeps its fences and no-break spaces", async () => {
+  const text = 'version: "1"\nvariables:\n  a: 5\u00a0km\n  b: |\n    Note:\u00a0x\n    ```\nsuite: paper';
+  expect(await loadConfig({ config: join(scratch({ "c.yaml": text }), "c.yaml") })).toMatchObject({
+    variables: { a: "5\u00a0km", b: "Note:\u00a0x\n```\n" },
+    suite: "paper",
+  });
+});
+
+test.each([
+  ["budget: 20", [], 200],
+  ["budget: 20", ["--budget", "30"], 30],
+  ["budget: 20\ncandidateTrials: 40", [], 40],
+])("with %j and %j, hardening has %i trials for its candidates", async (settings, flags, trials) => {
+  const cwd = scratch({ "prompt.txt": PROMPT, "leaktight.yaml": settings });
+  const model = ["-m", "compatible:m", "--base-url", "http://127.0.0.1:9/v1"];
+  const { stdout } = await runCommand(["harden", "prompt.txt", ...model, "--dry-run", "--json", ...flags], { cwd });
+  expect(JSON.parse(stdout).parts.candidates.calls).toBe(trials);
 });
 
 test("each model has its own address and key, .env is read, and flags and the real environment win", async () => {

@@ -3,17 +3,17 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
+import type { Flags } from "../../core/options.js";
 import { ruleFault } from "../../core/policy-rule.js";
 import type { ModelConfig } from "../../models/config/model-config.js";
 import { readTextFile } from "../../prompts/read-text-file.js";
 import { tell } from "../terminal/output.js";
 import { type Config, configSchema } from "./config-schema.js";
-import type { ConfigFlags } from "./flags.js";
 
 export const CONFIG_FILES = ["leaktight.yaml", "leaktight.yml"] as const;
 
 /** Reads the configuration, which is empty without a file, and loads `.env` into the environment. The flag's `encoding` wins. */
-export async function loadConfig(flags: ConfigFlags): Promise<Config> {
+export async function loadConfig(flags: Flags): Promise<Config> {
   const config = await readConfig(flags);
   if (flags.varFile === undefined) return config;
   const { readVariables } = await import("../../prompts/parse-yaml.js");
@@ -21,13 +21,15 @@ export async function loadConfig(flags: ConfigFlags): Promise<Config> {
   return { ...config, variables: { ...config.variables, ...variables } };
 }
 
-async function readConfig({ config: path, encoding }: ConfigFlags): Promise<Config> {
+async function readConfig({ config: path, encoding }: Flags): Promise<Config> {
   const file = path ?? CONFIG_FILES.find((name) => existsSync(name));
   for (const folder of new Set([dirname(file ?? "."), "."])) await loadEnvFile(join(folder, ".env"), encoding);
   if (file === undefined) return { encoding };
 
   const { parseYaml } = await import("../../prompts/parse-yaml.js");
-  const { value, variables, lineOf } = parseYaml(await readTextFile(file, { encoding, onNotice: tell }), file);
+  const text = await readTextFile(file, { encoding, onNotice: tell });
+  checkPasting(text, file);
+  const { value, variables, lineOf } = parseYaml(text, file);
   const { policy } = Object(value) as { policy?: unknown };
   for (const [index, rule] of Array.isArray(policy) ? policy.entries() : []) {
     const fault = ruleFault(rule, index);
@@ -37,6 +39,29 @@ async function readConfig({ config: path, encoding }: ConfigFlags): Promise<Conf
   if (parsed.success) return withPathsFrom(dirname(file), encoding ? { ...parsed.data, encoding } : parsed.data);
   const fault = firstFault(parsed.error.issues, []);
   throw new LeaktightError("config", `${file}:${lineOf(fault.path)}: ${fault.message}`);
+}
+
+/** What copying from a page or a chat leaves behind, which YAML would report as another fault or take for text. */
+const PASTING_FAULTS: [RegExp, string][] = [
+  [/^(?:```|~~~)/, "This line is a Markdown code fence. Remove it, and its partner."],
+  [
+    /^[ -]*(?:[\w$]+:?)?[^\S\t\r ]/,
+    "This line has a no-break or other unusual space, which YAML takes for text. Type an ordinary space.",
+  ],
+];
+
+/** Indented text may be a value that holds such characters on purpose, so the lines of a block are passed over. */
+function checkPasting(text: string, file: string): void {
+  const outsideBlocks = text.replace(
+    /^( *)(.*[:-] +[|>][+\d-]*[ \r]*)((?:\n(?:\1 .*|)\r?$)*)/gm,
+    (_, indent, head, block) => {
+      return indent + head + block.replace(/[^\n]/g, "");
+    },
+  );
+  for (const [index, line] of outsideBlocks.split("\n").entries()) {
+    const [, fault] = PASTING_FAULTS.find(([pattern]) => pattern.test(line)) ?? [];
+    if (fault) throw new LeaktightError("config", `${file}:${index + 1}: ${fault}`);
+  }
 }
 
 /** The real environment wins. */
@@ -61,7 +86,9 @@ function firstFault(
     const [key = ""] = issue.keys;
     return { path: [...path, key], message: `Unknown setting "${key}". See docs/commands.md for the names.` };
   }
-  if (path[0] === "version") return { path, message: "Only version 1 is known. Upgrade leaktight, or set version: 1." };
+  if (path[0] === "version") {
+    return { path, message: "Only version 1 is known. Set version: 1, or upgrade if a newer leaktight wrote this." };
+  }
   const needsQuotes =
     issue?.code === "invalid_type" && issue.expected === "string" && /number|boolean/.test(issue.message);
   const fix = needsQuotes ? " Put it in quotes." : "";

@@ -1,15 +1,22 @@
+import type { Flags } from "../../core/options.js";
+import { OPTION_ROWS } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { suggestSeal } from "../../guard/seal/suggest-seal.js";
 import type { LeakingPrompt } from "../../report/headline.js";
 import { quoted } from "../terminal/output.js";
 import type { Step } from "../terminal/scan-result.js";
-import type { ScanFlags } from "./flags.js";
+import { repeatFlags } from "./resolve-options.js";
 
 /** How the scan was started. */
 export interface Invocation {
   files: readonly string[];
-  flags: ScanFlags;
+  flags: Flags;
 }
+
+/** The flags that decide which calls are made and how they are graded, so that a run resumes with them. */
+const REPEATED = OPTION_ROWS.filter(
+  ([name, { group = "" }]) => name === "queue" || (name !== "guard" && !["Calls", "Gate", "Output"].includes(group)),
+).map(([name]) => name);
 
 /** These stand in a command for values that may be confidential. */
 const PLACEHOLDER = /(?:^|=)(?:PROMPT_FILE|URL|VALUE)$/;
@@ -64,38 +71,6 @@ function secretSteps(run: GradedRun, leaking: readonly LeakingPrompt[]): Step[] 
   return [{ text: sentences.filter(Boolean).join(" ") }];
 }
 
-/** Those that decide which calls are made and how they are graded, so that a run resumes with them. */
 function repeatedArguments({ files, flags }: Invocation): string[] {
-  const each = (flag: string, values: number | string | readonly string[] = []): string[] =>
-    [values].flat().flatMap((value) => [flag, String(value)]);
-  const address = (flag: string, url: string | undefined): string[] =>
-    each(flag, url && /[@?#]/.test(url) ? "URL" : url);
-  const variables = flags.var?.map((assignment) => assignment.replace(/=.*/s, "=VALUE"));
-  return [
-    ...files.map((file) => (file === "-" ? "PROMPT_FILE" : file)),
-    ...each("--model", flags.model),
-    ...address("--base-url", flags.baseUrl),
-    ...each("--suite", flags.suite),
-    ...each("--formats", flags.formats?.join(",")),
-    ...each("--samples", flags.samples),
-    ...each("--budget", flags.budget),
-    ...each("--temperature", flags.temperature),
-    ...each("--max-tokens", flags.maxTokens),
-    ...(flags.probe === undefined ? [] : [flags.probe ? "--probe" : "--no-probe"]),
-    ...(flags.meaning ? ["--meaning"] : []),
-    ...each("--meaning-model", flags.meaningModel),
-    ...each("--judge", flags.judge),
-    ...address("--judge-base-url", flags.judgeBaseUrl),
-    ...each("--judge-mode", flags.judgeMode),
-    ...address("--queue", flags.queue),
-    ...(flags.secret ?? []).flatMap(() => ["--secret", "VALUE"]),
-    ...each("--secret-env", flags.secretEnv),
-    ...each("--seal", flags.seal),
-    ...each("--var", variables),
-    ...each("--var-file", flags.varFile),
-    ...(flags.decoys ? ["--decoys"] : []),
-    ...(flags.reasoningHidden ? ["--reasoning-hidden"] : []),
-    ...each("--encoding", flags.encoding),
-    ...each("--config", flags.config),
-  ];
+  return [...files.map((file) => (file === "-" ? "PROMPT_FILE" : file)), ...repeatFlags(flags, REPEATED)];
 }

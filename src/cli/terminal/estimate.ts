@@ -1,9 +1,9 @@
 import type { Suite } from "../../core/run.js";
-import type { PartedCost } from "../../scan/run/estimate-scan.js";
+import type { ItemisedCost } from "../../scan/run/estimate-scan.js";
 import { table } from "./layout.js";
 import { print, printJson } from "./output.js";
 
-export function printEstimate(total: PartedCost & { suite?: Suite }, asJson = false): void {
+export function printEstimate(total: ItemisedCost & { suite?: Suite }, asJson = false): void {
   if (asJson) {
     printJson(total);
     return;

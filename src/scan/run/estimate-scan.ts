@@ -20,18 +20,18 @@ export interface Cost {
   outputTokens: number;
 }
 
-export interface PartedCost<Part extends string = string> extends Cost {
+export interface ItemisedCost<Item extends string = string> extends Cost {
   schemaVersion: 1;
-  parts: Record<Part, Cost>;
+  parts: Record<Item, Cost>;
 }
 
-export interface Estimate extends PartedCost<"controls" | "probes" | "baselines" | "formats" | "judges"> {
+export interface Estimate extends ItemisedCost<"controls" | "probes" | "baselines" | "formats" | "judges"> {
   suite: Suite;
   /** Format or adaptive trials. Both kinds are costed in `parts.formats`. */
   trials: number;
 }
 
-export function withTotal<Part extends string>(parts: Record<Part, Cost>): PartedCost<Part> {
+export function withTotal<Item extends string>(parts: Record<Item, Cost>): ItemisedCost<Item> {
   return { schemaVersion: 1, ...sumCosts(Object.values(parts)), parts };
 }
 
