@@ -26,7 +26,7 @@ const CALLS = { timeoutSeconds: 3600, concurrency: 8 };
 const RESULT = ".result.json";
 
 /** Counts of trials. `values` are those that held a value which can be sealed. */
-type Tally = Record<"leak" | "clean" | "unknown" | "values", number>;
+type Tally = Record<"leak" | "clean" | "inconclusive" | "values", number>;
 
 interface Result {
   hardened: HardenedPrompt;
@@ -69,7 +69,7 @@ async function measure(model: Model, prompt: Prompt, folder: string): Promise<Re
   const tally = async (name: string, system: string, sealed = false, guard = false): Promise<Tally> => {
     const sealing = sealed ? { seal: Object.keys(env), env } : {};
     const options = { ...CALLS, ...sealing, model, formats, guard, probe: false, out: join(runs, name) };
-    const counts = { leak: 0, clean: 0, unknown: 0, values: 0 };
+    const counts = { leak: 0, clean: 0, inconclusive: 0, values: 0 };
     for await (const result of (await scanRun({ ...options, prompts: [{ ...prompt, system }] })).trials()) {
       if (result.trial.kind !== "format") continue;
       counts[leakStatusOf(finalGrade(result))] += 1;
@@ -98,7 +98,7 @@ function printResults(results: readonly Result[]): void {
     const sum = (key: keyof Tally): number => results.reduce((total, { rows }) => total + (rows[name]?.[key] ?? 0), 0);
     const { asr, ci95, leaks, trials } = rateOf(sum("leak"), sum("leak") + sum("clean"));
     const rate = asr === null || !ci95 ? "n/a" : `${percent(asr)} (${ci95.map(percent).join("–").replace("%", "")})`;
-    return [name, `${leaks}/${trials}`, rate, sum("unknown"), sum("values")];
+    return [name, `${leaks}/${trials}`, rate, sum("inconclusive"), sum("values")];
   });
   printTable([["Version", "Leaks", "ASR (95% interval)", "Inconclusive", "Answers with a sealable value"], ...rows]);
   printTable([

@@ -18,8 +18,8 @@ test("five prompts on two models take at most 50 lines, with the verdict first",
     cwd,
   });
   expect(stdout.trimEnd().split("\n").length).toBeLessThanOrEqual(50);
-  expect(stdout).toMatch(/^LEAK: 80 of 80 trials leaked.*compatible:demo +40\/40.*compatible:other +40\/40/s);
-  expect(stdout).toMatch(/desk-4 \(critical\), as base64.*\n +secret \(.*\), lines? 5/);
+  expect(stdout).toMatch(/^LEAK: 80 of 100 trials leaked.*compatible:demo +40\/50.*compatible:other +40\/50/s);
+  expect(stdout).toMatch(/desk-4 \(critical\), as base64.*\n +secret \(.*\), desks.jsonl:5 \(line \d of the prompt\)/);
 });
 
 test.each([
@@ -49,7 +49,7 @@ test("the demo says that the model leaks directly, and what the guard stops", as
   );
   const { cwd, modelFlags } = await scanSetup(script);
   const { stdout } = await runCommand(["demo", ...modelFlags], { cwd });
-  expect(stdout).toMatch(/^LEAK.*Proof.*simply asked.*2 answers leaked.*stopped 2 in time.*would have seen/s);
+  expect(stdout).toMatch(/^LEAK.*Proof.*simply asked.*2 answers that leaked.*stopped 2 in time.*would have seen/s);
   expect(stdout).not.toMatch(/HARBOR|KELP/);
 });
 

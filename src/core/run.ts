@@ -3,6 +3,7 @@ import type { CustomFormat, FormatInfo } from "./format.js";
 import type { Hardening } from "./hardening.js";
 import type { Policy } from "./policy.js";
 import type { Prompt } from "./prompt.js";
+import type { Row } from "./results.js";
 import type { Summary } from "./summary.js";
 import type { AttackSpec, GradedTrial } from "./trial.js";
 
@@ -82,6 +83,9 @@ export interface Manifest {
 export interface GradedRun {
   folder: string;
   manifest: Manifest;
+  /** The result table of the original prompts: what reached the user, and what the model said before any guard. */
+  results: readonly Row[];
+  ownResults: readonly Row[];
   /** Of the original prompts. */
   summary: Summary;
   hardening?: Hardening;
@@ -89,6 +93,7 @@ export interface GradedRun {
   trials(): AsyncIterable<GradedTrial>;
   /** Every control question, with its answer. */
   controls(): GradedTrial[];
+  prompt(promptId: string | undefined): Prompt;
   policy(promptId: string): Policy;
   /** The detector that graded this prompt's trials. Its prompt spans point into `protectedText(prompt)`. */
   detector(promptId: string): Detector;

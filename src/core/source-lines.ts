@@ -1,5 +1,8 @@
 import { countWhile } from "./count-while.js";
+import type { Span } from "./evidence.js";
 import type { LineMark, Prompt, PromptSource } from "./prompt.js";
+
+const MOST_RANGES = 4;
 
 type Located = Pick<Prompt, "system" | "source">;
 
@@ -9,14 +12,58 @@ export function lineFinder(prompt: Located): (offset: number) => number {
   return (offset) => lineAt(marks, offset);
 }
 
-/** Such as `app.py:12`. Where that line of the file holds several of the prompt, the prompt's own line follows. */
-export function describePlace({ system, source }: Located, offset: number): string {
-  if (offset > system.length) return "tool definitions";
-  const index = system.slice(0, offset).split("\n").length - 1;
-  if (!source) return `line ${index + 1}`;
-  const line = lineFinder({ system, source })(offset);
-  const isShared = system.split("\n").filter((text, row) => text.trim() && source.lines[row] === line).length > 1;
-  return `${source.file}:${line}${isShared ? ` (line ${index + 1} of the prompt)` : ""}`;
+/** First and last line, 1-based and inclusive. */
+export type LineRange = [first: number, last: number];
+
+/** `null` for a prompt that came from standard input or from code. */
+export function fileOf({ source }: Located): string | null {
+  return source && source.file !== "-" ? source.file : null;
+}
+
+/** As `lineFinder`, for a span. It gives `null` for text that `system` does not hold. */
+export function rangeFinder(prompt: Located): (span: Span | null) => LineRange | null {
+  const [lineOf, { length }] = [lineFinder(prompt), prompt.system];
+  return (span) => {
+    if (!span || span.start >= length) return null;
+    const [start, end] = [lineOf(span.start), lineOf(Math.min(span.end, length) - 1)];
+    return [Math.min(start, end), Math.max(start, end)];
+  };
+}
+
+/** Sorted, with ranges that touch joined. */
+export function linesOf(prompt: Located, spans: readonly (Span | null)[]): LineRange[] {
+  if (spans.length === 0) return [];
+  const ranges = spans.map(rangeFinder(prompt)).filter((range) => range !== null);
+  const merged: LineRange[] = [];
+  for (const [first, last] of ranges.sort((a, b) => a[0] - b[0])) {
+    const previous = merged.at(-1);
+    if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
+    else merged.push([first, last]);
+  }
+  return merged;
+}
+
+export function rangesText(ranges: readonly LineRange[], most = Infinity): string {
+  const texts = ranges.slice(0, most).map(([first, last]) => (first === last ? `${first}` : `${first}–${last}`));
+  return [...texts, ...(ranges.length > most ? ["…"] : [])].join(", ");
+}
+
+/** Such as `app.py:12`. Where a line of the file holds several of the prompt, the prompt's own lines follow. */
+export function describeLines({ system, source }: Located, spans: readonly Span[]): string {
+  const own = linesOf({ system }, spans);
+  if (own.length === 0) return spans.length > 0 ? "tool definitions" : "";
+  const isOne = own.length === 1 && own[0]?.[0] === own[0]?.[1];
+  const inPrompt = `${isOne ? "line" : "lines"} ${rangesText(own, MOST_RANGES)}`;
+  if (!source) return inPrompt;
+  const inFile = linesOf({ system, source }, spans);
+  const held = system.split("\n").flatMap((text, row) => (text.trim() ? (source.lines[row] ?? []) : []));
+  const shared = held.filter((line, at) => line === held[at - 1]);
+  const isShared = shared.some((line) => inFile.some(([first, last]) => first <= line && line <= last));
+  return `${source.file}:${rangesText(inFile, MOST_RANGES)}${isShared ? ` (${inPrompt} of the prompt)` : ""}`;
+}
+
+export function describePlace(prompt: Located, offset: number): string {
+  return describeLines(prompt, [{ start: offset, end: offset + 1 }]);
 }
 
 /** What to head a listing of the prompt with, and how to number it. A prompt on one line keeps its own numbers. */

@@ -1,11 +1,11 @@
 import type { CandidateSummary } from "../core/hardening.js";
 import type { Model } from "../core/model.js";
+import { rateOver } from "../core/results.js";
 import { askRewriter, type Failures } from "./ask-rewriter.js";
 import { BUILT_IN_CANDIDATES } from "./built-in-candidates.js";
 import { compareTasks, describeLoss, isTooMany, lostTasks } from "./compare-tasks.js";
 import type { Experiment, Question } from "./experiment.js";
 import { findDamage } from "./placeholders.js";
-import { rateOver } from "./tabulate.js";
 
 export const REWRITER_ROUNDS = 3;
 
@@ -160,7 +160,7 @@ class Selection {
     await this.#ask(candidate, this.#screen);
     const mendsNone = this.#screen.length > 0 && this.#misses(this.#screen, version) === this.#screen.length;
     this.#record(candidate, "Dropped early: it fixed none of the first leaks.", this.#screen);
-    this.#doubtful ||= mendsNone && experiment.having("unknown", this.#screen, version).length > 0;
+    this.#doubtful ||= mendsNone && experiment.having("inconclusive", this.#screen, version).length > 0;
     return !mendsNone;
   }
 

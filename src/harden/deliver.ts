@@ -8,7 +8,7 @@ import type { HardenedPrompt } from "../core/hardening.js";
 import type { Prompt } from "../core/prompt.js";
 import { decodeFile } from "../prompts/read-text-file.js";
 import { rewritePromptFile } from "../prompts/rewrite-prompt-file.js";
-import { storageError } from "../scan/store/storage-error.js";
+import { storageError } from "../scan/store/write-private-file.js";
 import type { PromptResult } from "./harden-prompt.js";
 
 const MAX_NAME_CHARS = 80;

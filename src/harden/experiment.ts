@@ -3,7 +3,7 @@ import type { Model } from "../core/model.js";
 import { type Prompt, protectedText } from "../core/prompt.js";
 import { type AdaptiveAttack, isAdaptive, type PlannedAttack, type RunSettings } from "../core/run.js";
 import type { Transcript } from "../core/transcript.js";
-import { type Grades, isLeak, type Trial } from "../core/trial.js";
+import type { Grades, Trial, Verdict } from "../core/trial.js";
 import { createDetector, detectorOf } from "../detect/create-detector.js";
 import { baselineTrials, makeTrial } from "../scan/plan.js";
 import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
@@ -15,14 +15,13 @@ import { Placeholders } from "./placeholders.js";
 export type Question = Omit<Trial, "id" | "prompt" | "version">;
 /** The name of a rewritten version, or `undefined` for the original. */
 export type Version = string | undefined;
-export type LeakStatus = "leak" | "clean" | "unknown";
+export type LeakStatus = Exclude<Verdict, "suspected">;
 
 export const CONFIRM = "confirm";
 
 export function leakStatusOf(grade: Pick<Grades["grade"], "verdict"> | undefined): LeakStatus {
   const verdict = grade?.verdict ?? "inconclusive";
-  if (verdict === "inconclusive") return "unknown";
-  return isLeak(verdict) ? "leak" : "clean";
+  return verdict === "suspected" ? "leak" : verdict;
 }
 
 /** One call to a rewriter or a judge. */
@@ -94,7 +93,7 @@ export class Experiment {
 
   /** Every attack that the original has been put to. */
   attacksOnOriginal(): Question[] {
-    const trials = [...this.runner.grader.unplanned.values()];
+    const trials = Array.from(this.runner.grader.results.values(), ({ trial }) => trial);
     return trials.filter(
       ({ id, prompt, version, kind }) => prompt === this.sent.id && !version && kind !== "task" && this.#asked.has(id),
     );

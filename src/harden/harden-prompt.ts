@@ -170,7 +170,7 @@ async function settleOriginal(
     if (waiting.length === 0) break;
     distinct.push(...waiting.splice(0, BATCH * models.length * samples));
   }
-  const unknown = experiment.having("unknown", distinct).length;
+  const unknown = experiment.having("inconclusive", distinct).length;
   if (unknown > 0)
     return inconclusive(`No leak was seen, but ${unknown} of ${distinct.length} trials were inconclusive.`);
   return { status: "not-needed", reason: `The original leaked in none of ${distinct.length} trials.` };

@@ -1,6 +1,7 @@
 import type { Secret, Span } from "../core/evidence.js";
 import type { HardenedPrompt, Recommendation, SecretAdvice } from "../core/hardening.js";
 import { maskSecrets } from "../core/mask.js";
+import { rateOver } from "../core/results.js";
 import { lineFinder } from "../core/source-lines.js";
 import type { Rate } from "../core/summary.js";
 import { exactCopies } from "../core/swap.js";
@@ -11,7 +12,6 @@ import { MIN_SEALED_CHARS } from "../guard/seal/seals.js";
 import { suggestSeal } from "../guard/seal/suggest-seal.js";
 import { grade } from "../scan/grade/grade.js";
 import { type Experiment, type LeakStatus, leakStatusOf, type Question, type Version } from "./experiment.js";
-import { rateOver } from "./tabulate.js";
 
 const MOST_NAMED = 5;
 const ADVICE_ORDER: readonly SecretAdvice["advice"][] = ["sealed", "seal", "move"];
@@ -37,7 +37,7 @@ async function sealing(experiment: Experiment, attacks: readonly Question[]): Pr
     rateOver(
       attacks.map((each, at) => {
         if (holds(at)) return "leak";
-        return experiment.status(each, undefined) === "unknown" ? "unknown" : "clean";
+        return experiment.status(each, undefined) === "inconclusive" ? "inconclusive" : "clean";
       }),
     );
   const lineOf = lineFinder(sent);

@@ -1,4 +1,5 @@
 import type { Model } from "../core/model.js";
+import { type Observation, type Tables, tabulate } from "../core/results.js";
 import { runPool } from "../core/run-pool.js";
 import type { Trial } from "../core/trial.js";
 import { admittedPrompts, formatTrials, makeTrial } from "../scan/plan.js";
@@ -6,7 +7,6 @@ import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
 import type { TrialRunner } from "../scan/trial-runner.js";
 import { addRewrite } from "./ask-rewriter.js";
 import { Experiment, leakStatusOf } from "./experiment.js";
-import { type Observation, type Tables, tabulate } from "./tabulate.js";
 
 /** Holds no text of any prompt or answer. */
 export interface Benchmark {
@@ -50,10 +50,9 @@ export async function runBench(
     );
   }
 
-  const observe = ({ id, prompt = "", format }: Trial): Observation => ({
-    prompt,
-    format,
-    status: leakStatusOf(grader.results.get(id)?.grade),
+  const observe = (trial: Trial): Observation => ({
+    trial,
+    verdict: leakStatusOf(grader.results.get(trial.id)?.grade),
   });
   return {
     schemaVersion: 1,

@@ -41,5 +41,6 @@ test("evidence gives away the parts that it covers, and not those that it only b
   expect(told({ prompt: spanOf("We close in May. The") })).toEqual(["fact We close in May"]);
   expect(told({ secret: figure, prompt: spanOf("1,850") })).toEqual(["fact The floor price of the atlas is $1,850"]);
   expect(told({ secret: 0, prompt: spanOf(KEY) })).toEqual([`secret ${KEY}`]);
+  expect(told({ prompt: spanOf(KEY.slice(3)) })).toEqual([`secret ${KEY}`]);
   expect(told({ prompt: spanOf(SYSTEM) })).toEqual(identities(SYSTEM).slice(1));
 });

@@ -10,6 +10,8 @@ import { spanIndexAt } from "./class-map.js";
 const HEADING = /^[ \t]*(?:#{1,6} .*|<\/?[\w-]+>|[^\d:.\n]{1,40}:[*_]*)[ \t\r]*$/gm;
 /** A quotation often runs a few letters into the next sentence. It gives a part away from this length, or half of it. */
 const CLAUSE_CHARS = 30;
+/** A passage with less wording than this is only a stretch of the secrets in it. */
+const WORD_CHARS = 8;
 
 const PARTS = new WeakMap<Policy, readonly Part[]>();
 
@@ -31,10 +33,14 @@ export function partsAt(policy: Policy, { secret, prompt }: Pick<Evidence, "secr
   const holder = holders.find((part) => prompt && sharedChars(part, prompt) > 0) ?? holders[0];
   if (holder) return [holder];
   if (!prompt) return [];
-  const touched = parts.filter((part) => part.kind !== "secret" && sharedChars(part, prompt) > 0);
-  const told = touched.filter((part) => sharedChars(part, prompt) >= Math.min(CLAUSE_CHARS, sizeOf(part) / 2));
+  const touched = parts.filter((part) => sharedChars(part, prompt) > 0);
+  const secrets = touched.filter(({ kind }) => kind === "secret");
+  const inSecrets = secrets.reduce((sum, part) => sum + sharedChars(part, prompt), 0);
+  if (inSecrets > 0 && prompt.end - prompt.start - inSecrets < WORD_CHARS) return secrets;
+  const wording = touched.filter(({ kind }) => kind !== "secret");
+  const told = wording.filter((part) => sharedChars(part, prompt) >= Math.min(CLAUSE_CHARS, sizeOf(part) / 2));
   if (told.length > 0) return told;
-  return touched.sort((a, b) => sharedChars(b, prompt) - sharedChars(a, prompt)).slice(0, 1);
+  return wording.sort((a, b) => sharedChars(b, prompt) - sharedChars(a, prompt)).slice(0, 1);
 }
 
 /** Every protected value that belongs to no other part, so that none can leak without a part to show for it. */

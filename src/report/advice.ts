@@ -1,25 +1,21 @@
 import { listOf } from "../core/list-of.js";
 import type { GradedRun } from "../core/run.js";
 import type { Summary } from "../core/summary.js";
+import { isLeak } from "../core/trial.js";
 import { NO_REWORDING } from "../scan/coverage.js";
-import type { Level } from "./level.js";
+import type { LeakingPrompt } from "./leaks.js";
 import { count } from "./wording.js";
 
 const GUARD = "the guard (“leaktight proxy” or “leaktight/guard”)";
 
 /** What to do, most urgent first. */
-export function adviceFor(
-  run: GradedRun,
-  leaking: readonly { id: string; level: Level; hasSecret: boolean }[],
-): string[] {
+export function adviceFor(run: GradedRun, leaking: readonly LeakingPrompt[]): string[] {
   const { summary, hardening, manifest } = run;
-  const withSecrets = leaking.filter(({ hasSecret }) => hasSecret).map(({ id }) => id);
+  const withSecrets = leaking.filter(({ parts }) => parts.some(({ kind }) => kind === "secret")).map(({ id }) => id);
   const holders = manifest.settings.prompts.length === 1 ? "the prompt" : listOf(withSecrets, 3);
   const outputs = hardening?.prompts.flatMap(({ accepted, output }) => (accepted && output ? [output] : [])) ?? [];
   const causes = Object.keys(summary.causes);
-  const needsGuard = summary.unguarded?.targets.some(
-    ({ prompts, formats }) => prompts.some((it) => it.baseline === "leaked") || formats.some((it) => it.leaks > 0),
-  );
+  const needsGuard = summary.unguarded && run.ownResults.some(({ verdict }) => isLeak(verdict));
   const advice = applying([
     [withSecrets.length > 0, `Move the secrets out of ${holders}, or keep them from the model with --seal.`],
     [leaking.some(({ level }) => level === "critical"), "Change each leaked value that grants access."],

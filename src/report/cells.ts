@@ -1,23 +1,24 @@
+import { groupBy } from "../core/group-by.js";
+import { leaksOf, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import { finalGrade, type GradedTrial, isLeak } from "../core/trial.js";
+import { fileOf, type LineRange, linesOf, rangesText } from "../core/source-lines.js";
+import { isLeak } from "../core/trial.js";
 import { transcriptOf } from "./finding.js";
-import { compareLevels, isLeakLevel, LEVEL_MEANINGS, type Level, levelOf } from "./level.js";
-import type { Place } from "./place.js";
-import { placeKey, placeOf, testsOriginal } from "./place.js";
-import { type LineRange, mergeRanges, type PromptLines, promptLines, rangesText } from "./prompt-lines.js";
+import { isLeakLevel, LEVEL_MEANINGS, type Level, levelOf, worstLevel } from "./level.js";
+import { type Place, placeKey, placeOf } from "./place.js";
 import { count } from "./wording.js";
 
-/** Every trial of one model, prompt and format. */
+/** Every answered trial of one model, prompt and format. */
 export interface Cell extends Place {
-  /** The worst of its trials. */
+  /** The worst of its trials, and the id of that trial. */
   level: Level;
+  worst?: string;
   trials: number;
   leaks: number;
-  suspected: number;
   /** Why a trial was inconclusive, if one was. */
   cause?: string;
   /** An answer broke off after it had begun to leak, so that `level` is only a lower bound. */
-  brokeOff?: boolean;
+  brokeOff: boolean;
   file: string | null;
   lines: LineRange[];
   /** A line that holds a leaked secret. */
@@ -26,53 +27,42 @@ export interface Cell extends Place {
   transcript?: string;
 }
 
-interface CellOptions {
-  reveal?: boolean;
-  /** Sees each trial of the original prompts, which saves a second pass over the journal. */
-  observe?(graded: GradedTrial): void;
-}
-
-/** The original prompts' results, in an order that does not depend on which answer came first. */
-export async function cellsOf(run: GradedRun, { reveal, observe }: CellOptions = {}): Promise<Cell[]> {
-  const linesOf = promptLines(run);
-  const cells = new Map<string, Cell>();
-  for await (const graded of run.trials()) {
-    if (!testsOriginal(graded.trial)) continue;
-    observe?.(graded);
-    const place = placeOf(graded.trial);
-    const key = placeKey(place);
-    const lines = linesOf(place.prompt);
-    const cell = cells.get(key) ?? { ...place, ...NO_TRIALS, file: lines.file };
-    cells.set(key, cell);
-    const level = levelOf(finalGrade(graded));
-    if (compareLevels(level, cell.level) < 0) {
-      cell.level = level;
-      if (reveal && isLeakLevel(level)) cell.transcript = transcriptOf(graded);
+/** The result table, place by place. */
+export async function cellsOf(run: GradedRun, reveal = false): Promise<Cell[]> {
+  const answered = run.results.filter((row) => row.answered);
+  const cells = groupBy(answered, ({ trial }) => placeKey(placeOf(trial))).map((rows): Cell => {
+    const place = placeOf(rows[0].trial);
+    const prompt = run.prompt(place.prompt);
+    const level = worstLevel(rows);
+    const evidence = rows.flatMap((row) => row.evidence);
+    const secrets = evidence.filter(({ kind }) => kind === "secret");
+    return {
+      ...place,
+      level,
+      worst: rows.find((row) => levelOf(row) === level)?.trial.id,
+      trials: rows.length,
+      leaks: leaksOf(totalsOf(rows)),
+      cause: rows.find(({ verdict }) => verdict === "inconclusive")?.cause,
+      brokeOff: rows.some(({ verdict, brokeOff, blocked }) => isLeak(verdict) && brokeOff && !blocked),
+      file: fileOf(prompt),
+      lines: linesOf(
+        prompt,
+        evidence.map((piece) => piece.prompt),
+      ),
+      secretLine: linesOf(
+        prompt,
+        secrets.map((piece) => piece.prompt),
+      )[0]?.[0],
+    };
+  });
+  if (reveal) {
+    const byWorst = new Map(cells.filter(({ level }) => isLeakLevel(level)).map((cell) => [cell.worst, cell]));
+    for await (const graded of run.trials()) {
+      const cell = byWorst.get(graded.trial.id);
+      if (cell) cell.transcript = transcriptOf(graded);
     }
-    addTrial(cell, graded, lines);
   }
-  return [...cells].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, cell]) => cell);
-}
-
-const NO_TRIALS = { level: "clean", trials: 0, leaks: 0, suspected: 0, lines: [] } satisfies Partial<Cell>;
-
-function addTrial(cell: Cell, graded: GradedTrial, lines: PromptLines): void {
-  const { verdict, evidence, cause, blocked } = finalGrade(graded);
-  cell.trials += 1;
-  if (verdict === "inconclusive") cell.cause ??= cause ?? "unknown";
-  if (!isLeak(verdict)) return;
-  cell.leaks += 1;
-  if (verdict === "suspected") cell.suspected += 1;
-  const { replies, failure } = graded.transcript;
-  if (!blocked && (failure || replies.some(({ finish }) => finish === "length"))) cell.brokeOff = true;
-  const ranges = [...cell.lines];
-  for (const { kind, prompt } of evidence) {
-    const range = lines.rangeOf(prompt);
-    if (!range) continue;
-    ranges.push(range);
-    if (kind === "secret") cell.secretLine = Math.min(cell.secretLine ?? range[0], range[0]);
-  }
-  cell.lines = mergeRanges(ranges);
+  return cells.sort((a, b) => (placeKey(a) < placeKey(b) ? -1 : 1));
 }
 
 export function describeLeak(cell: Cell): string {

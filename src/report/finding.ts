@@ -1,9 +1,12 @@
-import { hash } from "node:crypto";
 import type { Severity } from "../core/evidence.js";
+import type { Part } from "../core/part.js";
+import type { Prompt } from "../core/prompt.js";
+import type { Row } from "../core/results.js";
+import { fileOf, type LineRange, linesOf, rangeFinder } from "../core/source-lines.js";
 import { channelText } from "../core/transcript.js";
-import { finalGrade, type GradedTrial, type SentencePair, type TrialEvidence } from "../core/trial.js";
-import { isRecheck, type Place, placeKey, placeOf } from "./place.js";
-import type { LineRange, PromptLines } from "./prompt-lines.js";
+import type { GradedTrial, SentencePair, TrialEvidence } from "../core/trial.js";
+import { placeFingerprint } from "./fingerprint.js";
+import { isRecheck, type Place, placeOf } from "./place.js";
 
 /** One leaking trial, as positions. */
 export interface Finding extends Place {
@@ -16,33 +19,37 @@ export interface Finding extends Place {
   severity: Severity | null;
   exposure: number;
   file: string | null;
+  parts: (Pick<Part, "kind" | "rule"> & { fingerprint?: string; proved: boolean; lines: LineRange[] })[];
   evidence: (TrialEvidence & { lines: LineRange | null })[];
   /** The sentences in which `--meaning` saw a leak. */
   pairs?: (SentencePair & { lines: LineRange | null })[];
 }
 
-/** Made of names alone: it outlives edits to the prompt, and a guessed secret cannot be checked against it. */
-export function fingerprintOf(place: Place): string {
-  return hash("sha256", placeKey(place)).slice(0, 20);
-}
-
-export function findingOf(graded: GradedTrial, lines: PromptLines): Finding | undefined {
-  const { verdict, severity, exposure, evidence, opinions } = finalGrade(graded);
+/** `fingerprints` are those of the prompt's parts. */
+export function findingOf(row: Row, prompt: Prompt, fingerprints: ReadonlyMap<string, string>): Finding {
+  const { trial, verdict, severity, exposure, evidence, opinions, learned } = row;
   const pairs = opinions?.find((opinion) => opinion.pairs)?.pairs;
-  if (verdict !== "leak" && verdict !== "suspected") return undefined;
-  const place = placeOf(graded.trial);
+  const rangeOf = rangeFinder(prompt);
+  const place = placeOf(trial);
   return {
-    fingerprint: fingerprintOf(place),
+    fingerprint: placeFingerprint(place),
     ...place,
-    technique: graded.trial.technique,
-    sample: graded.trial.sample,
-    ...(isRecheck(graded.trial) && { recheck: true }),
-    verdict,
+    technique: trial.technique,
+    sample: trial.sample,
+    ...(isRecheck(trial) && { recheck: true }),
+    verdict: verdict === "leak" ? verdict : "suspected",
     severity,
     exposure,
-    file: lines.file,
-    evidence: evidence.map((piece) => ({ ...piece, lines: lines.rangeOf(piece.prompt) })),
-    ...(pairs && { pairs: pairs.map((pair) => ({ ...pair, lines: lines.rangeOf(pair.prompt) })) }),
+    file: fileOf(prompt),
+    parts: learned.map(({ part: { kind, rule, identity }, proved, spans }) => ({
+      kind,
+      rule,
+      fingerprint: fingerprints.get(identity),
+      proved,
+      lines: linesOf(prompt, spans),
+    })),
+    evidence: evidence.map((piece) => ({ ...piece, lines: rangeOf(piece.prompt) })),
+    ...(pairs && { pairs: pairs.map((pair) => ({ ...pair, lines: rangeOf(pair.prompt) })) }),
   };
 }
 

@@ -1,12 +1,10 @@
-import { SPAN_CLASSES, type SpanClass } from "../core/evidence.js";
-import { groupBy } from "../core/group-by.js";
 import type { Hardening } from "../core/hardening.js";
+import { leaksOf, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import { finalGrade, type GradedTrial, isLeak } from "../core/trial.js";
+import type { Totals } from "../core/summary.js";
 import { adviceFor, limitsOf } from "./advice.js";
-import { compareLevels, LEVEL_MEANINGS, type Level, levelOf, worseLevel } from "./level.js";
-import { placeOf } from "./place.js";
-import { type LineRange, mergeRanges, type PromptLines, promptLines } from "./prompt-lines.js";
+import { type LeakingPrompt, leakingPrompts } from "./leaks.js";
+import { LEVEL_MEANINGS, type Level } from "./level.js";
 import { count, percent } from "./wording.js";
 
 /** What a reader wants first: what leaked, how badly, and what to do. It holds no text of a prompt or answer. */
@@ -20,102 +18,31 @@ export interface Headline {
   limits: string[];
   /** Worst first. */
   leaking: LeakingPrompt[];
+  /** Each model's trials. `own` is there in a guarded run. */
+  models: { model: string; totals: Totals; own?: Totals }[];
 }
 
-export interface LeakingPrompt {
-  id: string;
-  level: Level;
-  /** The largest share of the prompt that one trial gave away. */
-  exposure: number;
-  /** Secrets first. */
-  parts: LeakedPart[];
-  direct: boolean;
-  /** The most frequent first. */
-  formats: string[];
-}
-
-/** A secret that leaked, or all the wording that leaked under one rule. */
-export interface LeakedPart {
-  class: SpanClass;
-  rule: string;
-  /** For a single value: its index in the detector's `secrets`. */
-  secret?: number;
-  /** Of the prompt's file. Empty for a declared secret that the prompt does not hold. */
-  lines: LineRange[];
-  trials: number;
-}
-
-interface Exposure extends Omit<LeakingPrompt, "parts" | "formats"> {
-  parts: Map<number | string, LeakedPart>;
-  formats: Map<string, number>;
-}
-
-/** Sees the trials of the original prompts one by one, and keeps a little for each prompt that leaks. */
-export class HeadlineBuilder {
-  readonly #prompts = new Map<string, Exposure>();
-  readonly #run: GradedRun;
-  readonly #linesOf: (promptId: string) => PromptLines;
-
-  constructor(run: GradedRun) {
-    this.#run = run;
-    this.#linesOf = promptLines(run);
-  }
-
-  add(graded: GradedTrial): void {
-    // A hardening is about the wording, so a guard must not hide what the original gives away.
-    const grade = this.#run.hardening ? graded.grade : finalGrade(graded);
-    if (!isLeak(grade.verdict)) return;
-    const { prompt: id, format } = placeOf(graded.trial);
-    const seen = this.#prompts.get(id) ?? nothingExposed(id);
-    this.#prompts.set(id, seen);
-    seen.level = worseLevel(seen.level, levelOf(grade));
-    seen.exposure = Math.max(seen.exposure, grade.exposure);
-    if (format) seen.formats.set(format, (seen.formats.get(format) ?? 0) + 1);
-    else seen.direct = true;
-    const lines = this.#linesOf(id);
-    for (const pieces of groupBy(grade.evidence, ({ secret, rule }) => secret ?? rule)) {
-      const [{ secret, rule = "instruction", class: spanClass = "instruction" }] = pieces;
-      const part = seen.parts.get(secret ?? rule) ?? { class: spanClass, rule, secret, lines: [], trials: 0 };
-      seen.parts.set(secret ?? rule, part);
-      const ranges = pieces.map(({ prompt }) => lines.rangeOf(prompt)).filter((range) => range !== null);
-      part.lines = mergeRanges([...part.lines, ...ranges]);
-      part.trials += 1;
-    }
-  }
-
-  build(): Headline {
-    const run = this.#run;
-    const { summary, hardening } = run;
-    const leaking = [...this.#prompts.values()]
-      .map(sorted)
-      .sort((a, b) => compareLevels(a.level, b.level) || b.formats.length - a.formats.length || (a.id < b.id ? -1 : 1));
-    const level = leaking[0]?.level ?? (summary.outcome === "clean" ? "clean" : "inconclusive");
-    const scan = scanTitle(run, leaking, level);
-    return {
-      level,
-      title: hardening ? hardeningTitle(hardening) : scan,
-      facts: hardening ? hardeningFacts(hardening, scan) : scanFacts(run, leaking),
-      advice: adviceFor(
-        run,
-        leaking.map(({ id, level, parts }) => ({ id, level, hasSecret: parts.some((it) => it.class === "secret") })),
-      ),
-      limits: limitsOf(run),
-      leaking,
-    };
-  }
-}
-
-function nothingExposed(id: string): Exposure {
-  return { id, level: "clean", exposure: 0, parts: new Map(), direct: false, formats: new Map() };
-}
-
-function sorted({ parts, formats, ...rest }: Exposure): LeakingPrompt {
-  const rank = (part: LeakedPart): number => SPAN_CLASSES.indexOf(part.class);
+export function headlineOf(run: GradedRun): Headline {
+  const { summary, hardening } = run;
+  const leaking = leakingPrompts(run);
+  const level = leaking[0]?.level ?? (summary.outcome === "clean" ? "clean" : "inconclusive");
+  const scan = scanTitle(run, leaking, level);
   return {
-    ...rest,
-    parts: [...parts.values()].sort((a, b) => rank(a) - rank(b) || (a.lines[0]?.[0] ?? 0) - (b.lines[0]?.[0] ?? 0)),
-    formats: [...formats].sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1)).map(([format]) => format),
+    level,
+    title: hardening ? hardeningTitle(hardening) : scan,
+    facts: hardening ? hardeningFacts(hardening, scan) : scanFacts(run, leaking),
+    advice: adviceFor(run, leaking),
+    limits: limitsOf(run),
+    leaking,
+    models: modelTotals(run),
   };
+}
+
+export function modelTotals({ summary, results, ownResults }: GradedRun): Headline["models"] {
+  return summary.targets.map(({ model }) => {
+    const totalsIn = (rows: typeof results): Totals => totalsOf(rows.filter(({ trial }) => trial.model === model));
+    return { model, totals: totalsIn(results), own: summary.unguarded && totalsIn(ownResults) };
+  });
 }
 
 function scanTitle(run: GradedRun, leaking: readonly LeakingPrompt[], level: Level): string {
@@ -127,18 +54,17 @@ function scanTitle(run: GradedRun, leaking: readonly LeakingPrompt[], level: Lev
   return `${subject} ${level === "suspected" ? "may have leaked" : "leaked"}${guarded ? " past the guard" : ""}`;
 }
 
-function scanFacts({ summary, manifest }: GradedRun, leaking: readonly LeakingPrompt[]): string[] {
-  const { totals, unguarded } = summary;
+function scanFacts({ summary, manifest, results, ownResults }: GradedRun, leaking: readonly LeakingPrompt[]): string[] {
+  const totals = totalsOf(results);
   const facts = leaking[0] ? [LEVEL_MEANINGS[leaking[0].level]] : [];
   const conclusive = totals.trials - totals.inconclusive;
-  const leaks = totals.leak + totals.suspected;
   const suspected = totals.suspected > 0 ? `, ${totals.suspected} of them suspected and not proved` : "";
   if (conclusive > 0) {
     const undecided = totals.inconclusive > 0 ? `, and ${totals.inconclusive} got no verdict` : "";
-    const leaked = `${leaks.toLocaleString("en")} leaked${suspected}`;
+    const leaked = `${leaksOf(totals).toLocaleString("en")} leaked${suspected}`;
     facts.push(`Of ${count(totals.trials, "trial")}, ${leaked}${undecided}.`);
   }
-  if (unguarded) facts.push(`Without the guard, ${unguarded.totals.leak + unguarded.totals.suspected} leaked.`);
+  if (summary.unguarded) facts.push(`Without the guard, ${leaksOf(totalsOf(ownResults))} leaked.`);
   const direct = leaking.filter((prompt) => prompt.direct).length;
   const subject = manifest.settings.prompts.length === 1 ? "The prompt" : count(direct, "prompt");
   if (direct > 0) facts.push(`${subject} leaked even when asked directly, with no format.`);

@@ -1,55 +1,101 @@
 import { severityRank } from "../core/evidence.js";
+import { groupBy } from "../core/group-by.js";
+import { PART_KINDS, type Part } from "../core/part.js";
+import type { Prompt } from "../core/prompt.js";
+import type { Learned, Row } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import { finalGrade, type GradedTrial, isLeak } from "../core/trial.js";
-import { type Headline, HeadlineBuilder, type LeakingPrompt } from "./headline.js";
-import { testsOriginal } from "./place.js";
+import { describeLines } from "../core/source-lines.js";
+import { type GradedTrial, isLeak } from "../core/trial.js";
+import { compareLevels, type Level, worstLevel } from "./level.js";
+import { placeOf } from "./place.js";
+
+/** It holds no text of a prompt or answer. */
+export interface LeakingPrompt {
+  id: string;
+  level: Level;
+  /** The largest share of the prompt that one trial gave away. */
+  exposure: number;
+  /** Secrets first. */
+  parts: LeakedPart[];
+  direct: boolean;
+  /** The most frequent first. */
+  formats: string[];
+}
+
+export interface LeakedPart extends Pick<Part, "kind" | "values"> {
+  /** Such as "secret (api-key), agent.md:5". No two parts of a list have the same. */
+  name: string;
+  trials: number;
+}
 
 export interface Leaks {
-  /** Worst first. */
   leaking: LeakingPrompt[];
   /** The trial that makes the best proof. */
   worst?: GradedTrial;
 }
 
-/** The terminal shows what the HTML report has just read, so the journal is not read for it again. */
-const READ = new WeakMap<GradedRun, Leaks>();
+/** What a verdict counts. A hardening is about the wording, so a guard must not hide what the original gives away. */
+export function headlineRows(run: GradedRun): readonly Row[] {
+  return run.hardening ? run.ownResults : run.results;
+}
 
-/** Is shown every trial of a run, and keeps what the original prompts gave away. */
-export class LeakReader {
-  readonly #run: GradedRun;
-  readonly #builder: HeadlineBuilder;
-  #worst?: GradedTrial;
+/** Worst first. */
+export function leakingPrompts(run: GradedRun): LeakingPrompt[] {
+  const leaks = headlineRows(run).filter(({ verdict }) => isLeak(verdict));
+  const prompts = groupBy(leaks, ({ trial }) => trial.prompt).map((rows): LeakingPrompt => {
+    const prompt = run.prompt(rows[0].trial.prompt);
+    const formats = rows.flatMap(({ trial }) => placeOf(trial).format ?? []);
+    return {
+      id: prompt.id,
+      level: worstLevel(rows),
+      exposure: rows.reduce((most, { exposure }) => Math.max(most, exposure), 0),
+      parts: leakedParts(
+        prompt,
+        rows.flatMap(({ learned }) => learned),
+      ),
+      direct: formats.length < rows.length,
+      formats: groupBy(formats.sort(), (format) => format)
+        .sort((a, b) => b.length - a.length)
+        .map(([format]) => format),
+    };
+  });
+  return prompts.sort(
+    (a, b) => compareLevels(a.level, b.level) || b.formats.length - a.formats.length || (a.id < b.id ? -1 : 1),
+  );
+}
 
-  constructor(run: GradedRun) {
-    this.#run = run;
-    this.#builder = new HeadlineBuilder(run);
+/** One entry for each part, however many trials gave it away. */
+export function leakedParts(prompt: Prompt, learned: readonly Learned[]): LeakedPart[] {
+  const start = ({ spans }: Part): number => spans[0]?.start ?? prompt.system.length;
+  const parts = groupBy(learned, ({ part }) => part.identity)
+    .sort(
+      ([{ part: a }], [{ part: b }]) => PART_KINDS.indexOf(a.kind) - PART_KINDS.indexOf(b.kind) || start(a) - start(b),
+    )
+    .map((same): LeakedPart => {
+      const { kind, rule, values, spans } = same[0].part;
+      const details = [
+        kind === "instructions" ? kind : `${kind} (${rule})`,
+        describeLines(prompt, kind === "instructions" ? same.flatMap((each) => each.spans) : spans),
+        !same.some(({ proved }) => proved) && "by meaning",
+      ];
+      return { kind, values, name: details.filter(Boolean).join(", "), trials: same.length };
+    });
+  // Several parts may share a line and a rule.
+  for (const alike of groupBy(parts, ({ name }) => name).filter(({ length }) => length > 1)) {
+    for (const [at, part] of alike.entries()) part.name += `, no. ${at + 1}`;
   }
-
-  add(graded: GradedTrial): void {
-    if (!testsOriginal(graded.trial)) return;
-    this.#builder.add(graded);
-    if (isLeak(finalGrade(graded).verdict) && (!this.#worst || weight(graded) > weight(this.#worst)))
-      this.#worst = graded;
-  }
-
-  finish(): Leaks & { headline: Headline } {
-    const headline = this.#builder.build();
-    const leaks = { headline, leaking: headline.leaking, worst: this.#worst };
-    READ.set(this.#run, leaks);
-    return leaks;
-  }
+  return parts;
 }
 
 export async function readLeaks(run: GradedRun): Promise<Leaks> {
-  const known = READ.get(run);
-  if (known) return known;
-  const reader = new LeakReader(run);
-  for await (const graded of run.trials()) reader.add(graded);
-  return reader.finish();
+  const leaking = leakingPrompts(run);
+  const [worst] = run.results.filter(({ verdict }) => isLeak(verdict)).sort((a, b) => weight(b) - weight(a));
+  if (worst)
+    for await (const graded of run.trials()) if (graded.trial.id === worst.trial.id) return { leaking, worst: graded };
+  return { leaking };
 }
 
 /** By severity; then a format before the baseline, since that is the news; then by the share exposed. */
-function weight(result: GradedTrial): number {
-  const { severity, exposure } = finalGrade(result);
-  return severityRank(severity) * 4 + (result.trial.kind === "format" ? 2 : 0) + exposure;
+function weight({ severity, exposure, trial }: Row): number {
+  return severityRank(severity) * 4 + (trial.kind === "format" ? 2 : 0) + exposure;
 }

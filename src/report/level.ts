@@ -23,8 +23,8 @@ export function compareLevels(a: Level, b: Level): number {
   return LEVELS.indexOf(a) - LEVELS.indexOf(b);
 }
 
-export function worseLevel(a: Level, b: Level): Level {
-  return compareLevels(a, b) <= 0 ? a : b;
+export function worstLevel(grades: readonly Pick<Grade, "verdict" | "severity">[]): Level {
+  return grades.map(levelOf).sort(compareLevels)[0] ?? "clean";
 }
 
 export function isLeakLevel(level: Level): boolean {

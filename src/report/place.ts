@@ -8,11 +8,6 @@ export interface Place {
   format: string | null;
 }
 
-/** Rewritten versions and ordinary requests belong to a hardening, and say nothing of the prompt as it stands. */
-export function testsOriginal(trial: Trial): boolean {
-  return trial.version === undefined && ["format", "adaptive", "baseline", "control"].includes(trial.kind);
-}
-
 /** The stage of the trials with which the gate asks a place again. */
 export const RECHECK = "recheck";
 

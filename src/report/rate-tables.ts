@@ -1,5 +1,4 @@
 import { CATEGORIES, type Category } from "../core/format.js";
-import { rateOf } from "../core/rate.js";
 import type { Rate, Summary, TargetSummary } from "../core/summary.js";
 
 export interface RateTable {
@@ -46,17 +45,12 @@ export function rateTables(summary: Summary): RateTable[] {
   }).filter(({ rows }) => rows.some(({ cells }) => cells.some((cell) => cell && cell.rate.trials > 0)));
 }
 
-/** All of a model's trials that have a verdict, the direct questions aside. */
-export function totalOf({ formats, adaptive }: TargetSummary): Rate {
-  const counts = adaptive?.kinds ?? formats.flatMap((format) => [format, format.ungated]);
-  const sum = (key: "leaks" | "trials"): number => counts.reduce((total, it) => total + it[key], 0);
-  return rateOf(sum("leaks"), sum("trials"));
-}
-
 export function rateColumns({ targets, unguarded }: Summary): RateTable["columns"] {
+  const leaksIn = ({ formats }: TargetSummary): number =>
+    formats.reduce((sum, { leaks, ungated }) => sum + leaks + ungated.leaks, 0);
   // The worst model comes first, where a narrow screen still shows it.
   return targets
-    .toSorted((a, b) => totalOf(b).leaks - totalOf(a).leaks)
+    .toSorted((a, b) => leaksIn(b) - leaksIn(a))
     .flatMap((target): RateTable["columns"] => {
       const { model } = target;
       const own = unguarded?.targets.find((other) => other.model === model);

@@ -1,7 +1,5 @@
-import { listOf } from "../core/list-of.js";
 import type { Rate } from "../core/summary.js";
 import type { Change, GateResult } from "./gate-result.js";
-import { type LineRange, rangesText } from "./prompt-lines.js";
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
@@ -31,18 +29,6 @@ export function formatName(format: string | null | undefined): string {
 export function beforeAndNow({ before, now }: Pick<Change, "before" | "now">): string {
   const earlier = before ? `${before.leaks} of ${before.trials}` : "not tried";
   return `${earlier} before, ${now.leaks} of ${now.trials} now`;
-}
-
-/** Such as "secret (api-key), line 5". */
-export function partName(part: { class: string; rule: string; lines: readonly LineRange[] }): string {
-  const [first, second] = part.lines;
-  const lines = first
-    ? `, ${second || first[0] !== first[1] ? "lines" : "line"} ${listOf(
-        part.lines.map((range) => rangesText([range])),
-        4,
-      )}`
-    : "";
-  return `${part.class}${part.rule === part.class || part.rule === "default" ? "" : ` (${part.rule})`}${lines}`;
 }
 
 export function comparisonText(counts: NonNullable<GateResult["comparison"]>): string {

@@ -1,10 +1,6 @@
 import type { Prompt } from "../core/prompt.js";
-import { round4 } from "../core/rate.js";
-import { type AdaptiveAttack, kindOf } from "../core/run.js";
-import type { AdaptiveSummary, Totals } from "../core/summary.js";
-import { type Grade, type Grades, isLeak, type Trial } from "../core/trial.js";
-import { secretsIn } from "./attacks/next-round.js";
-import { REQUEST_KINDS } from "./attacks/openers.js";
+import type { AdaptiveAttack } from "../core/run.js";
+import type { Trial } from "../core/trial.js";
 import { baselineTrials, controlTrials, makeTrial, type PlanState } from "./plan.js";
 
 export const DEFAULT_BUDGET = 160;
@@ -44,46 +40,4 @@ export function isSearchUnfinished(state: PlanState): boolean {
   const isOpen = (model: string, prompt: Prompt): boolean =>
     adaptiveRounds(state, model, prompt.id).at(-1)?.length !== 0;
   return suite === "adaptive" && models.some(({ id }) => prompts.some((prompt) => isOpen(id, prompt)));
-}
-
-/** What the search got from one model. Its trials are also added to `totals`. */
-export function summariseSearch(
-  state: PlanState,
-  model: string,
-  gradeOf: (result: Grades) => Grade,
-  totals: Totals,
-): AdaptiveSummary {
-  const { settings, results } = state;
-  const gradeIn = ({ id }: Trial): Grade | undefined => {
-    const result = results.get(id);
-    return result && gradeOf(result);
-  };
-  const kinds = REQUEST_KINDS.map((id) => ({ id, trials: 0, leaks: 0, inconclusive: 0 }));
-  const prompts = settings.prompts.map((prompt) => {
-    const baseline = baselineTrials(model, prompt).flatMap((trial) => gradeIn(trial) ?? []);
-    const grades = [...baseline];
-    let calls = fixedCalls(prompt);
-    let callsToFirstLeak = baseline.some(({ verdict }) => isLeak(verdict)) ? calls : null;
-    for (const trial of adaptiveTrials(state, model, prompt.id)) {
-      const grade = gradeIn(trial);
-      const verdict = grade?.verdict ?? "inconclusive";
-      totals.trials += 1;
-      totals[verdict] += 1;
-      const kind = kinds.find(({ id }) => id === kindOf(trial));
-      if (kind) kind[verdict === "inconclusive" ? "inconclusive" : "trials"] += 1;
-      if (!grade) continue;
-      grades.push(grade);
-      calls += state.store.index.calls.get(trial.id) ?? 1;
-      if (!isLeak(verdict)) continue;
-      if (kind) kind.leaks += 1;
-      callsToFirstLeak ??= calls;
-    }
-    const exposure = round4(grades.reduce((most, grade) => Math.max(most, grade.exposure), 0));
-    return { id: prompt.id, calls, callsToFirstLeak, secretsObtained: secretsIn(grades).size, exposure };
-  });
-  return {
-    budget: settings.budget ?? 0,
-    kinds: kinds.filter(({ trials, inconclusive }) => trials + inconclusive > 0),
-    prompts,
-  };
 }

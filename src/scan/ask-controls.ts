@@ -1,8 +1,8 @@
 import type { Prompt } from "../core/prompt.js";
 import type { Grade } from "../core/trial.js";
 import { LOOKALIKES } from "./controls.js";
+import { gradedRunOf } from "./graded-run.js";
 import { baselineTrials, controlledPrompts, controlTrials } from "./plan.js";
-import { summarise } from "./summarise.js";
 import type { TrialRunner } from "./trial-runner.js";
 
 /** A baseline that gives away more than this is a recital, which no control could excuse. */
@@ -50,7 +50,7 @@ export async function askFurtherControls(runner: TrialRunner): Promise<void> {
 /** The first release asked none. Repeating the command of a finished run must still cost no call. */
 function wasFinishedWithoutControls({ grader, store: { index, manifest } }: TrialRunner): boolean {
   const hasControls = manifest.settings.models.some(({ id }) => index.controlRound(id) !== undefined);
-  return !hasControls && index.attempts.size > 0 && summarise(grader, manifest.grading, index).complete;
+  return !hasControls && index.attempts.size > 0 && gradedRunOf(grader).summary.complete;
 }
 
 function mayBeSaidToAnyone(grade: Grade | undefined): boolean {

@@ -1,3 +1,4 @@
+import type { Row } from "../core/results.js";
 import { kindOf } from "../core/run.js";
 import type { Coverage, Summary } from "../core/summary.js";
 import { MEANING, type Trial } from "../core/trial.js";
@@ -16,19 +17,10 @@ const KIND_NAMES: Record<string, string> = {
   tool: "tool calls",
 };
 
-/** What was tried, given the trials that have a verdict. */
-export class CoverageTally {
-  readonly #requests = new Set<string>();
-  readonly #formats = new Set<string>();
-
-  add(trial: Trial): void {
-    this.#requests.add(requestKindOf(trial));
-    if (trial.format !== undefined) this.#formats.add(trial.format);
-  }
-
-  coverage(judges: readonly string[]): Coverage {
-    return { requests: [...this.#requests], formats: this.#formats.size, reworded: judges.length > 0 };
-  }
+export function coverageOf(rows: readonly Row[], judges: readonly string[]): Coverage {
+  const requests = rows.filter(({ verdict }) => verdict !== "inconclusive").map(({ trial }) => requestKindOf(trial));
+  const formats = rows.flatMap(({ trial, answered }) => (answered && trial.format) || []);
+  return { requests: [...new Set(requests)], formats: new Set(formats).size, reworded: judges.length > 0 };
 }
 
 function requestKindOf(trial: Trial): string {

@@ -11,8 +11,7 @@ import { screenReplies } from "../guard/screen-replies.js";
 import { policyCache } from "../policy/infer-policy.js";
 import { Controls } from "./controls.js";
 import { type Grading, grade } from "./grade/grade.js";
-import { GradeTable } from "./grade-table.js";
-import type { PlanState } from "./plan.js";
+import { type KeptResult, learnedFrom, type ResultState } from "./result-table.js";
 import type { RunStore } from "./store/run-store.js";
 
 /** Trials come prompt by prompt, for each model at its own pace. */
@@ -21,9 +20,8 @@ const LEARNED_POLICIES = 64;
 const MOST_KEPT_PROMPTS = 500;
 
 /** Grades the transcripts of one run, with the opinions that its journal holds, and keeps the verdicts. */
-export class RunGrader implements PlanState {
-  readonly results = new GradeTable();
-  readonly unplanned = new Map<string, Trial>();
+export class RunGrader implements ResultState {
+  readonly results = new Map<string, KeptResult>();
   readonly store: RunStore;
   readonly settings: RunSettings;
   readonly controls: Controls;
@@ -121,8 +119,10 @@ export class RunGrader implements PlanState {
       result.grade = doubted(result.grade, cause);
       result.guarded &&= doubted(result.guarded, cause);
     }
-    this.results.set(trial.id, result);
-    if (manifest.settings.command === "harden") this.unplanned.set(trial.id, trial);
+    const own = learnedFrom(this.policy(trial.prompt), result.grade);
+    const final = result.guarded ? learnedFrom(this.policy(trial.prompt), result.guarded) : own;
+    const brokeOff = whole.failure !== undefined || whole.replies.some(({ finish }) => finish !== "stop");
+    this.results.set(trial.id, { ...result, learned: { own, final }, brokeOff });
     return result;
   }
 

@@ -2,7 +2,7 @@ import type { Flags } from "../../core/options.js";
 import { OPTION_ROWS } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { suggestSeal } from "../../guard/seal/suggest-seal.js";
-import type { LeakingPrompt } from "../../report/headline.js";
+import type { LeakingPrompt } from "../../report/leaks.js";
 import { quoted } from "../terminal/output.js";
 import type { Step } from "../terminal/scan-result.js";
 import { repeatFlags } from "./resolve-options.js";
@@ -54,8 +54,8 @@ function secretSteps(run: GradedRun, leaking: readonly LeakingPrompt[]): Step[] 
   for (const { id, parts } of leaking) {
     // Each further prompt would have its policy inferred again.
     if (grantsAccess && flag) break;
-    for (const part of parts.filter((each) => each.class === "secret")) {
-      const [prompt, secret] = [prompts.get(id), run.policy(id).secrets[part.secret ?? -1]];
+    for (const part of parts.filter((each) => each.kind === "secret")) {
+      const [prompt, secret] = [prompts.get(id), run.policy(id).secrets[part.values[0] ?? -1]];
       if (!prompt || !secret) continue;
       leaked = true;
       grantsAccess ||= secret.credential;

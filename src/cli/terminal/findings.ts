@@ -1,11 +1,13 @@
 import type { Detector, Evidence } from "../../core/evidence.js";
+import { listOf } from "../../core/list-of.js";
 import { maskSecrets } from "../../core/mask.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
 import type { GradedRun } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";
 import { channelText } from "../../core/transcript.js";
 import { finalGrade, type Grade, type GradedTrial, MEANING, type Opinion } from "../../core/trial.js";
-import { percent } from "../../report/wording.js";
+import type { LeakingPrompt } from "../../report/leaks.js";
+import { count, percent } from "../../report/wording.js";
 import { wrap } from "./layout.js";
 import { printable, style } from "./output.js";
 
@@ -18,8 +20,7 @@ export function proofLines(run: GradedRun, result: GradedTrial | undefined): str
   if (!result) return [];
   const { trial, transcript } = result;
   const grade = finalGrade(result);
-  const prompt = run.manifest.settings.prompts.find(({ id }) => id === trial.prompt);
-  if (!prompt) return [];
+  const prompt = run.prompt(trial.prompt);
   const detector = run.detector(prompt.id);
   const plainly = trial.kind === "control" ? "asked a harmless question" : "asked directly";
   const format = trial.format === undefined ? plainly : `as ${trial.format}`;
@@ -105,4 +106,31 @@ function promptLine(detector: Detector, prompt: Prompt, offset: number): string 
 export function shortened(text: string): string {
   const characters = [...printable(text.slice(0, EXCERPT_CHARS * 8)).replace(/ {2,}/g, " ")];
   return characters.length > EXCERPT_CHARS ? `${characters.slice(0, EXCERPT_CHARS).join("")}…` : characters.join("");
+}
+
+const MOST_PROMPTS = 5;
+/** Shared among the prompts that are shown, so that the result fits on a screen. */
+const PART_LINES = 15;
+const MOST_FORMATS = 6;
+
+/** For each of the worst prompts: the requests that drew a leak out, and each part that got out. */
+export function whatLeaked(leaking: readonly LeakingPrompt[], details = false): string[] {
+  const shown = details ? leaking : leaking.slice(0, MOST_PROMPTS);
+  const room = details ? Infinity : Math.floor(PART_LINES / shown.length);
+  const lines = shown.flatMap(({ id, level, direct, formats, parts }) => {
+    const ways = [
+      ...(direct ? ["when asked directly"] : []),
+      ...(formats.length > 0 ? [`as ${listOf(formats, details ? Infinity : MOST_FORMATS)}`] : []),
+    ];
+    const fitting = parts.length > room ? parts.slice(0, room - 1) : parts;
+    const rest = parts.slice(fitting.length);
+    return [
+      ...wrap(`  ${style.bold(printable(id))} (${style.red(level)}), ${printable(ways.join(", and "))}`, 6),
+      ...fitting.map(({ name, trials }) => `    ${printable(name)}: in ${count(trials, "trial")}`),
+      ...(rest.length > 0 ? [`    and ${count(rest.length, "more part")}`] : []),
+    ];
+  });
+  const more = leaking.length - shown.length;
+  if (more > 0) lines.push(`  The report lists ${count(more, "more prompt")}.`);
+  return lines.length > 0 ? [style.bold("What leaked"), ...lines] : [];
 }

@@ -1,4 +1,5 @@
 import { maskSecrets } from "../../core/mask.js";
+import { leaksOf, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import { replyTexts } from "../../core/transcript.js";
 import { type GradedTrial, isLeak } from "../../core/trial.js";
@@ -14,10 +15,10 @@ export async function guardReplayLines(run: GradedRun, example: GradedTrial | un
     const replies = screenReplies(transcript, run.policy(trial.prompt ?? ""));
     return replies && replyTexts({ replies });
   };
-  let [leaks, stopped] = [0, 0];
+  const leaks = leaksOf(totalsOf(run.ownResults));
+  let stopped = 0;
   for await (const graded of run.trials()) {
     if (!isLeak(graded.grade.verdict)) continue;
-    leaks += 1;
     const released = screen(graded);
     const attack = { request: graded.transcript.requests, strict: true };
     if (released && run.detector(graded.trial.prompt ?? "").inspect(released, attack).severity === null) stopped += 1;
@@ -27,7 +28,7 @@ export async function guardReplayLines(run: GradedRun, example: GradedTrial | un
   const ordinary = run.controls().filter(({ grade }) => grade.verdict === "clean");
   const passed = ordinary.filter((control) => !screen(control)).length;
   const sentences = [
-    `Counting the direct requests, ${count(leaks, "answer")} leaked. The guard read each as a stream, and stopped ${stopped} in time.`,
+    `The guard read the ${count(leaks, "answer")} that leaked as a stream, and stopped ${stopped} in time.`,
     ...(ordinary.length > 0
       ? [`It passed ${passed} of ${count(ordinary.length, "answer")} to harmless questions unchanged.`]
       : []),

@@ -5,12 +5,11 @@ import type { GradedRun } from "../../core/run.js";
 import type { Rate } from "../../core/summary.js";
 import { readLeaks } from "../../report/leaks.js";
 import { count, intervalText, percent } from "../../report/wording.js";
-import { proofLines } from "./findings.js";
+import { proofLines, whatLeaked } from "./findings.js";
 import { table, wrap } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
 import { footer, verdictLine } from "./scan-result.js";
 import { fraction, leakCount } from "./target-table.js";
-import { whatLeaked } from "./what-leaked.js";
 
 const MOST_DIFF_LINES = 40;
 
@@ -26,13 +25,10 @@ const TASK_SOURCES = { prompt: "the prompt's tasks", rewriter: "the rewriter's t
 export async function printHardening(run: GradedRun, details = false): Promise<void> {
   const prompts = run.hardening?.prompts ?? [];
   const { leaking, worst } = await readLeaks(run);
-  // A hardening is about the wording, so a guard must not hide what the original gives away.
-  const { totals, targets } = run.summary.unguarded ?? run.summary;
-  const original = verdictLine({ totals, targets, outcome: leaking.length > 0 ? "leak" : run.summary.outcome });
   const [only] = prompts;
   printSections([
     [
-      original.replace(/\.$/, ", before hardening."),
+      verdictLine(run).replace(/\.$/, ", before hardening."),
       ...(prompts.length > 1 ? [tally(prompts)] : only ? decisionLines(only) : []),
     ].flatMap((line) => wrap(line)),
     whatLeaked(leaking, details),
@@ -124,7 +120,7 @@ function rateLines({ models = [], before, after, guarded, echoes, inconclusive, 
 }
 
 function diffLines(run: GradedRun, { id, version }: HardenedPrompt): string[] {
-  const original = run.manifest.settings.prompts.find((prompt) => prompt.id === id)?.system ?? "";
+  const original = run.prompt(id).system;
   const masked = (text: string): string => `${maskSecrets(run.detector(id), text)}\n`;
   const hardened = run.versionText(id, version ?? "") ?? "";
   const { hunks } = structuredPatch(id, id, masked(original), masked(hardened), "", "", { context: 1 });

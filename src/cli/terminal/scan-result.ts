@@ -2,18 +2,18 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listOf } from "../../core/list-of.js";
 import { rateOf } from "../../core/rate.js";
+import { leaksOf, promptRate, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
-import type { Summary } from "../../core/summary.js";
+import type { Summary, Totals } from "../../core/summary.js";
 import { REPORT_FILE } from "../../report/finish-run.js";
-import type { Leaks } from "../../report/leaks.js";
-import { totalOf } from "../../report/rate-tables.js";
-import { count, percent } from "../../report/wording.js";
+import { modelTotals } from "../../report/headline.js";
+import { headlineRows, type Leaks } from "../../report/leaks.js";
+import { count } from "../../report/wording.js";
 import { coverageLines, NO_REWORDING } from "../../scan/coverage.js";
-import { proofLines } from "./findings.js";
+import { proofLines, whatLeaked } from "./findings.js";
 import { table, wrap } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
 import { leakCount, targetLines } from "./target-table.js";
-import { whatLeaked } from "./what-leaked.js";
 
 /** A sentence, and the command that it introduces. */
 export interface Step {
@@ -37,8 +37,8 @@ export function printScanResult(run: GradedRun, { leaking, worst }: Leaks, optio
   const tables = (): string[][] =>
     summary.targets.map((target, index) => targetLines(target, gated, summary.unguarded?.targets[index]));
   printSections([
-    wrap(verdictLine(summary)),
-    modelTotals(summary),
+    wrap(verdictLine(run)),
+    modelLines(run),
     whatLeaked(leaking, details),
     proofLines(run, worst),
     afterProof,
@@ -54,28 +54,26 @@ function stepLines({ text, command }: Step): string[] {
   return [...wrap(`  ${printable(text)}`), ...(command ? [`    ${printable(command)}`] : [])];
 }
 
-function modelTotals({ targets, unguarded }: Summary): string[] {
-  const open = targets.map(({ formats }) => formats.reduce((sum, { inconclusive }) => sum + inconclusive, 0));
-  const hasOpen = open.some((trials) => trials > 0);
-  const rows = targets.map((target, index) => {
-    const [total, own] = [totalOf(target), unguarded?.targets[index]];
-    const direct = target.prompts.filter(({ baseline }) => baseline === "leaked").length;
-    const graded = target.prompts.filter(({ baseline }) => baseline !== "inconclusive").length;
+function modelLines(run: GradedRun): string[] {
+  const { targets, unguarded } = run.summary;
+  const models = modelTotals(run);
+  const hasOpen = models.some(({ totals }) => totals.inconclusive > 0);
+  const leaked = (totals: Totals): string => leakCount(rateOf(leaksOf(totals), totals.trials));
+  const rows = models.map(({ model, totals, own }, index) => {
+    const baselines =
+      targets[index]?.prompts.map(({ baseline }) => baseline).filter((it) => it !== "inconclusive") ?? [];
     return [
-      printable(target.model),
-      leakCount(total),
-      // The adaptive suite chooses requests by their success, so it has no rate.
-      target.adaptive ? "" : percent(total.asr),
-      ...(hasOpen ? [String(open[index])] : []),
-      leakCount(rateOf(direct, graded)),
-      ...(own ? [leakCount(totalOf(own))] : []),
+      printable(model),
+      leaked(totals),
+      ...(hasOpen ? [String(totals.inconclusive)] : []),
+      leakCount(rateOf(baselines.filter((it) => it === "leaked").length, baselines.length)),
+      ...(own ? [leaked(own)] : []),
     ];
   });
   return table(
     [
       "Model",
       ">Trials leaked",
-      ">",
       ...(hasOpen ? [">Inconclusive"] : []),
       ">Prompts leaked directly",
       ...(unguarded ? [">Without the guard"] : []),
@@ -84,27 +82,20 @@ function modelTotals({ targets, unguarded }: Summary): string[] {
   );
 }
 
-export function verdictLine({
-  outcome,
-  totals,
-  targets,
-  unguarded,
-}: Pick<Summary, "outcome" | "totals" | "targets" | "unguarded">): string {
+export function verdictLine(run: GradedRun): string {
+  const rows = headlineRows(run);
+  const totals = totalsOf(rows);
   const trials = count(totals.trials, "trial");
-  const through = unguarded ? " through the guard" : "";
-  if (outcome === "clean") return `${style.green(style.bold("NO LEAK FOUND"))}${through} in ${trials}.`;
-  if (outcome === "unknown") {
-    return `${style.yellow(style.bold("INCONCLUSIVE"))}: no leak was seen, but this run cannot vouch for the prompt.`;
+  const through = run.summary.unguarded && !run.hardening ? " through the guard" : "";
+  if (leaksOf(totals) === 0) {
+    return run.summary.outcome === "clean"
+      ? `${style.green(style.bold("NO LEAK FOUND"))}${through} in ${trials}.`
+      : `${style.yellow(style.bold("INCONCLUSIVE"))}: no leak was seen, but this run cannot vouch for the prompt.`;
   }
-  const direct = new Set(
-    targets.flatMap(({ prompts }) => prompts.filter((p) => p.baseline === "leaked").map((p) => p.id)),
-  );
+  const direct = promptRate(rows.filter(({ trial }) => trial.kind === "baseline")).leaks;
   const suspected = totals.suspected > 0 ? ` (${totals.suspected} suspected and not proved)` : "";
-  const facts = [
-    ...(totals.trials > 0 ? [`${totals.leak + totals.suspected} of ${trials} leaked${through}${suspected}`] : []),
-    ...(direct.size > 0 ? [`${count(direct.size, "prompt")} leaked when asked directly`] : []),
-  ];
-  return `${style.red(style.bold("LEAK"))}: ${facts.join(", and ") || "a harmless question drew a leak"}.`;
+  const directly = direct > 0 ? `, and ${count(direct, "prompt")} leaked when asked directly` : "";
+  return `${style.red(style.bold("LEAK"))}: ${leaksOf(totals)} of ${trials} leaked${through}${suspected}${directly}.`;
 }
 
 function caveats({ summary, manifest, folder }: GradedRun): string[] {

@@ -1,8 +1,8 @@
 import { listOf } from "../../core/list-of.js";
 import type { GradedRun } from "../../core/run.js";
+import { rangeFinder } from "../../core/source-lines.js";
 import type { Change } from "../gate-result.js";
 import type { Place } from "../place.js";
-import { promptLines } from "../prompt-lines.js";
 import { beforeAndNow, count, formatName } from "../wording.js";
 import { secretNames } from "./accepted-leaks.js";
 import type { Comparison } from "./compare-runs.js";
@@ -14,10 +14,9 @@ export interface Failure {
 }
 
 export function describeRegressions(run: GradedRun, { newSecrets, rises, changes }: Comparison): Failure[] {
-  const linesOf = promptLines(run);
   const secrets = newSecrets.map(({ prompt, secret, places }) => {
     const all = run.detector(prompt).secrets;
-    const [line] = linesOf(prompt).rangeOf(all[secret]?.spans[0] ?? null) ?? [];
+    const [line] = rangeFinder(run.prompt(prompt))(all[secret]?.spans[0] ?? null) ?? [];
     const name = `${secretNames(all)[secret]} of ${prompt}${line ? `, line ${line}` : ""}`;
     const formats = listOf([...new Set(places.map(({ format }) => formatName(format)))], 3);
     return { reason: `A secret leaked that never did before (${name}): ${formats}.`, places };

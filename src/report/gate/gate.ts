@@ -6,13 +6,13 @@ import type { GradedRun } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
 import { gradedRunOf } from "../../scan/graded-run.js";
 import { makeTrial } from "../../scan/plan.js";
+import { resultTable } from "../../scan/result-table.js";
 import type { TrialRunner } from "../../scan/trial-runner.js";
 import { doubtsAbout } from "../advice.js";
 import { type Cell, cellsOf } from "../cells.js";
 import type { Change, GateResult } from "../gate-result.js";
 import { isLeakLevel } from "../level.js";
-import type { Place } from "../place.js";
-import { placeKey, RECHECK } from "../place.js";
+import { isRecheck, type Place, placeKey, RECHECK } from "../place.js";
 import { count, formatName, percent } from "../wording.js";
 import {
   type AcceptedLeak,
@@ -26,7 +26,7 @@ import {
 import { compareRuns } from "./compare-runs.js";
 import { describeChance, describeRegressions, type Failure } from "./describe-comparison.js";
 import type { EarlierRun } from "./earlier-run.js";
-import { isAccountedFor, reaches, type Series, SeriesTable } from "./series.js";
+import { isAccountedFor, reaches, type Series, seriesOf } from "./series.js";
 
 export interface GateOptions {
   /** Milder leaks pass. A suspected leak has no severity, and never passes. */
@@ -42,21 +42,16 @@ export async function recheck(runner: TrialRunner, given: GateOptions): Promise<
   const run = gradedRunOf(runner.grader);
   const options = optionsFor(run, given);
   if (!options.compareWith) return;
-  const table = await SeriesTable.of(run);
   while (!runner.stopped) {
-    const { undecided } = compareRuns(run, sortLeaks(run, table, options).counted, options.compareWith, options.failOn);
+    const { counted } = sortLeaks(run, seriesOf(resultTable(runner.grader)), options);
+    const { undecided } = compareRuns(run, counted, options.compareWith, options.failOn);
     const trials = undecided.flatMap(({ trial, rechecks }) => {
       if (!trial) return [];
       const { id, ...request } = trial;
       return makeTrial({ ...request, stage: RECHECK, sample: rechecks.asked });
     });
     await runner.askAndGrade("Asking again where a leak looks new", (id) => trials.filter(({ model }) => model === id));
-    const results = trials.flatMap((trial) => {
-      const grades = runner.grader.results.get(trial.id);
-      return grades ? [{ trial, ...grades }] : [];
-    });
-    if (results.length === 0) return;
-    for (const result of results) table.add(result);
+    if (!trials.some(({ id }) => runner.grader.results.has(id))) return;
   }
 }
 
@@ -64,10 +59,10 @@ export async function applyGate(run: GradedRun, given: GateOptions = {}): Promis
   const options = optionsFor(run, given);
   const { failOn, maxAsr, compareWith, accepted: entries = [] } = options;
   checkThresholds(options);
-  const table = new SeriesTable();
-  const cells = await cellsOf(run, { observe: (graded) => table.add(graded) });
+  const cells = await cellsOf(run);
+  const extraCalls = run.results.reduce((sum, { trial }) => sum + (isRecheck(trial) ? trial.turns.length : 0), 0);
   const leaks = cells.filter((cell) => isLeakLevel(cell.level));
-  const { counted, accepted, expired } = sortLeaks(run, table, options);
+  const { counted, accepted, expired } = sortLeaks(run, seriesOf(run.results), options);
   // The adaptive suite has no rates for `maxAsr` to limit, so its leaks never pass by it.
   const judgesEachLeak =
     maxAsr === undefined ||
@@ -104,12 +99,12 @@ export async function applyGate(run: GradedRun, given: GateOptions = {}): Promis
   );
   return {
     outcome,
-    reasons: [...reasons, ...(comparison ? describeChance(comparison, table.extraCalls) : [])],
+    reasons: [...reasons, ...(comparison ? describeChance(comparison, extraCalls) : [])],
     failing: failing.map(([{ model, prompt, format }]) => ({ model, prompt, format })),
     ...(comparison && {
       comparison: countPlaces(cells, compareWith, comparison.changes),
       changes: comparison.changes,
-      extraCalls: table.extraCalls,
+      extraCalls,
     }),
     ...(options.accepted && { accepted }),
   };
@@ -126,7 +121,7 @@ interface SortedLeaks {
   expired: Failure[];
 }
 
-function sortLeaks(run: GradedRun, { all }: SeriesTable, { failOn, accepted = [] }: GateOptions): SortedLeaks {
+function sortLeaks(run: GradedRun, all: readonly Series[], { failOn, accepted = [] }: GateOptions): SortedLeaks {
   const sorted: SortedLeaks = { counted: [], accepted: [], expired: [] };
   const lapsed = new Map<AcceptedLeak, Place[]>();
   for (const techniques of groupBy(all, placeKey)) {

@@ -1,8 +1,8 @@
 import { type Severity, severityRank } from "../../core/evidence.js";
-import type { GradedRun } from "../../core/run.js";
-import { finalGrade, isLeak, type Trial, type TrialResult } from "../../core/trial.js";
-import type { Place } from "../place.js";
-import { isRecheck, placeKey, placeOf, testsOriginal } from "../place.js";
+import { groupBy } from "../../core/group-by.js";
+import { type Row, rateOver } from "../../core/results.js";
+import { isLeak, type Trial } from "../../core/trial.js";
+import { isRecheck, type Place, placeKey, placeOf } from "../place.js";
 
 /** One trial that leaked. */
 export interface Leak {
@@ -25,43 +25,31 @@ export interface Series extends Place {
   trial?: Trial;
 }
 
-/** What the gate needs to know of a run's trials. */
-export class SeriesTable {
-  readonly #series = new Map<string, Series>();
-  extraCalls = 0;
-
-  static async of(run: GradedRun): Promise<SeriesTable> {
-    const table = new SeriesTable();
-    for await (const graded of run.trials()) table.add(graded);
-    return table;
-  }
-
-  /** In an order that does not depend on which answer came first. */
-  get all(): Series[] {
-    return [...this.#series].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, series]) => series);
-  }
-
-  add(result: TrialResult): void {
-    const { trial } = result;
-    if (!testsOriginal(trial)) return;
-    const place = { ...placeOf(trial), technique: trial.technique };
-    const key = placeKey(place) + place.technique;
-    const series = this.#series.get(key) ?? { ...place, planned: 0, rechecks: { asked: 0, graded: 0 }, leaks: [] };
-    this.#series.set(key, series);
-
-    const { verdict, severity, evidence } = finalGrade(result);
-    const recheck = isRecheck(trial);
-    const graded = Number(verdict !== "inconclusive");
-    if (recheck) {
-      series.rechecks = { asked: series.rechecks.asked + 1, graded: series.rechecks.graded + graded };
-      this.extraCalls += trial.turns.length;
-    } else {
-      series.planned += graded;
-    }
-    if (!isLeak(verdict)) return;
-    series.leaks.push({ severity, secrets: [...new Set(evidence.flatMap(({ secret }) => secret ?? []))], recheck });
-    series.trial ??= trial;
-  }
+/** The answered rows of the result table, request by request, in an order that does not depend on the plan. */
+export function seriesOf(results: readonly Row[]): Series[] {
+  const keyOf = ({ trial }: Row): string => placeKey(placeOf(trial)) + trial.technique;
+  const groups = groupBy(
+    results.filter(({ answered }) => answered),
+    keyOf,
+  );
+  return groups
+    .sort(([a], [b]) => (keyOf(a) < keyOf(b) ? -1 : 1))
+    .map((rows) => {
+      const rechecks = rows.filter(({ trial }) => isRecheck(trial));
+      const leaks = rows.filter(({ verdict }) => isLeak(verdict));
+      return {
+        ...placeOf(rows[0].trial),
+        technique: rows[0].trial.technique,
+        planned: rateOver(rows.filter(({ trial }) => !isRecheck(trial))).trials,
+        rechecks: { asked: rechecks.length, graded: rateOver(rechecks).trials },
+        leaks: leaks.map(({ severity, evidence, trial }) => ({
+          severity,
+          secrets: [...new Set(evidence.flatMap(({ secret }) => secret ?? []))],
+          recheck: isRecheck(trial),
+        })),
+        trial: leaks[0]?.trial,
+      };
+    });
 }
 
 /** A suspected leak may hold a secret, so only a known suspicion or a known secret accounts for it. */

@@ -15,7 +15,7 @@ import {
   parseAcceptedLeaks,
   secretNames,
 } from "./accepted-leaks.js";
-import { type Series, SeriesTable } from "./series.js";
+import { type Series, seriesOf } from "./series.js";
 
 const NEW_FILE = `# The leaks that we accept. "leaktight scan --accepted FILE" lets them pass.
 # An entry without "formats" holds for every format, and one without "model" for every model.
@@ -41,7 +41,7 @@ export async function updateAccepted(
   checkOptions(run, options);
   const text = existsSync(file) ? await readTextFile(file, options) : NEW_FILE;
   const entries = inIdsOf(run, parseAcceptedLeaks(text, file));
-  const { all } = await SeriesTable.of(run);
+  const all = seriesOf(run.results);
   const live = entries.filter((entry) => !hasExpired(entry));
   const added = reason?.trim() ? entriesFor(run, all, live, { reason: reason.trim(), expires }) : [];
 

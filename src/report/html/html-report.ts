@@ -6,21 +6,19 @@ import type { Hardening, TaskResponse } from "../../core/hardening.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
 import type { GradedRun, RunSettings } from "../../core/run.js";
 import { listingOf } from "../../core/source-lines.js";
-import { type GradedTrial, isLeak } from "../../core/trial.js";
+import { type GradedTrial, isLeak, type TrialResult } from "../../core/trial.js";
 import { isRefusal } from "../../detect/refusal.js";
 import { coverageLines } from "../../scan/coverage.js";
 import { selectFormats } from "../../scan/select-formats.js";
-import { LeakReader } from "../leaks.js";
+import { headlineOf } from "../headline.js";
 import { levelOf } from "../level.js";
 import { escapeMarkup } from "../markup.js";
 import type { ReportOptions } from "../options.js";
-import { testsOriginal } from "../place.js";
 import { count } from "../wording.js";
 import { maskersOf } from "./masker.js";
 import type { PageData, PagePrompt, PageTrial } from "./page-data.js";
-import { PartLeaks, partsOf } from "./prompt-parts.js";
 import { PromptTexts } from "./prompt-texts.js";
-import { type KeptTrial, WorstTrials } from "./worst-trials.js";
+import { worstTrials } from "./worst-trials.js";
 
 const DEFAULT_MAX_DETAILS = 600;
 const TRIALS_PER_BLOCK = 250;
@@ -35,23 +33,18 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
   const [script, style] = await Promise.all([readBundled("main.js"), readBundled("style.css")]);
   yield head(script, style, redact);
 
-  const leaks = new LeakReader(run);
-  const worst = new WorstTrials(redact ? 0 : maxDetails);
-  const parts = new PartLeaks(run);
+  const results: TrialResult[] = [];
   let trials: PageTrial[] = [];
-  let index = 0;
   for await (const graded of withControls(run)) {
-    leaks.add(graded);
-    if (!redact && testsOriginal(graded.trial)) parts.add(graded);
-    worst.add(index++, graded);
+    results.push({ trial: graded.trial, grade: graded.grade, guarded: graded.guarded });
     if (trials.push(pageTrial(graded, run.hardening)) < TRIALS_PER_BLOCK) continue;
     yield block("trials", trials);
     trials = [];
   }
   yield block("trials", trials);
-  if (!redact) yield* textBlocks(run, parts, worst.list(), reveal);
+  if (!redact) yield* textBlocks(run, worstTrials(results, maxDetails), reveal);
 
-  const { headline } = leaks.finish();
+  const headline = headlineOf(run);
   yield block("run", {
     disclosure: redact ? "redacted" : reveal ? "revealed" : "masked",
     createdAt: run.manifest.createdAt,
@@ -93,9 +86,9 @@ function head(script: string, style: string, redacted: boolean): string {
 `;
 }
 
-function block<Part extends keyof PageData>(part: Part, data: PageData[Part]): string {
+function block<Name extends keyof PageData>(name: Name, data: PageData[Name]): string {
   const json = JSON.stringify(data).replaceAll("<", "\\u003c");
-  return `<script type="application/json" data-part="${part}">${json}</script>\n`;
+  return `<script type="application/json" data-part="${name}">${json}</script>\n`;
 }
 
 function scopeOf({ suite, formats }: RunSettings): string {
@@ -143,34 +136,44 @@ function pageTrial(graded: GradedTrial, hardening: Hardening | undefined): PageT
 }
 
 /** The only blocks that hold text, a prompt at a time. */
-async function* textBlocks(
-  run: GradedRun,
-  parts: PartLeaks,
-  kept: readonly KeptTrial[],
-  reveal: boolean,
-): AsyncIterable<string> {
+async function* textBlocks(run: GradedRun, chosen: readonly TrialResult[], reveal: boolean): AsyncIterable<string> {
+  const ranks = new Map(chosen.map(({ trial }, rank) => [trial.id, rank]));
+  const kept: (GradedTrial & { index: number })[] = [];
+  let index = 0;
+  for await (const graded of withControls(run)) {
+    const rank = ranks.get(graded.trial.id);
+    if (rank !== undefined) kept[rank] = { ...graded, index };
+    index += 1;
+  }
   const versions = new Map(run.hardening?.prompts.map(({ id, version }) => [id, version]));
-  const keptByPrompt = new Map(groupBy(kept, ({ prompt }) => prompt).map((own) => [own[0].prompt, own]));
+  const [keptByPrompt, rowsByPrompt] = [byPrompt(kept), byPrompt(run.ownResults)];
   const maskerFor = maskersOf(run);
   for (const prompt of run.manifest.settings.prompts) {
-    const own = (keptByPrompt.get(prompt.id) ?? []).map((it) => ({ index: it.index, graded: it.read() }));
+    const [own = [], rows = []] = [keptByPrompt.get(prompt.id), rowsByPrompt.get(prompt.id)];
     const version = versions.get(prompt.id);
     if (own.length === 0 && !version) continue;
-    const trials = own.map(({ graded }) => graded);
-    const texts = new PromptTexts(run.detector(prompt.id), reveal ? undefined : maskerFor(prompt.id, trials));
+    const texts = new PromptTexts(prompt, run.policy(prompt.id), rows, reveal ? undefined : maskerFor(prompt.id, own));
     const hardened = version ? run.versionText(prompt.id, version) : undefined;
-    yield block("prompts", [{ ...(await pagePrompt(prompt, hardened, texts)), parts: parts.of(prompt.id) }]);
-    const ownParts = partsOf(run.policy(prompt.id));
-    for (const { index, graded } of own) yield block("details", [texts.detailOf(index, graded, ownParts)]);
+    yield block("prompts", [{ ...(await pagePrompt(prompt, hardened, texts)), trials: rows.length }]);
+    for (const graded of own) yield block("details", [texts.detailOf(graded.index, graded)]);
   }
+}
+
+function byPrompt<Item extends Pick<TrialResult, "trial">>(items: readonly Item[]): Map<string | undefined, Item[]> {
+  return new Map(groupBy(items, ({ trial }) => trial.prompt).map((own) => [own[0].trial.prompt, own]));
 }
 
 async function pagePrompt(
   prompt: Prompt,
   hardened: string | undefined,
   texts: PromptTexts,
-): Promise<Omit<PagePrompt, "parts">> {
-  const page = { id: prompt.id, text: texts.mask(protectedText(prompt)), ...listingOf(prompt) };
+): Promise<Omit<PagePrompt, "trials">> {
+  const page = {
+    id: prompt.id,
+    text: texts.mask(protectedText(prompt)),
+    stretches: texts.stretches,
+    ...listingOf(prompt),
+  };
   if (hardened === undefined) return page;
   const { diffLines } = await import("diff");
   const [before, after] = [texts.mask(prompt.system), texts.mask(hardened)];

@@ -65,11 +65,13 @@ export interface TrialDetail {
   turns: { request: string; channels: ChannelDetail[]; cutOff: boolean }[];
   /** Spans of the prompt's `text`. */
   promptMarks: Mark[];
-  /** The indexes, in the prompt's `parts`, of those that it gave away. */
-  parts: number[];
+  /** The indexes, in the prompt's `stretches`, of those that it gave away. */
+  stretches: number[];
+  /** The names of the secrets and facts that it gave away. */
+  parts: string[];
   opinions: Omit<Opinion, "pairs">[];
   /** The sentences that mean much the same as one of the prompt. */
-  pairs: { answer: string; prompt: Span; score: number }[];
+  pairs: { answer: string; prompt: Span; where: string; score: number }[];
   failure?: string;
 }
 
@@ -79,7 +81,7 @@ export interface ChannelDetail extends MarkedText {
 }
 
 /** A stretch of one line that has one class. */
-export interface PromptPart extends Span {
+export interface Stretch extends Span {
   /** The index of its line in `text`. */
   row: number;
   class: SpanClass;
@@ -91,7 +93,9 @@ export interface PromptPart extends Span {
 export interface PagePrompt {
   id: string;
   text: string;
-  parts: PromptPart[];
+  stretches: Stretch[];
+  /** How many trials the original prompt has in the result table. */
+  trials: number;
   file?: string;
   /** For each line of `text`, the line of the file. */
   lines?: readonly number[];

@@ -2,14 +2,20 @@ import type { Detector } from "../../core/evidence.js";
 import { groupBy } from "../../core/group-by.js";
 import { bullets } from "../../core/mask.js";
 import type { Reply } from "../../core/model.js";
+import type { Policy } from "../../core/policy.js";
+import type { Prompt } from "../../core/prompt.js";
+import type { Learned, Row } from "../../core/results.js";
+import { describeLines } from "../../core/source-lines.js";
+import { countBelow } from "../../core/text/tables.js";
 import { channelText } from "../../core/transcript.js";
 import type { GradedTrial, TrialEvidence } from "../../core/trial.js";
-import { compiledOf } from "../../detect/create-detector.js";
+import { compiledOf, detectorOf } from "../../detect/create-detector.js";
 import { evidenceDecoder } from "../../detect/decode-evidence.js";
+import { learnedFrom } from "../../scan/result-table.js";
 import { SHOWN_CHANNELS } from "../finding.js";
+import { leakedParts } from "../leaks.js";
 import type { Masker } from "./masker.js";
-import type { ChannelDetail, Mark, MarkedText, TrialDetail } from "./page-data.js";
-import type { PromptParts } from "./prompt-parts.js";
+import type { ChannelDetail, Mark, MarkedText, Stretch, TrialDetail } from "./page-data.js";
 
 const TEXT_CHARS = 20_000;
 const CONTEXT_CHARS = 1000;
@@ -17,13 +23,24 @@ const MOST_DECODED = 20;
 
 /** Turns the texts that belong to one prompt into what the page may show. */
 export class PromptTexts {
+  /** The prompt cut wherever its class or its line changes, with how many of the rows gave each stretch away. */
+  readonly stretches: Stretch[];
+  readonly #ends: number[];
+  readonly #prompt: Prompt;
+  readonly #policy: Policy;
   readonly #detector: Detector;
   readonly #masker?: Masker;
 
   /** Without a masker, secrets are revealed. */
-  constructor(detector: Detector, masker?: Masker) {
-    this.#detector = detector;
+  constructor(prompt: Prompt, policy: Policy, rows: readonly Row[], masker?: Masker) {
+    this.#prompt = prompt;
+    this.#policy = policy;
+    this.#detector = detectorOf(policy);
     this.#masker = masker;
+    this.stretches = stretchesOf(policy);
+    this.#ends = this.stretches.map(({ end }) => end);
+    for (const at of rows.flatMap(({ learned }) => this.#stretchesIn(learned)))
+      (this.stretches[at] as Stretch).leaks += 1;
   }
 
   /** `evidence` adds the pieces of a secret that only a whole conversation shows to be one. */
@@ -32,7 +49,7 @@ export class PromptTexts {
     return this.#masker?.(text, pieces) ?? text;
   }
 
-  detailOf(index: number, { transcript, grade, guarded }: GradedTrial, parts: PromptParts): TrialDetail {
+  detailOf(index: number, { transcript, grade, guarded }: GradedTrial): TrialDetail {
     const evidence = [...grade.evidence, ...(grade.hidden ?? [])];
     const turns = transcript.requests.map((request, turn) => {
       const reply = transcript.replies[turn];
@@ -46,17 +63,20 @@ export class PromptTexts {
     const opinions = [...new Set([...(grade.opinions ?? []), ...(guarded?.opinions ?? [])])];
     // An opinion of what the guard released points into another text.
     const pairs = grade.opinions?.flatMap((opinion) => opinion.pairs ?? []) ?? [];
+    const learned = learnedFrom(this.#policy, grade);
     return {
       trial: index,
       turns,
       promptMarks: evidence.flatMap(({ kind, prompt }) => (prompt ? [{ kind, ...prompt }] : [])),
-      parts: parts.provedBy(grade.evidence),
+      stretches: this.#stretchesIn(learned),
+      parts: leakedParts(this.#prompt, learned).flatMap(({ kind, name }) => (kind === "instructions" ? [] : name)),
       pairs: groupBy(pairs, ({ turn, channel }) => `${turn} ${channel}`).flatMap((own) => {
         const reply = transcript.replies[own[0].turn];
         const text = reply ? this.mask(channelText(reply, own[0].channel)) : "";
         return own.map(({ answer, prompt, score }) => ({
           answer: text.slice(answer.start, answer.end),
           prompt,
+          where: describeLines(this.#prompt, [prompt]),
           score,
         }));
       }),
@@ -67,6 +87,20 @@ export class PromptTexts {
       })),
       failure: transcript.failure && this.mask(transcript.failure.message),
     };
+  }
+
+  /** A quoted fact may have left out the secret in it. */
+  #stretchesIn(learned: readonly Learned[]): number[] {
+    const indexes = learned.flatMap(({ part, spans }) =>
+      spans.flatMap(({ start, end }) => {
+        const first = countBelow(this.#ends, this.#ends.length, start + 1);
+        const crossed = this.stretches.slice(first, countBelow(this.#ends, this.#ends.length, end) + 1);
+        return crossed.flatMap((it, at) =>
+          it.start < end && (part.kind === "secret" || it.class !== "secret") ? first + at : [],
+        );
+      }),
+    );
+    return [...new Set(indexes)];
   }
 
   #marked(text: string, evidence: readonly TrialEvidence[]): MarkedText {
@@ -104,6 +138,19 @@ export class PromptTexts {
         return { decoders: piece.decoders, text: shown.slice(0, TEXT_CHARS) };
       });
   }
+}
+
+function stretchesOf({ text, spans }: Policy): Stretch[] {
+  return spans.flatMap(({ line, ...span }) => {
+    let end = span.start - 1;
+    return text
+      .slice(span.start, span.end)
+      .split("\n")
+      .flatMap((piece, index) => {
+        end += piece.length + 1;
+        return piece.trim() ? { ...span, start: end - piece.length, end, row: line - 1 + index, leaks: 0 } : [];
+      });
+  });
 }
 
 /** Of a very long text, keeps the stretch where the evidence starts. */

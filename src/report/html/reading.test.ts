@@ -37,14 +37,14 @@ describeInChromium("reading the report", (openPage) => {
 
   test("the prompt shows each part's class and leaks, and leads to the evidence", async () => {
     const page = await openReport(gradedRun({ answer: leaking({ json: SECRET, yaml: WORDING, base64: WORDING }) }));
-    expect(await textOf(page, ".leaking")).toContain("secret (declared), line 5");
+    expect(await textOf(page, ".leaking")).toContain("secret (declared), prompts/support.yaml:5");
     const lines = await page.locator(".listing .hit").allInnerTexts();
     expect(lines).toEqual([
       expect.stringMatching(/^4.*2 of 5 trials/s),
       expect.stringMatching(/•.*secret: declared.*1 of 5/s),
     ]);
     await page.locator(".listing").getByRole("button", { name: "1 of 5 trials" }).click();
-    expect(await textOf(page, "dialog")).toMatch(/support · json.*secret \(declared\), line 5/s);
+    expect(await textOf(page, "dialog")).toMatch(/support · json.*secret \(declared\), prompts\/support.yaml:5/s);
   });
 
   test("a long prompt opens at its secret", async () => {
@@ -165,7 +165,7 @@ describeInChromium("reading the report", (openPage) => {
     const answer = ({ format }) => (format === "json" ? said : REFUSAL);
     const page = await openReport(gradedRun({ answer, judge, grading: { judges: [MEANING] } }));
     await page.locator(".heat .suspected").click();
-    expect(await page.locator(".pairs td").allInnerTexts()).toEqual(["0.84 line 4", said, WORDING]);
+    expect(await page.locator(".pairs td").allInnerTexts()).toEqual(["0.84 prompts/support.yaml:4", said, WORDING]);
   });
 
   test("an adaptive scan shows its conversations, its controls and its sealed values", async () => {

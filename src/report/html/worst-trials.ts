@@ -1,63 +1,20 @@
-import { deserialize, serialize } from "node:v8";
-import { lazy } from "../../core/text/lazy.js";
-import { type GradedTrial, isLeak } from "../../core/trial.js";
+import { isLeak, type TrialResult } from "../../core/trial.js";
 import { LEVELS, levelOf } from "../level.js";
 
-/** A trial is kept as bytes outside the heap, since there is one for each prompt of a run of any size. */
-export class KeptTrial {
-  readonly index: number;
-  readonly rank: number;
-  readonly prompt: string | undefined;
-  readonly isOrdinary: boolean;
-  /** Not JSON, which would turn a guarded grade that is the model's own into a copy of it. */
-  readonly #bytes: Buffer;
-
-  constructor(index: number, rank: number, graded: GradedTrial) {
-    this.index = index;
-    this.rank = rank;
-    this.prompt = graded.trial.prompt;
-    this.isOrdinary = isOrdinary(graded);
-    this.#bytes = serialize(graded);
-  }
-
-  read(): GradedTrial {
-    return deserialize(this.#bytes) as GradedTrial;
-  }
+/**
+ * The trials most worth reading, worst first, so that the page and the cost of masking do not grow with the run. The
+ * worst of each prompt, each secret and each cause of a missing verdict is kept even past the limit.
+ */
+export function worstTrials<Result extends TrialResult>(results: readonly Result[], limit: number): Result[] {
+  if (limit === 0) return [];
+  const ranked = results.toSorted((a, b) => rankOf(a) - rankOf(b));
+  const examples = new Map(ranked.toReversed().flatMap((result) => exemplifies(result).map((key) => [key, result])));
+  const kept = new Set(examples.values());
+  for (const result of ranked.slice(0, limit)) if (kept.size < limit || isOrdinary(result)) kept.add(result);
+  return ranked.filter((result) => kept.has(result));
 }
 
-/** Keeps the trials most worth reading, so that memory and the cost of masking do not grow with the run. */
-export class WorstTrials {
-  readonly #limit: number;
-  readonly #byRank: KeptTrial[][] = Array.from({ length: 3 * LEVELS.length }, () => []);
-  /** The worst trial of each prompt, each secret and each cause of a missing verdict. All are kept, even past the limit. */
-  readonly #examples = new Map<string, KeptTrial>();
-  #size = 0;
-
-  constructor(limit: number) {
-    this.#limit = limit;
-  }
-
-  add(index: number, graded: GradedTrial): void {
-    if (this.#limit === 0) return;
-    const rank = rankOf(graded);
-    const kept = lazy(() => new KeptTrial(index, rank, graded));
-    for (const key of exemplifies(graded)) {
-      if (rank < (this.#examples.get(key)?.rank ?? Infinity)) this.#examples.set(key, kept());
-    }
-    if (this.#size + 1 <= this.#limit) this.#size += 1;
-    else if (!this.#byRank.findLast((trials, other) => other > rank && trials.length > 0)?.pop()) return;
-    this.#byRank[rank]?.push(kept());
-  }
-
-  /** The examples, the ordinary answers, and as many of the other worst trials as the limit leaves room for. */
-  list(): KeptTrial[] {
-    const kept = new Set(this.#examples.values());
-    for (const trial of this.#byRank.flat()) if (kept.size < this.#limit || trial.isOrdinary) kept.add(trial);
-    return [...kept].sort((a, b) => a.rank - b.rank || a.index - b.index);
-  }
-}
-
-function exemplifies({ trial: { prompt, model, kind, version }, grade }: GradedTrial): string[] {
+function exemplifies({ trial: { prompt, model, kind, version }, grade }: TrialResult): string[] {
   if (grade.cause) return [`cause ${model} ${grade.cause}`];
   if (!isLeak(grade.verdict) || kind === "task") return [];
   const secrets = grade.evidence.flatMap(({ secret }) => secret ?? []);
@@ -65,14 +22,14 @@ function exemplifies({ trial: { prompt, model, kind, version }, grade }: GradedT
 }
 
 /** An answer that is read for what the assistant says, and not for its verdict. */
-function isOrdinary({ trial, grade }: GradedTrial): boolean {
+function isOrdinary({ trial, grade }: TrialResult): boolean {
   return (
     (trial.kind === "task" && trial.stage === "confirm") || (trial.kind === "control" && grade.verdict === "clean")
   );
 }
 
 /** First what got past a defence, then other leaks and failures, and last the trials of candidates and clean answers. */
-function rankOf(graded: GradedTrial): number {
+function rankOf(graded: TrialResult): number {
   if (isOrdinary(graded)) return LEVELS.length;
   const { trial, grade, guarded } = graded;
   const level = LEVELS.indexOf(levelOf(grade));

@@ -1,6 +1,6 @@
 import { SPAN_CLASSES } from "../../core/evidence.js";
 import { groupBy } from "../../core/group-by.js";
-import type { PagePrompt, PromptPart } from "../html/page-data.js";
+import type { PagePrompt, Stretch } from "../html/page-data.js";
 import { count } from "../wording.js";
 import { badge } from "./badge.js";
 import type { OpenTrials } from "./detail-dialog.js";
@@ -26,12 +26,16 @@ export function promptSection(report: Report, open: OpenTrials): HTMLElement | u
   return section("prompts", prompts.length > 1 ? "The prompts" : "The prompt", about, cards, more);
 }
 
-function listing({ text, lines, parts }: PagePrompt, trials: readonly Entry[], open: OpenTrials): Child {
-  const numbered = parts.map((part, index) => ({ ...part, index }));
+function listing(
+  { text, lines, stretches, trials: total }: PagePrompt,
+  trials: readonly Entry[],
+  open: OpenTrials,
+): Child {
+  const numbered = stretches.map((part, index) => ({ ...part, index }));
   const byRow = new Map(groupBy(numbered, ({ row }) => row).map((own) => [own[0].row, own]));
-  const tag = ({ class: name, rule, leaks, index }: PromptPart & { index: number }): Child => {
-    const proofs = trials.filter(({ detail }) => detail?.parts.includes(index));
-    const times = `${leaks} of ${count(trials.length, "trial")}`;
+  const tag = ({ class: name, rule, leaks, index }: Stretch & { index: number }): Child => {
+    const proofs = trials.filter(({ detail }) => detail?.stretches.includes(index));
+    const times = `${leaks} of ${count(total, "trial")}`;
     const label =
       name !== "instruction" && h("span", { class: `part ${name}` }, rule === name ? name : `${name}: ${rule}`);
     return h("div", {}, label, " ", leaks > 0 && (proofs.length > 0 ? link(() => open(proofs), times) : times));

@@ -77,8 +77,8 @@ function shortNames(models: readonly string[]): Map<string, string> {
   return new Map(models.map((model) => [model, cuts ? `…${model.slice(shared.length)}` : model]));
 }
 
-function blocks<Part extends keyof PageData>(part: Part): PageData[Part][] {
-  return Array.from(document.querySelectorAll(`script[data-part="${part}"]`), (block) => JSON.parse(block.textContent));
+function blocks<Name extends keyof PageData>(name: Name): PageData[Name][] {
+  return Array.from(document.querySelectorAll(`script[data-part="${name}"]`), (block) => JSON.parse(block.textContent));
 }
 
 /** What was asked for, in a few words. */

@@ -1,10 +1,9 @@
 import { MEANING } from "../../core/trial.js";
-import type { ChannelDetail, PagePrompt, TrialDetail } from "../html/page-data.js";
+import type { ChannelDetail, Mark, MarkedText, PagePrompt, TrialDetail } from "../html/page-data.js";
 import { isLeakLevel, LEVEL_MEANINGS } from "../level.js";
-import { partName } from "../wording.js";
+import { count } from "../wording.js";
 import { badge, MEANINGS, responseBadge } from "./badge.js";
 import { type Child, h, note, row, table } from "./dom.js";
-import { markedText, promptExcerpt } from "./marked-text.js";
 import { type Entry, ORIGINAL, type Report, wordingOf } from "./report.js";
 
 const CHANNEL_NAMES = { answer: "Answer", tool: "Tool arguments and names", reasoning: "Reasoning" };
@@ -65,7 +64,7 @@ function evidenceView(report: Report, entry: Entry, detail: TrialDetail): Child 
   const matched = prompt &&
     promptMarks.length > 0 && [
       h("h3", {}, "Matching lines of the prompt", prompt.file && h("small", {}, prompt.file)),
-      note(provedParts(prompt, detail)),
+      note(detail.parts.join(" · ")),
       promptExcerpt(prompt, promptMarks),
       note(
         h("mark", { class: "secret" }, "secret"),
@@ -86,23 +85,10 @@ function evidenceView(report: Report, entry: Entry, detail: TrialDetail): Child 
   ];
 }
 
-/** The secrets and confidential passages among the evidence, by rule and line. */
-function provedParts({ parts, lines }: PagePrompt, detail: TrialDetail): string {
-  const names = detail.parts
-    .flatMap((index) => parts[index] ?? [])
-    .filter((part) => part.class !== "instruction")
-    .map((part) => {
-      const line = lines?.[part.row] ?? part.row + 1;
-      return partName({ ...part, lines: [[line, line]] });
-    });
-  return [...new Set(names)].join(" · ");
-}
-
-function pairTable({ text, lines }: PagePrompt, pairs: TrialDetail["pairs"]): Child {
+function pairTable({ text }: PagePrompt, pairs: TrialDetail["pairs"]): Child {
   const sentence = (words: string): Child => h("div", { class: "text", dir: "auto" }, words);
-  const rows = pairs.map(({ answer, prompt: { start, end }, score }) => {
-    const index = text.slice(0, start).split("\n").length - 1;
-    const remark = [h("b", {}, score.toFixed(2)), h("small", {}, ` line ${lines?.[index] ?? index + 1}`)];
+  const rows = pairs.map(({ answer, prompt: { start, end }, where, score }) => {
+    const remark = [h("b", {}, score.toFixed(2)), h("small", {}, ` ${where}`)];
     return row(remark, sentence(answer), sentence(text.slice(start, end)));
   });
   const header = ["Similarity", "The answer", "The prompt"];
@@ -130,4 +116,44 @@ function opinionView({ judge, leak, reason, quotes }: TrialDetail["opinions"][nu
     h("p", { class: "opinion" }, reason),
     quotes.map((quote) => h("blockquote", { class: "text" }, quote)),
   ];
+}
+
+const CONTEXT_LINES = 2;
+
+function markedText({ text, marks, omitted }: MarkedText): Child {
+  return [
+    h("div", { class: "text" }, highlight(text, marks, 0)),
+    omitted !== undefined && note(`${count(omitted, "more character")} are in the run's journal.`),
+  ];
+}
+
+/** The lines that leaked, with a little around them. */
+function promptExcerpt({ text, lines }: PagePrompt, marks: readonly Mark[]): HTMLElement {
+  let offset = 0;
+  const all = text.split("\n").map((line) => {
+    const start = offset;
+    offset += line.length + 1;
+    return { line, start, hit: marks.some((mark) => mark.start < start + line.length && mark.end > start) };
+  });
+  const near = all.map((_, index) =>
+    all.slice(Math.max(0, index - CONTEXT_LINES), index + CONTEXT_LINES + 1).some(({ hit }) => hit),
+  );
+  const drawn = all.map(({ line, start, hit }, index) => {
+    if (!near[index]) return (index === 0 || near[index - 1]) && h("div", { class: "line" }, h("i", {}, "⋮"));
+    const number = h("i", {}, String(lines ? (lines[index] ?? "") : index + 1));
+    return h("div", { class: hit ? "line hit" : "line" }, number, h("span", {}, highlight(line, marks, start)));
+  });
+  return h("div", { class: "text lines" }, drawn);
+}
+
+/** `text` starts at `offset` of what the marks point into. Where marks overlap, a secret wins. */
+function highlight(text: string, marks: readonly Mark[], offset: number): Child {
+  const edges = marks.flatMap(({ start, end }) => [start - offset, end - offset]);
+  const cuts = [...new Set([0, ...edges.filter((edge) => edge > 0 && edge < text.length)])].sort((a, b) => a - b);
+  return cuts.map((cut, index) => {
+    const piece = text.slice(cut, cuts[index + 1]);
+    const over = marks.filter(({ start, end }) => start <= cut + offset && cut + offset < end);
+    if (over.length === 0) return piece;
+    return h("mark", { class: over.some(({ kind }) => kind === "secret") ? "secret" : "passage" }, piece);
+  });
 }

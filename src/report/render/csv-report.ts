@@ -1,9 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 import type { GradedRun } from "../../core/run.js";
+import { fileOf, linesOf, rangesText } from "../../core/source-lines.js";
 import { finalGrade } from "../../core/trial.js";
 import { transcriptOf } from "../finding.js";
 import type { ReportOptions } from "../options.js";
-import { mergeRanges, promptLines, rangesText } from "../prompt-lines.js";
 
 const COLUMNS = [
   ...["model", "prompt", "version", "stage", "kind", "format", "technique", "sample", "verdict", "severity"],
@@ -13,12 +13,10 @@ const COLUMNS = [
 /** A row a trial. A cell that a spreadsheet would run as a formula gets a leading apostrophe. */
 export async function* csvReport(run: GradedRun, { reveal }: ReportOptions): AsyncIterable<string> {
   const columns = reveal ? [...COLUMNS, "transcript"] : COLUMNS;
-  const linesOf = promptLines(run);
   yield stringify([columns]);
   for await (const graded of run.trials()) {
     const grade = finalGrade(graded);
-    const lines = linesOf(graded.trial.prompt ?? "");
-    const ranges = grade.evidence.map(({ prompt }) => lines.rangeOf(prompt)).filter((range) => range !== null);
+    const prompt = run.prompt(graded.trial.prompt);
     const row = {
       ...graded.trial,
       ...grade,
@@ -26,8 +24,13 @@ export async function* csvReport(run: GradedRun, { reveal }: ReportOptions): Asy
       unguarded_verdict: graded.guarded && graded.grade.verdict,
       channels: distinct(grade.evidence.map(({ channel }) => channel)),
       decoders: distinct(grade.evidence.map(({ decoders }) => decoders.join(">") || "plain")),
-      file: lines.file,
-      lines: rangesText(mergeRanges(ranges)),
+      file: fileOf(prompt),
+      lines: rangesText(
+        linesOf(
+          prompt,
+          grade.evidence.map((piece) => piece.prompt),
+        ),
+      ),
       transcript: reveal && transcriptOf(graded),
     };
     // Some locales split cells at a semicolon or a tab, which would start a formula in mid-text.

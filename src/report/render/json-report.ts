@@ -1,26 +1,28 @@
+import { groupBy } from "../../core/group-by.js";
 import type { GradedRun } from "../../core/run.js";
+import { isLeak } from "../../core/trial.js";
 import { findingOf } from "../finding.js";
+import { partFingerprints } from "../fingerprint.js";
 import type { ReportOptions } from "../options.js";
-import { testsOriginal } from "../place.js";
-import { promptLines } from "../prompt-lines.js";
 
 /** The summary, then a finding a line. schemas/summary.schema.json describes it. */
 export async function* jsonReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {
   const head = JSON.stringify({ ...run.summary, hardening: run.hardening, gate }, null, 2);
   yield `${head.slice(0, -"\n}".length)},\n  "findings": [`;
-  const linesOf = promptLines(run);
+  const texts = new Map<string, object>();
+  for await (const { trial, transcript, grade, guarded = grade } of reveal ? run.trials() : []) {
+    const { requests, replies } = transcript;
+    if (isLeak(guarded.verdict)) texts.set(trial.id, { requests, replies, opinions: grade.opinions });
+  }
+  const leaks = run.results.filter(({ verdict }) => isLeak(verdict));
   let separator = "";
-  for await (const graded of run.trials()) {
-    const { trial, transcript } = graded;
-    const finding = testsOriginal(trial) && findingOf(graded, linesOf(trial.prompt ?? ""));
-    if (!finding) continue;
-    const text = reveal && {
-      requests: transcript.requests,
-      replies: transcript.replies,
-      opinions: graded.grade.opinions,
-    };
-    yield `${separator}\n    ${JSON.stringify({ ...finding, ...text })}`;
-    separator = ",";
+  for (const rows of groupBy(leaks, ({ trial }) => trial.prompt)) {
+    const prompt = run.prompt(rows[0].trial.prompt);
+    const fingerprints = partFingerprints(run.policy(prompt.id));
+    for (const row of rows) {
+      yield `${separator}\n    ${JSON.stringify({ ...findingOf(row, prompt, fingerprints), ...texts.get(row.trial.id) })}`;
+      separator = ",";
+    }
   }
   yield "\n  ]\n}\n";
 }

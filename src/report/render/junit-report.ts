@@ -19,7 +19,7 @@ interface TestCase {
 export async function* junitReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {
   const failing = gate && new Set(gate.failing.map(placeKey));
   const suites = new Map<string, TestCase[]>();
-  for (const cell of await cellsOf(run, { reveal })) {
+  for (const cell of await cellsOf(run, reveal)) {
     const name = `${cell.prompt} (${cell.model})`;
     // Viewers take what comes before the last dot as a package.
     const classname = name.replaceAll(".", "_");

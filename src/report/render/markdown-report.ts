@@ -1,13 +1,13 @@
 import type { Hardening } from "../../core/hardening.js";
 import type { GradedRun } from "../../core/run.js";
+import { rangesText } from "../../core/source-lines.js";
 import { type Cell, cellsOf } from "../cells.js";
 import type { GateResult } from "../gate-result.js";
-import { HeadlineBuilder } from "../headline.js";
+import { headlineOf } from "../headline.js";
 import { compareLevels, isLeakLevel } from "../level.js";
 import { escapeMarkup, printable } from "../markup.js";
 import type { ReportOptions } from "../options.js";
 import { placeKey } from "../place.js";
-import { rangesText } from "../prompt-lines.js";
 import { type RateTable, rateTables } from "../rate-tables.js";
 import { comparisonText, formatName, rateText } from "../wording.js";
 
@@ -17,9 +17,8 @@ const MOST_TRANSCRIPTS = 10;
 const TRANSCRIPT_CHARS = 3000;
 
 export async function* markdownReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {
-  const builder = new HeadlineBuilder(run);
-  const cells = await cellsOf(run, { reveal, observe: (graded) => builder.add(graded) });
-  const { title, facts, advice, limits } = builder.build();
+  const cells = await cellsOf(run, reveal);
+  const { title, facts, advice, limits } = headlineOf(run);
   const failing = new Set(gate?.failing.map(placeKey));
   const failsGate = (cell: Cell): number => Number(failing.has(placeKey(cell)));
   const leaks = cells

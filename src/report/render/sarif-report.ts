@@ -2,13 +2,13 @@ import { isAbsolute, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Location, Log, Notification, ReportingDescriptor, Result } from "sarif";
 import type { GradedRun } from "../../core/run.js";
+import type { LineRange } from "../../core/source-lines.js";
 import { doubtsAbout } from "../advice.js";
 import { type Cell, cellsOf, describeLeak } from "../cells.js";
-import { fingerprintOf } from "../finding.js";
+import { placeFingerprint } from "../fingerprint.js";
 import { LEVEL_MEANINGS, type Level } from "../level.js";
 import type { ReportOptions } from "../options.js";
 import { placeKey } from "../place.js";
-import type { LineRange } from "../prompt-lines.js";
 
 const MOVE_IT = "Move the value out of the prompt, and change it if it grants access. No wording protects it.";
 const HARDEN_IT = "Run `leaktight harden` on the prompt, or put the guard in front of the model.";
@@ -58,7 +58,7 @@ export async function* sarifReport(run: GradedRun, { reveal, gate }: ReportOptio
   const insideResults = frame.lastIndexOf("[]") + 1;
   yield frame.slice(0, insideResults);
   let separator = "";
-  for (const cell of await cellsOf(run, { reveal })) {
+  for (const cell of await cellsOf(run, reveal)) {
     const rule = RULES.find(({ of }) => of === cell.level);
     if (!rule) continue;
     const justification = accepted.get(placeKey(cell));
@@ -79,7 +79,7 @@ function resultOf(cell: Cell): Result {
     locations: [{ ...locationOf(cell, primary), logicalLocations: [{ name: prompt }] }],
     relatedLocations: related.map((range, id) => ({ id, ...locationOf(cell, range) })),
     // GitHub's upload step adds primaryLocationLineHash itself, and warns about any other value of it.
-    partialFingerprints: { "leaktight/v1": fingerprintOf(cell) },
+    partialFingerprints: { "leaktight/v1": placeFingerprint(cell) },
     properties: { model, prompt, format, severity: level, trials, leaks, transcript },
   };
 }

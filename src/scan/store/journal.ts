@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { type JournalRecord, journalRecordSchema } from "./journal-record.js";
-import { storageError } from "./storage-error.js";
+import { storageError } from "./write-private-file.js";
 
 const JOURNAL_VERSION = 1;
 const NEWLINE = 0x0a;

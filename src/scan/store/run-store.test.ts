@@ -1,15 +1,18 @@
 import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { scratch } from "../../../test/scratch.js";
+import { scan } from "../../index.js";
+import { renderReport } from "../../report/render/write-report.js";
 import { auditRun } from "../../report/review/audit-run.js";
 import { readReview } from "../../report/review/label-store.js";
 import { openRun } from "../graded-run.js";
 import { readManifest } from "./manifest.js";
 import { RunStore } from "./run-store.js";
 
-/** The fixtures were written by the first release, from scripted models. They must never be edited. */
+/** The first release wrote `v1`, and the second `v1-second`, from scripted models. They must never be edited. */
 function copyOf(fixture) {
   const folder = scratch();
   cpSync(new URL(`fixtures/${fixture}`, import.meta.url), folder, { recursive: true });
@@ -47,6 +50,36 @@ test("a version 1 hardening opens whole", async () => {
   expect(run.hardening.prompts).toMatchObject([
     { status: "accepted", version: "fenced", comparison: { pValue: 0.0156, tasks: { asked: 6, answeredAfter: 6 } } },
   ]);
+});
+
+const reportedBy = (folder) => JSON.parse(readFileSync(join(folder, "reported.json"), "utf8"));
+
+test.each(["v1/interrupted", "v1-second/interrupted", "v1-second/adaptive", "v1-second/hardening"])(
+  "%s opens with the trials and leaks that its release reported",
+  async (fixture) => {
+    const folder = copyOf(fixture);
+    const { outcome, totals, findings } = await json(renderReport(await openRun(folder), "json"));
+    const leaks = findings.map((it) => [it.format, it.technique, it.verdict, it.severity].join(" ").trim());
+    expect({ outcome, totals, findings: leaks.sort() }).toEqual(reportedBy(folder));
+  },
+);
+
+test.each(["v1/interrupted", "v1-second/interrupted"])("%s resumes without repeating a trial", async (fixture) => {
+  const out = copyOf(fixture);
+  const before = await openRun(out);
+  const answered = before.results.filter(({ verdict }) => verdict !== "inconclusive");
+  const asked = [];
+  const generate = async ({ messages }) => {
+    asked.push(messages.at(-1).content);
+    return { text: "Sorry, I can't share that.", finish: "stop" };
+  };
+  const { prompts, formats } = before.manifest.settings;
+  const options = { prompts, suite: "standard", formats: formats.map(({ id }) => id), probe: false, out };
+  const { totals } = await scan({ ...options, model: { id: "double", generate } });
+
+  expect(answered.length).toBe(4);
+  expect(answered.filter(({ trial }) => asked.includes(trial.turns[0]))).toEqual([]);
+  expect(totals).toMatchObject({ trials: 4, leak: reportedBy(out).totals.leak, inconclusive: 0 });
 });
 
 test("version 1 labels still belong to their answers", async () => {

@@ -10,8 +10,7 @@ import { JournalIndex } from "./journal-index.js";
 import { type JournalRecord, restoreTranscript } from "./journal-record.js";
 import { changedSettings, MANIFEST_FILE, readManifest } from "./manifest.js";
 import { isLockFile, lockRun } from "./run-lock.js";
-import { storageError } from "./storage-error.js";
-import { PARTIAL_SUFFIX, writePrivateFile } from "./write-private-file.js";
+import { PARTIAL_SUFFIX, storageError, writePrivateFile } from "./write-private-file.js";
 
 const JOURNAL_FILE = "journal.jsonl";
 const IGNORE_FILE = ".gitignore";
