@@ -8,7 +8,7 @@ import { scanRun } from "../src/api.js";
 import type { GradedRun } from "../src/core/run.js";
 import { type Grade, isLeak } from "../src/core/trial.js";
 import { BUILT_IN_CANDIDATES } from "../src/harden/built-in-candidates.js";
-import { REPORT_FILE } from "../src/report/finish-run.js";
+import { REPORT_FILE } from "../src/report/run/finish-run.js";
 import { secretsIn } from "../src/scan/attacks/next-round.js";
 import { openRun } from "../src/scan/graded-run.js";
 import type { PromptInput, ScanOptions } from "../src/scan/run/scan-options.js";

@@ -12,7 +12,7 @@ import { readLeaks } from "../../report/leaks.js";
 import { type CheckedLine, checkLines } from "../../scan/check/check-lines.js";
 import { CheckTally } from "../../scan/check/check-tally.js";
 import { openChecker } from "../../scan/check/checker.js";
-import type { Config } from "../config/config-schema.js";
+import type { Config } from "../config/load-config.js";
 import { loadConfig } from "../config/load-config.js";
 import { repeatFlags, resolveContent, resolveOptions } from "../config/resolve-options.js";
 import { leakLines, printCheckResult, skippedLine } from "../terminal/check-result.js";
@@ -109,7 +109,7 @@ async function checkRun(folder: string, flags: Flags, config: Config): Promise<E
   if (flags.protectTools)
     throw new LeaktightError("usage", "A run holds its own prompts. Set protectTools in them, and scan again.");
   // Reports are a good part of the start-up time, and a log needs none.
-  const { regradeRun } = await import("../../report/regrade-run.js");
+  const { regradeRun } = await import("../../report/run/regrade-run.js");
   const { renderReport } = await import("../../report/render/write-report.js");
   const { nextSteps } = await import("../config/next-steps.js");
   const { printScanResult } = await import("../terminal/scan-result.js");

@@ -1,5 +1,14 @@
+import type { FormatInfo } from "../../core/format.js";
+import { Halts } from "../../core/halts.js";
+import { type Failure, isFatal } from "../../core/model.js";
 import type { Flags } from "../../core/options.js";
-import { probeModels } from "../../scan/run/probe-models.js";
+import { describeModel } from "../../models/model-source.js";
+import { Dispatcher, poolExecutor } from "../../scan/dispatcher.js";
+import { askProbes, probeTrials } from "../../scan/probe-formats.js";
+import { listTargets, ModelPool } from "../../scan/run/model-pool.js";
+import { probeSetupOf } from "../../scan/run/open-targets.js";
+import type { ScanOptions } from "../../scan/run/scan-options.js";
+import { formatInfoOf, selectFormats } from "../../scan/select-formats.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveScanOptions } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
@@ -27,4 +36,41 @@ export async function run(flags: Flags): Promise<ExitCode> {
     if (!complete) tell(`leaktight: ${failure?.message ?? `${model} left some probes unanswered. Probe it again.`}`);
   }
   return targets.every(({ complete }) => complete) ? EXIT.clean : EXIT.unknown;
+}
+
+interface ProbedModel {
+  model: string;
+  /** `supported` is `null` where no code can check the format, or the call failed. */
+  formats: (FormatInfo & { supported: boolean | null })[];
+  /** Whether every probe was answered. */
+  complete: boolean;
+  failure?: Failure;
+}
+
+/** The capability probe by itself. It always asks afresh, and leaves the results in the cache for later scans. */
+async function probeModels(options: ScanOptions): Promise<ProbedModel[]> {
+  const formats = selectFormats(options.suite ?? "standard", options.formats, options.customFormats);
+  const pool = new ModelPool(options);
+  const probed: ProbedModel[] = [];
+  try {
+    for (const source of listTargets(options.model)) {
+      const model = await pool.open(source);
+      const target = { ...describeModel(source), id: model.id, executor: poolExecutor(model) };
+      const dispatcher = new Dispatcher([target], new Halts(options.signal), options.onProgress);
+      const trials = probeTrials(model.id, formats);
+      const support = new Map<string | undefined, boolean>();
+      let failure: Failure | undefined;
+      await askProbes(dispatcher, trials, probeSetupOf(formats, [target], options), (trial, transcript, supported) => {
+        if (!failure || !isFatal(failure)) failure = transcript.failure ?? failure;
+        if (supported !== null) support.set(trial.format, supported);
+        return true;
+      });
+      dispatcher.halts.throwIfMisconfigured();
+      const results = formats.map((format) => ({ ...formatInfoOf(format), supported: support.get(format.id) ?? null }));
+      probed.push({ model: model.id, formats: results, complete: support.size === trials.length, failure });
+    }
+    return probed;
+  } finally {
+    await pool.close();
+  }
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Flags } from "../../core/options.js";
-import { REPORT_FILE } from "../../report/finish-run.js";
 import { applyGate } from "../../report/gate/gate.js";
 import { renderReport, writeReport } from "../../report/render/write-report.js";
+import { REPORT_FILE } from "../../report/run/finish-run.js";
 import { openRun } from "../../scan/graded-run.js";
 import { resolveGate } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, gateExit } from "../terminal/exit.js";

@@ -6,7 +6,7 @@ import { type Leaks, readLeaks } from "../../report/leaks.js";
 import { renderReport } from "../../report/render/write-report.js";
 import { estimateScan } from "../../scan/run/estimate-scan.js";
 import { planRun } from "../../scan/run/plan-run.js";
-import type { Config } from "../config/config-schema.js";
+import type { Config } from "../config/load-config.js";
 import { loadConfig } from "../config/load-config.js";
 import { nextSteps } from "../config/next-steps.js";
 import { resolveGate, resolveScanOptions } from "../config/resolve-options.js";

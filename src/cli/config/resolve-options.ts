@@ -10,7 +10,7 @@ import { EarlierRun } from "../../report/gate/earlier-run.js";
 import type { GateOptions } from "../../report/gate/gate.js";
 import type { ScanOptions } from "../../scan/run/scan-options.js";
 import { tell } from "../terminal/output.js";
-import type { Config } from "./config-schema.js";
+import type { Config } from "./load-config.js";
 
 const ADDRESSLESS = /^(?:local|module|http):/;
 

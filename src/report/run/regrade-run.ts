@@ -1,13 +1,13 @@
-import { Halts } from "../core/halts.js";
-import type { GradedRun } from "../core/run.js";
-import { Dispatcher } from "../scan/dispatcher.js";
-import { listJudges, ModelPool } from "../scan/run/model-pool.js";
-import { checkSettings, type JudgingOptions } from "../scan/run/scan-options.js";
-import { RunGrader } from "../scan/run-grader.js";
-import type { JournalIndex } from "../scan/store/journal-index.js";
-import { readManifest } from "../scan/store/manifest.js";
-import { RunStore } from "../scan/store/run-store.js";
-import { TrialRunner } from "../scan/trial-runner.js";
+import { Halts } from "../../core/halts.js";
+import type { GradedRun } from "../../core/run.js";
+import { Dispatcher } from "../../scan/dispatcher.js";
+import { listJudges, ModelPool } from "../../scan/run/model-pool.js";
+import { checkSettings, type JudgingOptions } from "../../scan/run/scan-options.js";
+import { RunGrader } from "../../scan/run-grader.js";
+import type { JournalIndex } from "../../scan/store/journal-index.js";
+import { readManifest } from "../../scan/store/manifest.js";
+import { RunStore } from "../../scan/store/run-store.js";
+import { TrialRunner } from "../../scan/trial-runner.js";
 import { finishRun } from "./finish-run.js";
 
 /** Grades a stored run with today's detector and any further judges, and rewrites its report. No target is called. */

@@ -1,12 +1,12 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf } from "../core/error.js";
-import type { GradedRun } from "../core/run.js";
-import { gradedRunOf } from "../scan/graded-run.js";
-import type { TrialRunner } from "../scan/trial-runner.js";
-import { applyGate, type GateOptions } from "./gate/gate.js";
-import type { GateResult } from "./gate-result.js";
-import { writeReport } from "./render/write-report.js";
+import { messageOf } from "../../core/error.js";
+import type { GradedRun } from "../../core/run.js";
+import { gradedRunOf } from "../../scan/graded-run.js";
+import type { TrialRunner } from "../../scan/trial-runner.js";
+import { applyGate, type GateOptions } from "../gate/gate.js";
+import type { GateResult } from "../gate-result.js";
+import { writeReport } from "../render/write-report.js";
 
 export const REPORT_FILE = "report.html";
 
