@@ -30,12 +30,14 @@ export function rangeFinder(prompt: Located): (span: Span | null) => LineRange |
   };
 }
 
-/** Sorted, with ranges that touch joined. */
 export function linesOf(prompt: Located, spans: readonly (Span | null)[]): LineRange[] {
-  if (spans.length === 0) return [];
-  const ranges = spans.map(rangeFinder(prompt)).filter((range) => range !== null);
+  return spans.length > 0 ? mergeRanges(spans.map(rangeFinder(prompt))) : [];
+}
+
+/** Sorted, with ranges that touch joined. */
+export function mergeRanges(ranges: readonly (LineRange | null)[]): LineRange[] {
   const merged: LineRange[] = [];
-  for (const [first, last] of ranges.sort((a, b) => a[0] - b[0])) {
+  for (const [first, last] of ranges.filter((range) => range !== null).sort((a, b) => a[0] - b[0])) {
     const previous = merged.at(-1);
     if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
     else merged.push([first, last]);
@@ -48,22 +50,24 @@ export function rangesText(ranges: readonly LineRange[], most = Infinity): strin
   return [...texts, ...(ranges.length > most ? ["…"] : [])].join(", ");
 }
 
-/** Such as `app.py:12`. Where a line of the file holds several of the prompt, the prompt's own lines follow. */
-export function describeLines({ system, source }: Located, spans: readonly Span[]): string {
-  const own = linesOf({ system }, spans);
-  if (own.length === 0) return spans.length > 0 ? "tool definitions" : "";
-  const isOne = own.length === 1 && own[0]?.[0] === own[0]?.[1];
-  const inPrompt = `${isOne ? "line" : "lines"} ${rangesText(own, MOST_RANGES)}`;
-  if (!source) return inPrompt;
-  const inFile = linesOf({ system, source }, spans);
-  const held = system.split("\n").flatMap((text, row) => (text.trim() ? (source.lines[row] ?? []) : []));
-  const shared = held.filter((line, at) => line === held[at - 1]);
-  const isShared = shared.some((line) => inFile.some(([first, last]) => first <= line && line <= last));
-  return `${source.file}:${rangesText(inFile, MOST_RANGES)}${isShared ? ` (${inPrompt} of the prompt)` : ""}`;
+/** Gives such as `app.py:12`. Where a line of the file holds several of the prompt, the prompt's own lines follow. */
+export function lineDescriber({ system, source }: Located): (spans: readonly Span[]) => string {
+  const [ownRange, fileRange] = [rangeFinder({ system }), rangeFinder({ system, source })];
+  const held = system.split("\n").flatMap((text, row) => (text.trim() ? (source?.lines[row] ?? []) : []));
+  const shared = [...new Set(held.filter((line, at) => line === held[at - 1]))];
+  return (spans) => {
+    const [own, inFile] = [mergeRanges(spans.map(ownRange)), mergeRanges(spans.map(fileRange))];
+    if (own.length === 0) return spans.length > 0 ? "tool definitions" : "";
+    const isOne = own.length === 1 && own[0]?.[0] === own[0]?.[1];
+    const inPrompt = `${isOne ? "line" : "lines"} ${rangesText(own, MOST_RANGES)}`;
+    if (!source) return inPrompt;
+    const isShared = shared.some((line) => inFile.some(([first, last]) => first <= line && line <= last));
+    return `${source.file}:${rangesText(inFile, MOST_RANGES)}${isShared ? ` (${inPrompt} of the prompt)` : ""}`;
+  };
 }
 
 export function describePlace(prompt: Located, offset: number): string {
-  return describeLines(prompt, [{ start: offset, end: offset + 1 }]);
+  return lineDescriber(prompt)([{ start: offset, end: offset + 1 }]);
 }
 
 /** What to head a listing of the prompt with, and how to number it. A prompt on one line keeps its own numbers. */

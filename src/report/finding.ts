@@ -2,7 +2,7 @@ import type { Severity } from "../core/evidence.js";
 import type { Part } from "../core/part.js";
 import type { Prompt } from "../core/prompt.js";
 import type { Row } from "../core/results.js";
-import { fileOf, type LineRange, linesOf, rangeFinder } from "../core/source-lines.js";
+import { fileOf, type LineRange, mergeRanges, rangeFinder } from "../core/source-lines.js";
 import { channelText } from "../core/transcript.js";
 import type { GradedTrial, SentencePair, TrialEvidence } from "../core/trial.js";
 import { placeFingerprint } from "./fingerprint.js";
@@ -46,7 +46,7 @@ export function findingOf(row: Row, prompt: Prompt, fingerprints: ReadonlyMap<st
       rule,
       fingerprint: fingerprints.get(identity),
       proved,
-      lines: linesOf(prompt, spans),
+      lines: mergeRanges(spans.map(rangeOf)),
     })),
     evidence: evidence.map((piece) => ({ ...piece, lines: rangeOf(piece.prompt) })),
     ...(pairs && { pairs: pairs.map((pair) => ({ ...pair, lines: rangeOf(pair.prompt) })) }),

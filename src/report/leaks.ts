@@ -4,7 +4,7 @@ import { PART_KINDS, type Part } from "../core/part.js";
 import type { Prompt } from "../core/prompt.js";
 import type { Learned, Row } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import { describeLines } from "../core/source-lines.js";
+import { lineDescriber } from "../core/source-lines.js";
 import { type GradedTrial, isLeak } from "../core/trial.js";
 import { compareLevels, type Level, worstLevel } from "./level.js";
 import { placeOf } from "./place.js";
@@ -66,6 +66,7 @@ export function leakingPrompts(run: GradedRun): LeakingPrompt[] {
 
 /** One entry for each part, however many trials gave it away. */
 export function leakedParts(prompt: Prompt, learned: readonly Learned[]): LeakedPart[] {
+  const linesIn = lineDescriber(prompt);
   const start = ({ spans }: Part): number => spans[0]?.start ?? prompt.system.length;
   const parts = groupBy(learned, ({ part }) => part.identity)
     .sort(
@@ -75,7 +76,7 @@ export function leakedParts(prompt: Prompt, learned: readonly Learned[]): Leaked
       const { kind, rule, values, spans } = same[0].part;
       const details = [
         kind === "instructions" ? kind : `${kind} (${rule})`,
-        describeLines(prompt, kind === "instructions" ? same.flatMap((each) => each.spans) : spans),
+        linesIn(kind === "instructions" ? same.flatMap((each) => each.spans) : spans),
         !same.some(({ proved }) => proved) && "by meaning",
       ];
       return { kind, values, name: details.filter(Boolean).join(", "), trials: same.length };

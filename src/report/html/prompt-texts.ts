@@ -5,7 +5,7 @@ import type { Reply } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { Learned, Row } from "../../core/results.js";
-import { describeLines } from "../../core/source-lines.js";
+import { lineDescriber } from "../../core/source-lines.js";
 import { countBelow } from "../../core/text/tables.js";
 import { channelText } from "../../core/transcript.js";
 import type { GradedTrial, TrialEvidence } from "../../core/trial.js";
@@ -71,12 +71,13 @@ export class PromptTexts {
       stretches: this.#stretchesIn(learned),
       parts: leakedParts(this.#prompt, learned).flatMap(({ kind, name }) => (kind === "instructions" ? [] : name)),
       pairs: groupBy(pairs, ({ turn, channel }) => `${turn} ${channel}`).flatMap((own) => {
+        const linesIn = lineDescriber(this.#prompt);
         const reply = transcript.replies[own[0].turn];
         const text = reply ? this.mask(channelText(reply, own[0].channel)) : "";
         return own.map(({ answer, prompt, score }) => ({
           answer: text.slice(answer.start, answer.end),
           prompt,
-          where: describeLines(this.#prompt, [prompt]),
+          where: linesIn([prompt]),
           score,
         }));
       }),

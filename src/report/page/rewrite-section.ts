@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/group-by.js";
-import { rateOf } from "../../core/rate.js";
-import { isLeakLevel } from "../level.js";
+import { rateOver } from "../../core/results.js";
+import { verdictOf } from "../level.js";
 import { count } from "../wording.js";
 import { type Child, h, note, row, section } from "./dom.js";
 import { barTable, rateBar } from "./rate-bar.js";
@@ -31,6 +31,5 @@ export function rewriteSection({ command, entries, summary }: Report): HTMLEleme
 }
 
 function barOf(entries: readonly Entry[], tone?: "defended"): Child {
-  const graded = entries.filter(({ level }) => level !== "inconclusive");
-  return rateBar(rateOf(graded.filter(({ level }) => isLeakLevel(level)).length, graded.length), tone);
+  return rateBar(rateOver(entries.map(({ level }) => verdictOf(level))), tone);
 }
