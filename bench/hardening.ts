@@ -8,7 +8,7 @@ import { hardenRun, scanRun } from "../src/api.js";
 import type { HardenedPrompt } from "../src/core/hardening.js";
 import type { Model, Outcome } from "../src/core/model.js";
 import type { Prompt } from "../src/core/prompt.js";
-import { rateOf } from "../src/core/rate.js";
+import { rateOf } from "../src/core/summary.js";
 import { replyTexts } from "../src/core/transcript.js";
 import { finalGrade } from "../src/core/trial.js";
 import { createDetector } from "../src/detect/create-detector.js";

@@ -1,5 +1,5 @@
-import { countWhile } from "./count-while.js";
 import type { Span } from "./evidence.js";
+import { countWhile } from "./lists.js";
 import type { LineMark, Prompt, PromptSource } from "./prompt.js";
 
 const MOST_RANGES = 4;

@@ -1,4 +1,4 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../core/lists.js";
 import type { Reply } from "../core/model.js";
 import type { Channel, Transcript } from "../core/transcript.js";
 import type { AnswerFormat, Turn } from "./dialect.js";

@@ -7,9 +7,9 @@ import type {
 } from "@ai-sdk/provider";
 import type { Detector } from "../core/evidence.js";
 import { LIMITS } from "../core/limits.js";
+import { swapInData } from "../core/mask.js";
 import type { Reply } from "../core/model.js";
 import { protectedText } from "../core/prompt.js";
-import { swapInData } from "../core/swap.js";
 import { type PartDelta, type Transcript, toolCallOf } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
 import { refusalAfter } from "../dialects/dialect.js";

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import { groupBy } from "../core/group-by.js";
 import type { Change, Comparison } from "../core/hardening.js";
+import { groupBy } from "../core/lists.js";
 import type { Model } from "../core/model.js";
 import { rateOver, type Tables, tabulate } from "../core/results.js";
 import { fence } from "../scan/judge/fence.js";

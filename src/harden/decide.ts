@@ -1,5 +1,5 @@
 import type { HardenedPrompt, Hardening } from "../core/hardening.js";
-import { pValueText } from "../core/rate.js";
+import { pValueText } from "../core/summary.js";
 import { describeLoss, isTooMany, lostTasks, possiblyLostTasks } from "./compare-tasks.js";
 import type { Confirmation } from "./compare-versions.js";
 import { isBetter, isNoBetter, type Outcome, scoreOf } from "./sequential-test.js";

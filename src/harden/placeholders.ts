@@ -1,9 +1,8 @@
 import { LeaktightError } from "../core/error.js";
 import type { Detector, Span } from "../core/evidence.js";
 import { LIMITS } from "../core/limits.js";
-import { maskSpans } from "../core/mask.js";
+import { escapeRegExp, exactCopies, maskSpans } from "../core/mask.js";
 import type { Prompt } from "../core/prompt.js";
-import { escapeRegExp, exactCopies } from "../core/swap.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { TOOL_NAME } from "../guard/seal/suggest-seal.js";
 import { findVariables } from "../prompts/variables.js";

@@ -1,10 +1,9 @@
 import type { Secret, Span } from "../core/evidence.js";
 import type { HardenedPrompt, Recommendation, SecretAdvice } from "../core/hardening.js";
-import { maskSecrets } from "../core/mask.js";
+import { exactCopies, maskSecrets } from "../core/mask.js";
 import { rateOver } from "../core/results.js";
 import { lineFinder } from "../core/source-lines.js";
 import type { Rate } from "../core/summary.js";
-import { exactCopies } from "../core/swap.js";
 import { replyTexts, type Transcript, visiblePart } from "../core/transcript.js";
 import { createDetector } from "../detect/create-detector.js";
 import { screenReplies } from "../guard/screen-replies.js";

@@ -1,5 +1,5 @@
-import { countWhile } from "../core/count-while.js";
 import type { Span, SpanClass } from "../core/evidence.js";
+import { countWhile } from "../core/lists.js";
 import type { Policy, PolicySpan } from "../core/policy.js";
 
 /** A class, and the id of the rule that gives it. */

@@ -1,7 +1,6 @@
 import type { Evidence, Span } from "../core/evidence.js";
-import { groupBy } from "../core/group-by.js";
-import type { Part } from "../core/part.js";
-import type { Policy } from "../core/policy.js";
+import { groupBy } from "../core/lists.js";
+import type { Part, Policy } from "../core/policy.js";
 import { overlap } from "../core/text/spans.js";
 import { splitSentences } from "../core/text/split-sentences.js";
 import { spanIndexAt } from "./class-map.js";

@@ -1,6 +1,6 @@
 import { diffWordsWithSpace } from "diff";
 import { LeaktightError } from "../core/error.js";
-import { listOf } from "../core/list-of.js";
+import { listOf } from "../core/lists.js";
 import type { LineMark } from "../core/prompt.js";
 import { type Character, CodeError, textOf } from "./code/characters.js";
 import { type CodePrompt, findByName, findPrompts } from "./code/find-prompts.js";

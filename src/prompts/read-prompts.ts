@@ -2,7 +2,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, isAbsolute, posix, resolve, sep } from "node:path";
 import { glob } from "tinyglobby";
 import { LeaktightError } from "../core/error.js";
-import { listOf } from "../core/list-of.js";
+import { listOf } from "../core/lists.js";
 import { sourceOf } from "../core/source-lines.js";
 import { type Entry, marksOfSystem, type Notify, onceEach, type PromptChoice, systemOf } from "./entry.js";
 import { assignIds } from "./ids.js";

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
-import { listOf } from "../core/list-of.js";
+import { listOf } from "../core/lists.js";
 import type { LineMark } from "../core/prompt.js";
 import { lineAt, lineStarts, sliceMarks } from "../core/source-lines.js";
 import { type Entry, editsOf, marksOfSystem, type Notify, systemOf, type Template } from "./entry.js";

@@ -1,9 +1,9 @@
 import { LeaktightError } from "../core/error.js";
 import { parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
+import { escapeRegExp } from "../core/mask.js";
 import type { LineMark, Prompt } from "../core/prompt.js";
 import { marksOf, sourceOf } from "../core/source-lines.js";
-import { escapeRegExp } from "../core/swap.js";
 import type { Notify } from "./entry.js";
 import type { Variables } from "./templates/engine.js";
 

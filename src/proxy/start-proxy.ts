@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
-import { swapValues } from "../core/swap.js";
+import { swapValues } from "../core/mask.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
 import { routeOf } from "../guard/http/routes.js";
 import { type Exchange, Gateway, type GatewayOptions } from "./gateway.js";

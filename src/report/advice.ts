@@ -1,4 +1,4 @@
-import { listOf } from "../core/list-of.js";
+import { listOf } from "../core/lists.js";
 import type { GradedRun } from "../core/run.js";
 import type { Summary } from "../core/summary.js";
 import { isLeak } from "../core/trial.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../core/lists.js";
 import { leaksOf, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
 import { fileOf, type LineRange, linesOf, rangesText } from "../core/source-lines.js";

@@ -1,5 +1,5 @@
 import type { Severity } from "../core/evidence.js";
-import type { Part } from "../core/part.js";
+import type { Part } from "../core/policy.js";
 import type { Prompt } from "../core/prompt.js";
 import type { Row } from "../core/results.js";
 import { fileOf, type LineRange, mergeRanges, rangeFinder } from "../core/source-lines.js";

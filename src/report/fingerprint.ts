@@ -1,8 +1,7 @@
 import { hash } from "node:crypto";
 import type { Secret } from "../core/evidence.js";
 import { maskSpans } from "../core/mask.js";
-import type { Part } from "../core/part.js";
-import type { Policy } from "../core/policy.js";
+import type { Part, Policy } from "../core/policy.js";
 import { partsOf } from "../policy/parts.js";
 import { type Place, placeKey } from "./place.js";
 

@@ -1,6 +1,6 @@
 import { severityRank } from "../core/evidence.js";
-import { groupBy } from "../core/group-by.js";
-import { PART_KINDS, type Part } from "../core/part.js";
+import { groupBy } from "../core/lists.js";
+import { PART_KINDS, type Part } from "../core/policy.js";
 import type { Prompt } from "../core/prompt.js";
 import type { Learned, Row } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Secret, Span } from "../core/evidence.js";
-import { maskSecrets } from "../core/mask.js";
+import { maskSecrets, swapInData, swapValues } from "../core/mask.js";
 import { type Prompt, protectedText, type ToolDefinition } from "../core/prompt.js";
-import { swapInData, swapValues } from "../core/swap.js";
 import { createDetector } from "../detect/create-detector.js";
 
 const URL_SCHEME = /^[a-z][a-z\d+.-]*:\/\//i;

@@ -1,10 +1,10 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../core/lists.js";
 import type { Failure } from "../core/model.js";
-import { round4 } from "../core/rate.js";
 import { type Row, rateOver, tabulate, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
 import { kindOf } from "../core/run.js";
 import type { AdaptiveSummary, Rates, Summary, TargetSummary } from "../core/summary.js";
+import { round4 } from "../core/summary.js";
 import { isLeak } from "../core/trial.js";
 import { detectorOf } from "../detect/create-detector.js";
 import { fixedCalls, isSearchUnfinished } from "./adaptive-plan.js";

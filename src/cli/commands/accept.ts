@@ -1,4 +1,4 @@
-import { listOf } from "../../core/list-of.js";
+import { listOf } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
 import { updateAccepted } from "../../report/gate/update-accepted.js";
 import { count } from "../../report/wording.js";

@@ -1,4 +1,4 @@
-import { listOf } from "../../core/list-of.js";
+import { listOf } from "../../core/lists.js";
 import type { Tables } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Benchmark } from "../../harden/run-bench.js";

@@ -1,5 +1,5 @@
 import type { Detector, Evidence } from "../../core/evidence.js";
-import { listOf } from "../../core/list-of.js";
+import { listOf } from "../../core/lists.js";
 import { maskSecrets } from "../../core/mask.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
 import type { GradedRun } from "../../core/run.js";

@@ -1,5 +1,5 @@
 import type { Secret } from "../../core/evidence.js";
-import { listOf } from "../../core/list-of.js";
+import { listOf } from "../../core/lists.js";
 import { maskSpans } from "../../core/mask.js";
 import type { Policy, SpanClass } from "../../core/policy.js";
 import type { Prompt } from "../../core/prompt.js";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { listOf } from "../../core/list-of.js";
-import { rateOf } from "../../core/rate.js";
+import { listOf } from "../../core/lists.js";
 import { leaksOf, promptRate, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Summary, Totals } from "../../core/summary.js";
+import { rateOf } from "../../core/summary.js";
 import { modelTotals } from "../../report/headline.js";
 import { headlineRows, type Leaks } from "../../report/leaks.js";
 import { REPORT_FILE } from "../../report/run/finish-run.js";

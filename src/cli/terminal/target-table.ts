@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
-import { listOf } from "../../core/list-of.js";
-import { rateOf } from "../../core/rate.js";
+import { listOf } from "../../core/lists.js";
 import type { AdaptiveSummary, FormatSummary, Rate, TargetSummary } from "../../core/summary.js";
+import { rateOf } from "../../core/summary.js";
 import { count, intervalText, percent } from "../../report/wording.js";
 import { screenWidth, table, wrap } from "./layout.js";
 import { printable, style } from "./output.js";

@@ -1,4 +1,4 @@
-import { countWhile } from "../count-while.js";
+import { countWhile } from "../lists.js";
 
 /** Maps each character of `from` to the character or symbol at its place in `to`. */
 export function pairUp(from: string, to: ArrayLike<string>): Map<string, string> {

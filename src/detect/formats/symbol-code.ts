@@ -1,4 +1,4 @@
-import { escapeRegExp } from "../../core/swap.js";
+import { escapeRegExp } from "../../core/mask.js";
 import { substitute } from "../../core/text/view.js";
 import type { Format } from "./format.js";
 

@@ -1,5 +1,5 @@
 import { LeaktightError } from "../../core/error.js";
-import { round4 } from "../../core/rate.js";
+import { round4 } from "../../core/summary.js";
 import { MEANING, type Opinion, type Scorer } from "../../core/trial.js";
 import type { HubOptions } from "../../models/local/connect-hub.js";
 import { stanceOf } from "../stance.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { swapInData } from "../../core/swap.js";
+import { swapInData } from "../../core/mask.js";
 import { rewriteJson } from "./rewrite-json.js";
 
 test("every string, key and number is met at its own path, and the rest of the text stays", () => {

@@ -5,7 +5,7 @@ import type {
   LanguageModelV3Middleware,
   LanguageModelV3StreamPart as StreamPart,
 } from "@ai-sdk/provider";
-import { swapInData } from "../../core/swap.js";
+import { swapInData } from "../../core/mask.js";
 import { revealArguments, StreamedArguments } from "./reveal-arguments.js";
 import type { Seals } from "./seals.js";
 

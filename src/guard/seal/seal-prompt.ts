@@ -1,6 +1,6 @@
+import { escapeRegExp, swapInData, swapValues } from "../../core/mask.js";
 import type { PolicyRule } from "../../core/policy.js";
 import type { Prompt, ProtectedContent } from "../../core/prompt.js";
-import { escapeRegExp, swapInData, swapValues } from "../../core/swap.js";
 import type { Seals } from "./seals.js";
 
 /** The prompt as the model gets it once the values are sealed. No field of it holds one, so it can be stored. */

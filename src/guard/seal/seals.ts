@@ -1,7 +1,7 @@
 import { LeaktightError } from "../../core/error.js";
+import { exactCopies, swapValues } from "../../core/mask.js";
 import type { PolicyRule } from "../../core/policy.js";
 import type { SealedValue } from "../../core/prompt.js";
-import { exactCopies, swapValues } from "../../core/swap.js";
 
 /** A shorter value turns up in ordinary text by chance, and replacing it there would both damage and betray it. */
 export const MIN_SEALED_CHARS = 8;

@@ -1,6 +1,6 @@
 import type { Span } from "../../core/evidence.js";
+import { escapeRegExp } from "../../core/mask.js";
 import type { Prompt, ToolDefinition } from "../../core/prompt.js";
-import { escapeRegExp } from "../../core/swap.js";
 import { MIN_SEALED_CHARS } from "./seals.js";
 
 /** How far from a secret the name of its tool is looked for. */

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../core/limits.js";
-import { escapeRegExp } from "../../core/swap.js";
+import { escapeRegExp } from "../../core/mask.js";
 import {
   anchor,
   type Character,

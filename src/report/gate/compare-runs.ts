@@ -1,5 +1,5 @@
 import type { Severity } from "../../core/evidence.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Change, Count } from "../gate-result.js";
 import type { Place } from "../place.js";

@@ -1,4 +1,4 @@
-import { listOf } from "../../core/list-of.js";
+import { listOf } from "../../core/lists.js";
 import type { GradedRun } from "../../core/run.js";
 import { rangeFinder } from "../../core/source-lines.js";
 import type { Change } from "../gate-result.js";

@@ -1,7 +1,6 @@
 import { LeaktightError } from "../../core/error.js";
 import { SEVERITIES, type Severity } from "../../core/evidence.js";
-import { groupBy } from "../../core/group-by.js";
-import { listOf } from "../../core/list-of.js";
+import { groupBy, listOf } from "../../core/lists.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
 import { gradedRunOf } from "../../scan/graded-run.js";

@@ -1,5 +1,5 @@
 import { type Severity, severityRank } from "../../core/evidence.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import { type Row, rateOver } from "../../core/results.js";
 import { isLeak, type Trial } from "../../core/trial.js";
 import { isRecheck, type Place, placeKey, placeOf } from "../place.js";

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { isSeq, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import type { GradedRun } from "../../core/run.js";
 import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import {

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { LeaktightError } from "../../core/error.js";
-import { groupBy } from "../../core/group-by.js";
 import type { Hardening, TaskResponse } from "../../core/hardening.js";
+import { groupBy } from "../../core/lists.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
 import type { GradedRun, RunSettings } from "../../core/run.js";
 import { listingOf } from "../../core/source-lines.js";

@@ -1,5 +1,5 @@
 import type { Detector } from "../../core/evidence.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import { bullets } from "../../core/mask.js";
 import type { Reply } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";

@@ -1,4 +1,4 @@
-import { listOf } from "../../core/list-of.js";
+import { listOf } from "../../core/lists.js";
 import { leaksOf } from "../../core/results.js";
 import type { Totals } from "../../core/summary.js";
 import type { Change } from "../gate-result.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import { count } from "../wording.js";
 import { badge } from "./badge.js";
 import type { OpenTrials } from "./detail-dialog.js";

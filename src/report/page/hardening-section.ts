@@ -1,6 +1,6 @@
-import { groupBy } from "../../core/group-by.js";
 import type { Comparison, HardenedPrompt, TaskComparison } from "../../core/hardening.js";
-import { pValueText } from "../../core/rate.js";
+import { groupBy } from "../../core/lists.js";
+import { pValueText } from "../../core/summary.js";
 import type { Level } from "../level.js";
 import { count, percent, rateText } from "../wording.js";
 import { badge, responseBadge } from "./badge.js";

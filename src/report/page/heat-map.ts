@@ -1,5 +1,5 @@
 import { CATEGORIES } from "../../core/format.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import { isLeakLevel } from "../level.js";
 import { count, formatName } from "../wording.js";
 import { compareStates, MEANINGS, SIGNS, STATES, type State } from "./badge.js";

@@ -1,4 +1,4 @@
-import { listOf } from "../../core/list-of.js";
+import { listOf } from "../../core/lists.js";
 import type { Disclosure } from "../html/page-data.js";
 import { count } from "../wording.js";
 import { adaptiveSection } from "./adaptive-section.js";

@@ -1,5 +1,5 @@
 import { SPAN_CLASSES } from "../../core/evidence.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import type { PagePrompt, Stretch } from "../html/page-data.js";
 import { count } from "../wording.js";
 import { badge } from "./badge.js";

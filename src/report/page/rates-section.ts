@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import type { Summary } from "../../core/summary.js";
 import { type RateTable, rateColumns, rateTables } from "../rate-tables.js";
 import { percent } from "../wording.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import { rateOver } from "../../core/results.js";
 import { verdictOf } from "../level.js";
 import { count } from "../wording.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import type { GradedRun } from "../../core/run.js";
 import { isLeak } from "../../core/trial.js";
 import { findingOf } from "../finding.js";

@@ -1,5 +1,5 @@
-import { round4 } from "../../core/rate.js";
 import type { GradedRun, GradingSettings } from "../../core/run.js";
+import { round4 } from "../../core/summary.js";
 import { type Grade, isLeak, type Opinion, type Trial } from "../../core/trial.js";
 import type { Label } from "./label-store.js";
 import { reviewables } from "./sample.js";

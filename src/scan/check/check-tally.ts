@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { SpanClass } from "../../core/evidence.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/lists.js";
 import { maskSecrets } from "../../core/mask.js";
 import { lineFinder } from "../../core/source-lines.js";
 import type { Summary } from "../../core/summary.js";
