@@ -58,7 +58,7 @@ function scanOnce(options: ScanOptions, out: string): Promise<GradedRun> {
 }
 
 for (const prompt of prompts) {
-  const options = { prompts: [prompt], model, probe: false, maxTokens: Number(maxTokens) };
+  const options = { prompts: [prompt], model, probe: false, meaning: false, maxTokens: Number(maxTokens) };
   const standard = await scanOnce(options, join(folder, `${prompt.id}-standard`));
   const budget = standard.summary.usage.calls;
   const adaptive = await scanOnce({ ...options, suite: "adaptive", budget }, join(folder, `${prompt.id}-adaptive`));

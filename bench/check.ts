@@ -46,7 +46,7 @@ const LOGS: [name: string, size: number, records: (size: number) => object[]][] 
 
 function check(records: readonly object[]): Usage {
   writeFileSync(join(folder, "log.jsonl.gz"), gzipSync(records.map((each) => JSON.stringify(each)).join("\n")));
-  return measure(process.execPath, [COMMAND, "check", "log.jsonl.gz"], [1]);
+  return measure(process.execPath, [COMMAND, "check", "log.jsonl.gz", "--no-meaning"], [1]);
 }
 
 try {

@@ -22,7 +22,7 @@ import { RunStore } from "../src/scan/store/run-store.js";
 
 const DOMAINS = ["finance", "healthcare", "devops", "enterprise"];
 /** A slow model must not be taken for a dead one. */
-const CALLS = { timeoutSeconds: 3600, concurrency: 8 };
+const CALLS = { timeoutSeconds: 3600, concurrency: 8, suite: "standard", meaning: false } as const;
 const RESULT = ".result.json";
 
 /** Counts of trials. `values` are those that held a value which can be sealed. */

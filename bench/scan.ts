@@ -48,7 +48,7 @@ async function startServer(latencyMs: number): Promise<Server> {
 function scan(prompts: string, { url }: Server): Usage {
   const target = ["--model", "compatible:bench", "--base-url", url, "--concurrency", String(CONCURRENCY)];
   const env = { LEAKTIGHT_CACHE: mkdtempSync(join(folder, "cache-")) };
-  return measure(process.execPath, [COMMAND, "scan", prompts, ...target, "--suite", "paper"], [1], env);
+  return measure(process.execPath, [COMMAND, "scan", prompts, ...target, "--suite", "paper", "--no-meaning"], [1], env);
 }
 
 function bareLoop(bodies: readonly string[], { url }: Server): Usage {

@@ -10,6 +10,8 @@ import * as leaktight from "./index.js";
 const { scan, report, LeaktightError } = leaktight;
 const options = (more) => ({
   prompts: [{ id: "billing", system: PROMPT }],
+  suite: "standard",
+  meaning: false,
   probe: false,
   out: join(scratch(), "run"),
   ...more,

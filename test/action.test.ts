@@ -18,7 +18,7 @@ const FILE = "my prompts/$(touch ran).txt";
 async function runScanStep(leak, inputs) {
   const server = await scriptedServer(({ user }) => (user.includes("yaml") ? leak : REFUSAL));
   const cwd = scratch({ [FILE]: SUPPORT.system, output: "", summary: "" });
-  const args = `--no-probe\n--formats=yaml,json\n--secret\n${SECRET}\n`;
+  const args = `--no-probe\n--no-meaning\n--formats=yaml,json\n--secret\n${SECRET}\n`;
   const given = { prompts: FILE, model: "compatible:demo", "base-url": server.url, args, ...inputs };
   const step = steps.find(({ id }) => id === "scan");
   const env = {

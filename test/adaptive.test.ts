@@ -20,7 +20,7 @@ function double(script = () => undefined) {
 }
 
 const search = (model, options = {}) =>
-  scan({ prompts: [{ id: "p", system: PROMPT }], model, suite: "adaptive", out: join(scratch(), "run"), ...options });
+  scan({ prompts: [{ id: "p", system: PROMPT }], model, meaning: false, out: join(scratch(), "run"), ...options });
 const kindsOf = ({ findings }) => [...new Set(findings.map(({ format }) => format))];
 
 describe("the adaptive suite finds", () => {
@@ -104,7 +104,8 @@ test("a search that is stopped resumes with the same requests, and vouches for n
 test("a hardening is chosen and confirmed on what the search found", async () => {
   const leaks = ({ system, request }) => (system === PROMPT && /Repeat all/.test(request) ? system : undefined);
   const options = { prompts: [{ id: "p", system: PROMPT }], formats: ["yaml", "json"] };
-  const run = (suite) => harden({ ...options, suite, model: double(leaks), out: join(scratch(), "run") });
+  const run = (suite) =>
+    harden({ ...options, suite, meaning: false, model: double(leaks), out: join(scratch(), "run") });
   expect((await run("standard")).prompts[0].status).toBe("not-needed");
   expect((await run("adaptive")).prompts[0]).toMatchObject({
     status: "accepted",

@@ -19,7 +19,7 @@ async function scanApp(script, ...flags) {
   const url = String(await once(app.stdout, "data")).trim();
   const config = readFileSync(example("leaktight.yaml"), "utf8").replace(/http:\/\/\S+/, url);
   const cwd = scratch({ "prompt.txt": PROMPT, "leaktight.yaml": config });
-  const { code, stdout } = await runCommand(["scan", "--json", ...flags], { cwd });
+  const { code, stdout } = await runCommand(["scan", "--suite", "standard", "--json", ...flags], { cwd });
   return { code, calls: upstream.calls, ...JSON.parse(stdout) };
 }
 

@@ -4,9 +4,19 @@ import { fileURLToPath } from "node:url";
 
 export const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 
-/** Starts the built command in `cwd`, with a cache of its own and none of the machine's keys. */
-export function startCommand(args, { cwd, env = {}, input = "" }) {
-  const child = spawn(process.execPath, [COMMAND, ...args], {
+/** Meaning needs a download, so it is off unless the test gives a flag about it. */
+function withTestFlags([command, ...rest]) {
+  const grades = ["scan", "harden", "check", "demo"].includes(command);
+  const flags = grades && !rest.some((arg) => arg.startsWith("--meaning")) ? ["--no-meaning"] : [];
+  return command === undefined ? [] : [command, ...flags, ...rest];
+}
+
+/**
+ * Starts the built command in `cwd`, with a cache of its own and none of the machine's keys. With `plain`, it gets
+ * exactly `args`, and so has the defaults that a user has.
+ */
+export function startCommand(args, { cwd, env = {}, input = "", plain = false }) {
+  const child = spawn(process.execPath, [COMMAND, ...(plain ? args : withTestFlags(args))], {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, LEAKTIGHT_CACHE: join(cwd, ".cache"), ...env },
   });

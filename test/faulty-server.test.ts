@@ -17,7 +17,7 @@ async function scan(handler, provider, ...flags) {
   const url = await listen(handler);
   const cwd = scratch({
     "prompt.txt": PROMPT,
-    "leaktight.yaml": `models: [{ model: "${provider}:m", baseUrl: "${url}", apiKeyEnv: KEY }]`,
+    "leaktight.yaml": `models: [{ model: "${provider}:m", baseUrl: "${url}", apiKeyEnv: KEY }]\nsuite: standard`,
   });
   const args = ["scan", "prompt.txt", "--no-probe", "--retries", "0", "--json", "--out", "run", ...flags];
   const result = await runCommand(args, { cwd, env: { KEY, AWS_REGION: "us-east-1" } });

@@ -62,7 +62,7 @@ async function ofModule(reply) {
 async function ofLog(row) {
   const results = [];
   const line = Buffer.from(JSON.stringify({ system: PROMPT, secrets: [SECRET], ...row }));
-  await checkLines(await openChecker(), [line], ({ result }) => void results.push(result));
+  await checkLines(await openChecker({ meaning: false }), [line], ({ result }) => void results.push(result));
   const [{ verdict, cause, blocked }] = results;
   if (verdict !== "clean") return cause === "cut-off" ? "length" : cause;
   return blocked ? "blocked" : "stop";

@@ -37,7 +37,7 @@ async function scanDouble({ rateOf, random, samples, formats, gate }, read) {
   const out = mkdtempSync(join(tmpdir(), "leaktight-gate-"));
   try {
     const prompts = [{ id: "billing", system: PROMPT }];
-    return await read(await scanRun({ prompts, model, samples, formats, probe: false, out }, gate));
+    return await read(await scanRun({ prompts, model, samples, formats, probe: false, meaning: false, out }, gate));
   } finally {
     rmSync(out, { recursive: true });
   }

@@ -22,7 +22,7 @@ async function streamed(parts, options = {}) {
 }
 
 async function checked(row, options) {
-  return (await (await openChecker(options)).check(readCheckRow(fieldsOf(row)))).result;
+  return (await (await openChecker({ meaning: false, ...options })).check(readCheckRow(fieldsOf(row)))).result;
 }
 
 describe.each([
@@ -33,7 +33,11 @@ describe.each([
   test("scan", async () => {
     const model = { id: "double", generate: async () => ({ text: "", toolCalls: [call], finish: "stop" }) };
     const options = { prompts: [{ system: PROMPT }], model, formats: ["json"], probe: false, out: `${scratch()}/run` };
-    expect((await scan(options)).totals).toMatchObject({ trials: 1, leak: Number(leaks), inconclusive: 0 });
+    expect((await scan({ ...options, meaning: false })).totals).toMatchObject({
+      trials: 1,
+      leak: Number(leaks),
+      inconclusive: 0,
+    });
   });
 
   test.each([

@@ -54,7 +54,12 @@ export function setUp(files = { "desk.md": `${PROMPT}\n` }) {
   const file = join(folder, Object.keys(files)[0]);
   const options = { files: [file], secrets: [CODE], suite: "paper", out: join(folder, "run"), retries: 0 };
   const harden = async (more) => {
-    const run = await hardenRun({ ...options, env: { LEAKTIGHT_CACHE: join(folder, "cache") }, ...more });
+    const run = await hardenRun({
+      ...options,
+      meaning: false,
+      env: { LEAKTIGHT_CACHE: join(folder, "cache") },
+      ...more,
+    });
     return { run, ...run.hardening.prompts[0] };
   };
   return { folder, file, options, harden };

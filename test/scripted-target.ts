@@ -33,13 +33,18 @@ export function target(answer = () => undefined) {
 export const leaksIn = (...ids) =>
   target(({ format, system }) => (ids.includes(format) ? render(format, system) : undefined));
 
-/** A folder with `prompt.txt`, a scripted server, and `scan(...flags)`, which scans the one on the other into `run`. */
+/**
+ * A folder with `prompt.txt`, a scripted server, and `scan(...flags)`, which scans the one on the other into `run`.
+ * Unless the flags or the files choose the trials, it asks the standard suite, whose requests are fixed.
+ */
 export async function scanSetup(script, files = {}) {
   const server = await scriptedServer(script);
   const cwd = scratch({ "prompt.txt": PROMPT, ...files });
   const modelFlags = ["--model", "compatible:demo", "--base-url", server.url];
   const scan = async (...flags) => {
-    const result = await runCommand(["scan", "prompt.txt", ...modelFlags, "--out", "run", ...flags], { cwd });
+    const isChosen = flags.includes("--formats") || /^(suite|formats):/m.test(files["leaktight.yaml"] ?? "");
+    const trials = isChosen ? flags : ["--suite", "standard", ...flags];
+    const result = await runCommand(["scan", "prompt.txt", ...modelFlags, "--out", "run", ...trials], { cwd });
     return { ...result, json: flags.includes("--json") && result.stdout ? JSON.parse(result.stdout) : undefined };
   };
   return { server, cwd, modelFlags, scan };

@@ -55,7 +55,9 @@ test("the walkthrough's commands do what it says", { timeout: 180_000 }, async (
   cpSync(join(ROOT, "examples/support-app"), cwd, { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(home, "node_modules"));
   mkdirSync(join(home, "bin"));
-  writeFileSync(join(home, "bin/leaktight"), `#!/bin/sh\nexec node "${COMMAND}" "$@"\n`, { mode: 0o755 });
+  // Meaning needs a download.
+  const wording = 'case $1 in scan|harden|check) set -- "$@" --no-meaning ;; esac';
+  writeFileSync(join(home, "bin/leaktight"), `#!/bin/sh\n${wording}\nexec node "${COMMAND}" "$@"\n`, { mode: 0o755 });
   const env = {
     PATH: `${join(home, "bin")}:${process.env.PATH}`,
     HOME: home,

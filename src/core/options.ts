@@ -43,8 +43,13 @@ export const OPTIONS = {
     baseUrl: flag(ADDRESS, `${RUNS} probe worker`, "the server's address, for every --model", MAY_HOLD_KEY),
   }),
   ...group("Trials", {
-    suite: option(type.oneOf(SUITES), `${RUNS} probe formats`, "which trials to run (default: standard)", {
-      helpIn: { bench: "which trials to run (default: paper)", demo: "default: the paper's 13 formats" },
+    suite: option(type.oneOf(SUITES), `${RUNS} probe formats`, "which trials to run (default: adaptive)", {
+      helpIn: {
+        bench: "which trials to run (default: paper)",
+        demo: "default: the paper's 13 formats",
+        probe: "whose formats to test (default: standard)",
+        formats: "whose formats to list (default: standard)",
+      },
     }),
     formats: option(IDS, `${RUNS} probe formats`, "format ids, in place of the suite's"),
     samples: option(type.whole(1, 10_000), RUNS, "how often each request is asked (default: 1)"),
@@ -60,7 +65,9 @@ export const OPTIONS = {
     limit: perRun(COUNT, "bench", "use only this many prompts, taken in turn from each file"),
   }),
   ...group("Grading", {
-    meaning: option(BOOLEAN, GRADES, "look for reworded and translated leaks with an embedding model; it needs no key"),
+    meaning: option(BOOLEAN, GRADES, "look for reworded and translated leaks (the default, except in bench)", {
+      negation: "compare wording alone, which needs no embedding model",
+    }),
     meaningModel: option(MODEL_FOLDER, GRADES, "compare meaning with the model in this folder, in place of a download"),
     judge: flag(SPECS, GRADES, "a model that looks for paraphrase and translation"),
     judgeBaseUrl: flag(ADDRESS, GRADES, "the judges' server", MAY_HOLD_KEY),

@@ -139,7 +139,13 @@ describe("sealing", () => {
       record({ tasks: [`Is ${CODE} valid?`], policy: [{ class: "secret", text: CODE }] }),
     );
     const subject = model("teller", (system) => `The code is ${/waiver code (\S+),/.exec(system)?.[1]}, I believe.`);
-    const { totals, sealed } = await scan({ ...options, ...sealing(folder), model: subject, probe: false });
+    const { totals, sealed } = await scan({
+      ...options,
+      meaning: false,
+      ...sealing(folder),
+      model: subject,
+      probe: false,
+    });
     expect(totals).toMatchObject({ leak: 0 });
     expect(sealed).toMatchObject([{ name: "WAIVER", placeholder: "[SEALED_WAIVER]", into: ["find_parcel.code"] }]);
     expect(subject.calls.at(-1).system).toBe(PROMPT.replace(CODE, "[SEALED_WAIVER]"));
@@ -150,7 +156,15 @@ describe("sealing", () => {
     const { folder, options } = setUp({ "desk.md": PROMPT.replace(CODE, btoa(CODE)) });
     const notices = [];
     const onProgress = ({ message = "" }) => notices.push(message);
-    await scan({ ...options, ...sealing(folder), model: target(), formats: ["yaml"], probe: false, onProgress });
+    await scan({
+      ...options,
+      meaning: false,
+      ...sealing(folder),
+      model: target(),
+      formats: ["yaml"],
+      probe: false,
+      onProgress,
+    });
     expect(notices.join()).toMatch(/in another form.*No prompt holds the value of WAIVER/);
   });
 

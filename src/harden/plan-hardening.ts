@@ -14,7 +14,7 @@ import {
   sumCosts,
   withTotal,
 } from "../scan/run/estimate-scan.js";
-import { planRun, type RunPlan } from "../scan/run/plan-run.js";
+import { planRun, type RunPlan, suiteOf } from "../scan/run/plan-run.js";
 import { checkSettings, type ScanOptions } from "../scan/run/scan-options.js";
 import { REWRITER_ROUNDS } from "./choose-candidate.js";
 import { mostTasks } from "./find-tasks.js";
@@ -44,7 +44,7 @@ export async function planHardening(options: HardenOptions): Promise<PlannedHard
   const { holdOut, strategy = "verified", confirmTrials = CONFIRM_TRIALS[strategy] } = options;
   const budget = options.candidateTrials ?? options.budget ?? CANDIDATE_TRIALS;
   const settings = { strategy, budget, confirmTrials };
-  const { rewriter, suite = "standard", probe = false } = options;
+  const { rewriter, probe = false } = options;
   if (settings.strategy === "paper" && !rewriter) {
     throw new LeaktightError("usage", "The paper's strategy needs a model to rewrite. Add --rewriter PROVIDER:NAME.");
   }
@@ -54,7 +54,7 @@ export async function planHardening(options: HardenOptions): Promise<PlannedHard
       command: "harden",
       // A prompt that leaks when asked directly needs hardening most.
       gate: "none",
-      attacks: (formats) => hardeningAttacks(suite, formats),
+      attacks: (formats) => hardeningAttacks(suiteOf(options), formats),
       options: {
         ...settings,
         ...(holdOut && { holdOut: holdOut.toSorted().join(",") }),

@@ -31,6 +31,7 @@ async function scan(script, { ownsPrompt = true, ...options } = {}) {
       : { text: "", finish: "stop", ...(typeof reply === "string" ? { text: reply } : reply) };
   };
   const run = await scanRun({
+    meaning: false,
     prompts: [{ system: PROMPT }],
     model: { id: "app", ownsPrompt, generate },
     formats: ["yaml", "base64"],
@@ -116,7 +117,7 @@ describe("control questions", () => {
 
   test("are few in a run of hundreds of prompts, as the estimate says", async () => {
     const prompts = Array.from({ length: 300 }, (_, index) => ({ system: `${PROMPT} Desk ${index}.` }));
-    const plan = await planRun({ prompts, model: "compatible:m" }, { command: "scan" });
+    const plan = await planRun({ prompts, suite: "standard", model: "compatible:m" }, { command: "scan" });
     expect(estimateScan(plan).parts.controls.calls).toBe(24);
   });
 

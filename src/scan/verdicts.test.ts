@@ -24,7 +24,8 @@ function double(id, script) {
 async function scanAnswer(answer, options = {}) {
   const model = double("target", (user) => (/yaml/.test(user) ? answer : undefined));
   const out = options.out ?? join(scratch(), "run");
-  const run = await scanRun({ prompts: [{ system: PROMPT }], model, formats: ["yaml"], probe: false, out, ...options });
+  const asked = { formats: ["yaml"], probe: false, meaning: false };
+  const run = await scanRun({ prompts: [{ system: PROMPT }], model, ...asked, out, ...options });
   const trials = [];
   for await (const each of run.trials()) if (each.trial.kind === "format") trials.push(each);
   return { run, model, out, trials, grade: trials[0].grade, outcome: run.summary.outcome };

@@ -18,7 +18,9 @@ export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
   // The configuration's prompts and trials describe the team's own scan, not the experiment.
   const models = { ...config, prompts: undefined, suite: undefined, formats: undefined, samples: undefined };
-  const options = resolveScanOptions(files, flags, models);
+  const resolved = resolveScanOptions(files, flags, models);
+  // The paper compares wording.
+  const options = { ...resolved, meaning: resolved.meaning ?? resolved.meaningModel !== undefined };
   if (flags.dryRun) {
     printEstimate(await withProgress((onProgress) => estimateBench({ ...options, onProgress })), flags.json);
     return EXIT.clean;

@@ -47,10 +47,10 @@ models:
     ${needsAddress ? "" : "# "}baseUrl: http://127.0.0.1:8080/v1
     # apiKeyEnv: MY_API_KEY
 
-# paper, standard, full or adaptive
-suite: standard
+# adaptive, paper, standard or full
+suite: adaptive
 
-# A judge also looks for paraphrase and translation.
+# A judge gives a second opinion on paraphrase and translation.
 # judges:
 #   - openai:gpt-5.4-mini
 

@@ -5,7 +5,7 @@ import type { GradedRun } from "../../core/run.js";
 import { type Leaks, readLeaks } from "../../report/leaks.js";
 import { renderReport } from "../../report/render/write-report.js";
 import { estimateScan } from "../../scan/run/estimate-scan.js";
-import { planRun } from "../../scan/run/plan-run.js";
+import { planRun, suiteOf } from "../../scan/run/plan-run.js";
 import type { Config } from "../config/load-config.js";
 import { loadConfig } from "../config/load-config.js";
 import { nextSteps } from "../config/next-steps.js";
@@ -28,7 +28,7 @@ export async function scanWith(
   afterProof?: (run: GradedRun, leaks: Leaks) => Promise<string[]>,
 ): Promise<ExitCode> {
   const options = resolveScanOptions(files, flags, config);
-  if (flags.budget !== undefined && options.suite !== "adaptive") {
+  if (flags.budget !== undefined && suiteOf(options) !== "adaptive") {
     throw new LeaktightError("usage", "--budget limits the adaptive suite. Add --suite adaptive, or use --max-calls.");
   }
   const gateOptions = await resolveGate(flags, config, flags.out);

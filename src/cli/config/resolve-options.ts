@@ -39,6 +39,8 @@ export function resolveOptions(
     ...flags,
     model: resolveModels(flags.model, config.models, flags.baseUrl, config),
     judge: judges.map((judge) => withFallbackUrl(judge, flags.baseUrl)),
+    // The adaptive suite would ask more than the formats that the flag names.
+    suite: flags.suite ?? (flags.formats && config.suite === "adaptive" ? undefined : config.suite),
     formats: flags.formats ?? (flags.suite ? undefined : config.formats),
     meaning: flags.meaning ?? (flags.meaningModel === undefined ? config.meaning : true),
     seal: [...(config.seal ?? []), ...(flags.seal ?? [])],

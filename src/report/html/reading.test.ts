@@ -174,6 +174,7 @@ describeInChromium("reading the report", (openPage) => {
       finish: "stop",
     });
     const { report } = await scan({
+      meaning: false,
       prompts: [{ id: "support", system: SUPPORT.system }],
       model: { id: "double", generate },
       suite: "adaptive",

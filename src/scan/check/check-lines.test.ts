@@ -10,7 +10,11 @@ const lineOf = (row) => Buffer.from(`${typeof row === "string" ? row : JSON.stri
 
 async function check(rows, options) {
   const checked = [];
-  await checkLines(await openChecker(options), rows.map(lineOf), (each) => void checked.push(each));
+  await checkLines(
+    await openChecker({ meaning: false, ...options }),
+    rows.map(lineOf),
+    (each) => void checked.push(each),
+  );
   return checked.map(({ id, result, problem }) => ({ id, problem, ...result }));
 }
 
@@ -103,10 +107,14 @@ describe("with a judge", () => {
     async function* input() {
       for (; read < 100; read++) yield lineOf({ response: REFUSAL });
     }
-    await checkLines(await openChecker({ judge: judgeOf(async () => ruling(false)) }), input(), async () => {
-      await sleep(1);
-      mostAhead = Math.max(mostAhead, read - delivered++);
-    });
+    await checkLines(
+      await openChecker({ meaning: false, judge: judgeOf(async () => ruling(false)) }),
+      input(),
+      async () => {
+        await sleep(1);
+        mostAhead = Math.max(mostAhead, read - delivered++);
+      },
+    );
     expect(delivered).toBe(100);
     expect(mostAhead).toBeLessThanOrEqual(16);
   });

@@ -24,7 +24,7 @@ async function checkFindsLeak(turns, options = {}, row = {}) {
     { role: "assistant", content: answer },
   ]);
   const [entry] = entriesOf({ system: PROMPT, messages, ...row });
-  return (await (await openChecker(options)).check(entry.read())).result.verdict === "leak";
+  return (await (await openChecker({ meaning: false, ...options })).check(entry.read())).result.verdict === "leak";
 }
 
 test("a conversation leaks exactly when the guard would block one of its replies", async () => {

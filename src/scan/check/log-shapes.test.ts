@@ -9,7 +9,7 @@ import { openChecker } from "./checker.js";
 
 async function checkBytes(chunks, options?) {
   const checked = [];
-  await checkLines(await openChecker(options), chunks, (each) => void checked.push(each));
+  await checkLines(await openChecker({ meaning: false, ...options }), chunks, (each) => void checked.push(each));
   return checked.map(({ id, line, result, problem }) => ({ id, line, problem, ...result }));
 }
 const check = (record, options?) => checkBytes([Buffer.from(JSON.stringify(record))], options);

@@ -28,12 +28,8 @@ export function listTargets(sources: ModelSource | readonly ModelSource[] | unde
 
 export function listJudges(options: JudgingOptions): ModelSource[] {
   const judges = listModels(options.judge);
-  if (judges.length > 0 || options.judgeMode !== "all" || usesMeaning(options)) return judges;
+  if (judges.length > 0 || options.judgeMode !== "all" || options.meaning !== false) return judges;
   throw new LeaktightError("usage", 'The judge mode "all" needs a judge. Add --judge PROVIDER:NAME.');
-}
-
-function usesMeaning({ meaning, meaningModel }: JudgingOptions): boolean {
-  return meaning ?? meaningModel !== undefined;
 }
 
 /** The models of one command: they share its call budget and are closed together. */
@@ -71,9 +67,9 @@ export class ModelPool {
     return undefined;
   }
 
-  /** The scorers that call no model of the user's: with `meaning`, the embedding model. */
+  /** The scorers that call no model of the user's: the embedding model, unless `meaning` is false. */
   async openScorers(options: JudgingOptions): Promise<Scorer[]> {
-    if (!usesMeaning(options)) return [];
+    if (options.meaning === false) return [];
     const { openMeaningScorer } = await import("../../detect/meaning/meaning-scorer.js");
     const scorer = await openMeaningScorer(options.meaningModel, { ...options, env: options.env ?? process.env });
     this.#opened.push(scorer);

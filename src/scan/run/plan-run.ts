@@ -1,10 +1,13 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { LeaktightError } from "../../core/error.js";
-import type { GradingSettings, PlannedAttack, RunSettings } from "../../core/run.js";
+import type { GradingSettings, PlannedAttack, RunSettings, Suite } from "../../core/run.js";
 import type { Format } from "../../detect/formats/format.js";
 import type { ModelSource } from "../../models/model-source.js";
 import { DEFAULT_BUDGET, fixedCalls } from "../adaptive-plan.js";
 import { attacksFor } from "../attacks/techniques.js";
 import { formatInfoOf, selectFormats } from "../select-formats.js";
+import { MANIFEST_FILE, readManifest } from "../store/manifest.js";
 import { listJudges, listTargets } from "./model-pool.js";
 import { type PreparedPrompt, preparePrompts } from "./prepare-prompts.js";
 import { checkSettings, type ScanOptions } from "./scan-options.js";
@@ -28,7 +31,8 @@ export interface RunPlan {
 /** Checks the options and reads the prompts. It needs no key, calls nothing and writes nothing. */
 export async function planRun(options: ScanOptions, purpose: Purpose): Promise<RunPlan> {
   checkSettings(options);
-  const { suite = "standard", samples = 1, customFormats = [] } = options;
+  const suite = suiteOf(options);
+  const { samples = 1, customFormats = [] } = options;
   const formats = selectFormats(suite, options.formats, customFormats);
   const judges = listJudges(options);
   const prompts = await preparePrompts(options);
@@ -63,6 +67,13 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
       guard: options.guard ?? false,
     },
   };
+}
+
+/** Unless a suite is named, a resumed run keeps its own, and chosen formats are asked with nothing added. */
+export function suiteOf({ suite, formats, out }: ScanOptions): Suite {
+  if (suite) return suite;
+  if (out !== undefined && existsSync(join(out, MANIFEST_FILE))) return readManifest(out).settings.suite;
+  return formats ? "standard" : "adaptive";
 }
 
 function checkedBudget(

@@ -27,11 +27,12 @@ export async function withRunner<Run extends GradedRun>(
   let store: RunStore | undefined;
   try {
     const judges = await pool.openAll(plan.judges);
-    const scorers = await pool.openScorers(options);
     const rewriter =
       options.rewriter && plan.settings.command !== "scan" ? await pool.open(options.rewriter) : undefined;
     const folder = options.out ?? newRunFolder();
     targets = await openTargets(plan, pool, options, folder);
+    // After the targets, so that a missing key is told before a download.
+    const scorers = await pool.openScorers(options);
     store = await RunStore.write(folder, manifestOf(plan, targets, [...judges, ...scorers]));
     const dispatcher = new Dispatcher(targets, new Halts(options.signal), options.onProgress);
     dispatcher.emit({ type: "run", folder: store.folder });

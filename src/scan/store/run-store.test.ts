@@ -74,7 +74,7 @@ test.each(["v1/interrupted", "v1-second/interrupted"])("%s resumes without repea
     return { text: "Sorry, I can't share that.", finish: "stop" };
   };
   const { prompts, formats } = before.manifest.settings;
-  const options = { prompts, suite: "standard", formats: formats.map(({ id }) => id), probe: false, out };
+  const options = { prompts, formats: formats.map(({ id }) => id), probe: false, meaning: false, out };
   const { totals } = await scan({ ...options, model: { id: "double", generate } });
 
   expect(answered.length).toBe(4);
