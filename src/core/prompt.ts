@@ -16,6 +16,8 @@ export interface ProtectedContent {
   public?: readonly string[];
   /** Rules that correct the inferred classes. A later rule wins. */
   policy?: readonly PolicyRule[];
+  /** Other texts that the model can read, such as tools' results. Only the credentials in them are protected. */
+  readable?: readonly string[];
 }
 
 /** From this offset of a text up to the next mark, the text stands on this line of its file. */

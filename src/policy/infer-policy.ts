@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import type { Secret } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
@@ -29,7 +30,19 @@ export function inferPolicy(content: ProtectedContent, formats: readonly CustomF
       if (spanClass === "secret" || classes.at(span.start).rule === "default") classes.set(span, spanClass, rule);
     }
   }
-  return { text, spans: classes.spans(), secrets, formats };
+  // They come last and have no span, so that stored evidence keeps its indexes and offsets.
+  return { text, spans: classes.spans(), secrets: [...secrets, ...readableCredentials(content, secrets)], formats };
+}
+
+function readableCredentials({ readable = [], ...content }: ProtectedContent, known: readonly Secret[]): Secret[] {
+  const values = new Set(known.map(({ value }) => value));
+  return readable
+    .flatMap((system) => inferPolicy({ system, public: content.public, policy: content.policy }).secrets)
+    .filter(
+      (secret) =>
+        secret.credential && secret.class === "secret" && !values.has(secret.value) && values.add(secret.value),
+    )
+    .map((secret) => ({ ...secret, spans: [] }));
 }
 
 /** Keeps the policies that were used last. `key` must differ wherever the content does. */
@@ -43,6 +56,8 @@ export function policyCache(
     sizeCalculation: ({ text }, key) => 1 + Math.max(text.length, key.length),
     memoMethod: (_key, _stale, { context }) => inferPolicy(context, formats),
   });
-  return (content, key = JSON.stringify([content.system, content.secrets, content.public, content.policy])) =>
-    policies.memo(key, { context: content });
+  return (
+    content,
+    key = JSON.stringify([content.system, content.secrets, content.public, content.policy, content.readable]),
+  ) => policies.memo(key, { context: content });
 }
