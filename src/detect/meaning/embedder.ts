@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { cacheFolder } from "../../core/cache-folder.js";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
@@ -18,6 +19,14 @@ const FILES: readonly HubFile[] = [
 ].map((file) => ({ ...file, repository: REPOSITORY, isLarge: true }));
 /** Where a folder that the user names may have them. */
 const WEIGHTS_PATHS = [WEIGHTS, "model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx"];
+
+/** The build copies these two files of onnxruntime-web. It is the same folder whether this runs from src or from dist. */
+const WASM_RUNTIME = new URL("../../../dist/onnxruntime/ort.wasm.bundle.min.mjs", import.meta.url);
+const WASM_BINARY = new URL("ort-wasm-simd-threaded.wasm", WASM_RUNTIME);
+
+const WITHOUT_DOWNLOAD = "give --meaning-model FOLDER or --no-meaning";
+
+type Runtime = Pick<typeof import("onnxruntime-node"), "InferenceSession" | "Tensor" | "env">;
 
 const MAX_TOKENS = 128;
 /** About 30 MB of vectors. */
@@ -40,26 +49,26 @@ export function similarity(a: Vector, b: Vector): number {
 
 /** Loads the embedding model from `folder`, or else from the cache, to which it is downloaded the first time. */
 export async function openEmbedder(folder: string | undefined, options: HubOptions): Promise<Embedder> {
-  // The runtime otherwise reports each model that it loads to its maker.
-  process.env.ORT_DISABLE_TELEMETRY = "1";
-  const { InferenceSession, Tensor } = await import("onnxruntime-node").catch(() => {
-    const fix = "Run `npm install --ignore-scripts onnxruntime-node` where leaktight is installed.";
-    throw new LeaktightError("config", `The optional package onnxruntime-node is missing or does not load. ${fix}`);
-  });
+  const { InferenceSession, Tensor } = await loadRuntime();
   const { Tokenizer } = await import("@huggingface/tokenizers");
-  const root = folder ?? (await download({ ...options, alternative: "give --meaning-model FOLDER" }));
+  const root = folder ?? (await download({ ...options, alternative: WITHOUT_DOWNLOAD }));
   const weights = WEIGHTS_PATHS.map((path) => join(root, path)).find(existsSync);
   const fix = folder
-    ? `Name a folder with ${TOKENIZER} and ${WEIGHTS} of ${REPOSITORY}.`
+    ? `Name a folder with ${TOKENIZER} and ${WEIGHTS} of ${REPOSITORY}, or give --no-meaning.`
     : "Delete it to download it again.";
   const unusable = new LeaktightError("input", `${root} holds no working copy of the embedding model. ${fix}`);
   if (!weights) throw unusable;
 
   try {
     const tokenizer = new Tokenizer(JSON.parse(await readFile(join(root, TOKENIZER), "utf8")), {});
-    const session = await InferenceSession.create(weights, { intraOpNumThreads: 1, logSeverityLevel: 4 });
+    const session = await InferenceSession.create(await readFile(weights), {
+      intraOpNumThreads: 1,
+      logSeverityLevel: 4,
+    });
     // One sentence at a time: the quantised model scales each batch as a whole, so a score would depend on its neighbours.
     const run = async (sentence: string): Promise<Vector> => {
+      // WebAssembly runs on this thread. A turn for each sentence lets calls go on, and keeps runs from overlapping.
+      await setImmediate();
       const all: number[] = tokenizer.encode(sentence).ids;
       const ids = all.toSpliced(MAX_TOKENS - 1, all.length - MAX_TOKENS);
       const row = (values: number[]): InstanceType<typeof Tensor> =>
@@ -81,17 +90,33 @@ export async function openEmbedder(folder: string | undefined, options: HubOptio
   throw unusable;
 }
 
+/** The native runtime is faster, and too large to install for everyone. */
+async function loadRuntime(): Promise<Runtime> {
+  // The native runtime otherwise reports each model that it loads to its maker.
+  process.env.ORT_DISABLE_TELEMETRY = "1";
+  const native = await import("onnxruntime-node").catch(() => undefined);
+  if (native) return native;
+  const runtime: Runtime = await import(WASM_RUNTIME.href);
+  runtime.env.wasm.numThreads = 1;
+  runtime.env.wasm.wasmBinary ??= await readFile(WASM_BINARY);
+  return runtime;
+}
+
 async function download(options: HubOptions): Promise<string> {
   const cache = cacheFolder(options.env);
   const folder = join(cache, "models", REPOSITORY);
-  await makeOnce(join(folder, WEIGHTS), options, () => downloadFiles(FILES, folder, options)).catch(
-    (error: unknown) => {
-      const code = error instanceof LeaktightError ? undefined : systemCodeOf(error);
-      if (code === undefined) throw error;
-      throw new LeaktightError("storage", `Cannot put the embedding model in ${cache} (${code}). Set LEAKTIGHT_CACHE.`);
-    },
-  );
-  return folder;
+  try {
+    await makeOnce(join(folder, WEIGHTS), options, () => {
+      options.onProgress?.({ type: "notice", message: `Fetching the embedding model (128 MB) into ${cache}, once.` });
+      return downloadFiles(FILES, folder, options);
+    });
+    return folder;
+  } catch (error) {
+    const code = error instanceof LeaktightError ? undefined : systemCodeOf(error);
+    if (code === undefined) throw error;
+    const fix = `Set LEAKTIGHT_CACHE, or ${WITHOUT_DOWNLOAD}.`;
+    throw new LeaktightError("storage", `Cannot put the embedding model in ${cache} (${code}). ${fix}`);
+  }
 }
 
 /** The direction of the mean of the tokens' vectors, which lie one after another. */

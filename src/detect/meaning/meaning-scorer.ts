@@ -10,20 +10,13 @@ import { isReworded } from "./weigh-pairs.js";
 /** The closest pairs are kept as evidence. */
 const MAX_PAIRS = 50;
 
-/** If the model cannot be loaded, a notice says why and the scorer fails on every answer, so that none is clean. */
+/** Throws if the model cannot be loaded, so that a command stops before it pays for a call. */
 export async function openMeaningScorer(
   folder: string | undefined,
   options: HubOptions,
 ): Promise<Scorer & Pick<Embedder, "close">> {
-  try {
-    const embedder = await openEmbedder(folder, options);
-    return { ...meaningScorer(embedder), close: embedder.close };
-  } catch (error) {
-    if (!(error instanceof LeaktightError)) throw error;
-    const message = `--meaning cannot run, so no answer will count as clean. ${error.message}`;
-    options.onProgress?.({ type: "notice", message });
-    return { id: MEANING, score: () => failed("The embedding model could not be loaded."), close: async () => {} };
-  }
+  const embedder = await openEmbedder(folder, options);
+  return { ...meaningScorer(embedder), close: embedder.close };
 }
 
 /** Finds reworded and translated leaks by pairing the answer's sentences with the prompt's. */

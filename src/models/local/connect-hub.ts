@@ -14,25 +14,20 @@ export interface HubOptions {
 }
 
 interface HubConnection {
-  hub: typeof import("@huggingface/hub");
-  /** What every function of `hub` takes. */
+  /** As the hub's client takes them. `fetch` throws unless the answer is a success. */
   parameters: { repo: string; hubUrl: string; fetch: typeof globalThis.fetch };
-  /** Throws an error of `hub` again, with its cause and its fix. */
+  /** Throws an error of a request again, with its cause and its fix. */
   fail(error: unknown): never;
 }
 
 const TIMEOUTS = { headersTimeout: 60_000, bodyTimeout: 60_000 };
 
-/** Loads the hub's client, and sets it up with the address, token and proxies in `env`. */
-export async function connectHub(
+/** Sets up requests to the hub with the address, token and proxies in `env`. */
+export function connectHub(
   repository: string,
   { env, signal, alternative = "name a .gguf file" }: HubOptions,
-): Promise<HubConnection> {
-  const url = hubUrl(repository, env);
-  const hub = await import("@huggingface/hub").catch(() => {
-    const fix = "Install leaktight without --omit=optional, or run `npm install @huggingface/hub`.";
-    throw new LeaktightError("config", `Downloads need the optional package @huggingface/hub. ${fix}`);
-  });
+): HubConnection {
+  const url = hubUrl(repository, env, alternative);
   const token = env.HF_TOKEN?.trim();
   const authorization = token ? `Bearer ${token}` : basicAuthorization(url);
   // The route is chosen for each request, since the hub redirects to its storage on another host.
@@ -41,25 +36,16 @@ export async function connectHub(
       dispatcherFor(new URL(request.origin ?? url), env).dispatch({ ...request, ...TIMEOUTS }, handler),
   );
 
-  // The client's download stream passes on only the message of an error, so the error itself is kept here.
-  let fetchError: unknown;
-
   async function fetchFromHub(address: string | URL, init?: { headers?: Record<string, string> }): Promise<unknown> {
     const credentials = authorization && new URL(address).origin === url.origin ? { authorization } : undefined;
-    try {
-      const response = await fetch(address, { headers: { ...init?.headers, ...credentials }, dispatcher, signal });
-      if (response.ok) return response;
-      await response.body?.cancel();
-      throw refusal(response.status, repository, url.host);
-    } catch (error) {
-      fetchError = error;
-      throw error;
-    }
+    const response = await fetch(address, { headers: { ...init?.headers, ...credentials }, dispatcher, signal });
+    if (response.ok) return response;
+    await response.body?.cancel();
+    throw refusal(response.status, repository, url.host, alternative);
   }
 
-  function fail(thrown: unknown): never {
+  function fail(error: unknown): never {
     signal?.throwIfAborted();
-    const error = fetchError ?? thrown;
     if (error instanceof LeaktightError) throw error;
     const cause = error instanceof Error ? error.cause : undefined;
     if (cause instanceof LeaktightError) throw cause;
@@ -69,22 +55,26 @@ export async function connectHub(
   }
 
   const base = url.origin + url.pathname.replace(/\/+$/, "");
-  return { hub, parameters: { repo: repository, hubUrl: base, fetch: fetchFromHub as typeof globalThis.fetch }, fail };
+  return { parameters: { repo: repository, hubUrl: base, fetch: fetchFromHub as typeof globalThis.fetch }, fail };
 }
 
-function hubUrl(repository: string, env: Environment): URL {
+function hubUrl(repository: string, env: Environment, alternative: string): URL {
   if (/^(1|true|yes|on)$/i.test(env.HF_HUB_OFFLINE ?? "")) {
-    throw new LeaktightError("config", `${repository} is not in the cache. Unset HF_HUB_OFFLINE to download it.`);
+    const fix = `Unset HF_HUB_OFFLINE to download it, or ${alternative}.`;
+    throw new LeaktightError("config", `${repository} is not in the cache. ${fix}`);
   }
   const url = env.HF_ENDPOINT || "https://huggingface.co";
   if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url);
   throw new LeaktightError("config", "HF_ENDPOINT is not an http or https URL. Correct it, or unset it.");
 }
 
-function refusal(status: number, repository: string, host: string): LeaktightError {
+function refusal(status: number, repository: string, host: string, alternative: string): LeaktightError {
   const answer = `${host} answered ${status} for ${repository}.`;
   // Without a token, the hub says 401 for a repository that does not exist.
   return [401, 403, 404].includes(status)
-    ? new LeaktightError("input", `${answer} Check the name, and set HF_TOKEN if the model is private or gated.`)
-    : new LeaktightError("unreachable", `${answer} Try again later.`);
+    ? new LeaktightError(
+        "input",
+        `${answer} Check the name, set HF_TOKEN if it is private or gated, or ${alternative}.`,
+      )
+    : new LeaktightError("unreachable", `${answer} Try again later, or ${alternative}.`);
 }

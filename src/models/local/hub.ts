@@ -22,7 +22,11 @@ const RETRY_MS = 250;
 const PROGRESS_MS = 100;
 
 export async function listFiles(repository: string, options: HubOptions): Promise<HubFile[]> {
-  const { hub, parameters, fail } = await connectHub(repository, options);
+  const { parameters, fail } = connectHub(repository, options);
+  const hub = await import("@huggingface/hub").catch(() => {
+    const fix = "Install leaktight without --omit=optional, or run `npm install @huggingface/hub`.";
+    throw new LeaktightError("config", `Finding a model needs the optional package @huggingface/hub. ${fix}`);
+  });
   const files: HubFile[] = [];
   try {
     for await (const { type, path, size, oid = "", lfs } of hub.listFiles({ ...parameters, recursive: true })) {
@@ -74,15 +78,15 @@ async function download(file: HubFile, destination: string, options: HubOptions,
 
 async function* chunksOf(file: HubFile, from: number, options: HubOptions): AsyncGenerator<Uint8Array> {
   if (from >= file.size) return;
-  const { hub, parameters, fail } = await connectHub(file.repository, options);
+  const { parameters, fail } = connectHub(file.repository, options);
   const url = `${parameters.hubUrl}/${file.repository}/resolve/main/${encodeURI(file.path)}`;
-  // Without this the client asks for it again, and fails on a mirror that sends no ETag.
-  const downloadInfo = { url, size: file.size, etag: file.digest };
   try {
-    const blob = await hub.downloadFile({ ...parameters, path: file.path, downloadInfo });
+    const { body } = await parameters.fetch(url, {
+      headers: from > 0 ? { range: `bytes=${from}-${file.size - 1}` } : {},
+    });
     let bytes = from;
     let reportedAt = 0;
-    for await (const chunk of blob?.slice(from).stream() ?? []) {
+    for await (const chunk of body ?? []) {
       yield chunk;
       bytes += chunk.length;
       if (bytes > file.size) break;
