@@ -4,11 +4,12 @@ import { fileURLToPath } from "node:url";
 
 export const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 
-/** Meaning needs a download, so it is off unless the test gives a flag about it. */
-function withTestFlags([command, ...rest]) {
-  const grades = ["scan", "harden", "check", "demo"].includes(command);
-  const flags = grades && !rest.some((arg) => arg.startsWith("--meaning")) ? ["--no-meaning"] : [];
-  return command === undefined ? [] : [command, ...flags, ...rest];
+/** Meaning needs a download, so it is off unless the test gives a flag about it. Text is shown, as on a terminal. */
+function withTestFlags(args) {
+  const [command, ...rest] = args;
+  if (!["scan", "harden", "check", "demo"].includes(command)) return args;
+  const meaning = rest.some((arg) => arg.startsWith("--meaning")) ? [] : ["--no-meaning"];
+  return [command, ...meaning, ...(command === "demo" ? [] : ["--excerpts"]), ...rest];
 }
 
 /**

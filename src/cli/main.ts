@@ -5,7 +5,7 @@ import { CommanderError } from "commander";
 import { LeaktightError, messageOf, systemCodeOf } from "../core/error.js";
 import { createProgram } from "./program.js";
 import { EXIT } from "./terminal/exit.js";
-import { tell } from "./terminal/output.js";
+import { excerpts, tell } from "./terminal/output.js";
 
 /** For a timer or a connection that a user's module left open. */
 const LINGER_MS = 2000;
@@ -44,8 +44,10 @@ function reportError(error: unknown): number {
     tell(`leaktight: ${error.code === "input" ? withoutStraySecret(error.message) : error.message}`);
     return error.code === "unreachable" || error.code === "storage" ? EXIT.unknown : EXIT.usage;
   }
+  // Another library's message may quote the text that it failed on.
+  const cause = excerpts.shown ? messageOf(error) : (systemCodeOf(error) ?? "its message is kept out of logs");
   if (error instanceof Error && error.name === "AbortError") tell("leaktight: Interrupted.");
-  else tell(`leaktight: Unexpected error: ${messageOf(error)}. Set LEAKTIGHT_DEBUG=1 to see where.`);
+  else tell(`leaktight: Unexpected error: ${cause}. Set LEAKTIGHT_DEBUG=1 to see where.`);
   if (process.env.LEAKTIGHT_DEBUG && error instanceof Error) tell(...(error.stack ?? "").split("\n"));
   return EXIT.unknown;
 }

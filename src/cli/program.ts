@@ -3,6 +3,7 @@ import type { OptionRow } from "../core/option-types.js";
 import { type Flags, flagOf, OPTION_ROWS, OPTIONS, type OptionName } from "../core/options.js";
 import { packageVersion } from "../scan/run/package-files.js";
 import type { ExitCode } from "./terminal/exit.js";
+import { excerpts } from "./terminal/output.js";
 
 const EXIT_CODES = `
 Exit codes:
@@ -102,6 +103,7 @@ export function createProgram(outputError: (message: string) => void): Command {
 async function runCommand(command: string, args: readonly unknown[], flags: Flags): Promise<void> {
   const { checkOption } = await import("../scan/run/scan-options.js");
   for (const [name] of OPTION_ROWS) checkOption(name, flags[name], flagOf(name));
+  excerpts.shown ||= flags.excerpts === true || command === "demo";
   const { run }: { run(...args: unknown[]): Promise<ExitCode> } = await import(`./commands/${command}.js`);
   process.exitCode = await run(...args, flags);
 }

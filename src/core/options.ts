@@ -148,6 +148,7 @@ export const OPTIONS = {
     details: flag(BOOLEAN, GRADES, "also print the full tables of rates, and every part that leaked", {
       helpIn: { check: "print every leak as it is found; for a run folder, the full tables" },
     }),
+    excerpts: flag(BOOLEAN, "scan harden check", "quote prompts and answers even in CI, a pipe or a file"),
     json: flag(BOOLEAN, `${GRADES} inspect probe formats review`, "write only JSON to standard output", {
       helpIn: { check: "write one JSON object a line; for a run folder, the scan's JSON" },
     }),

@@ -8,7 +8,7 @@ import type { CheckTally, RuleLeaks, Sample } from "../../scan/check/check-tally
 import { NO_REWORDING } from "../../scan/coverage.js";
 import { decodedExcerpt, factLines, shortened, suspicion } from "./findings.js";
 import { table, wrap } from "./layout.js";
-import { printable, printSections, style } from "./output.js";
+import { excerpts, printable, printSections, style } from "./output.js";
 
 const SHOWN_RULES = 20;
 const CAUSES: Record<string, string> = {
@@ -34,7 +34,7 @@ export function leakLines(checked: CheckedLine, file: string): string[] {
     ...(hasTurns && turns.length > 0 ? [`reply ${turns.join(" and ")}`] : []),
     ...(result.exposure > 0 ? [`${percent(result.exposure)} of the prompt`] : []),
   ];
-  const lines = excerpts(result.evidence).flatMap((evidence) => {
+  const lines = longest(result.evidence).flatMap((evidence) => {
     const label = evidence.channel === "answer" ? "said" : evidence.channel;
     const beside = result.evidence.filter(({ turn, choice }) => turn === evidence.turn && choice === evidence.choice);
     const excerpt = decodedExcerpt(detector, loggedText(checked.transcripts, evidence).text, evidence, beside);
@@ -43,7 +43,7 @@ export function leakLines(checked: CheckedLine, file: string): string[] {
   if (result.verdict === "suspected") {
     lines.push(...factLines(2, "opinion", suspicion(result.opinions)));
     // The answer's sentence is not shown: it may spell a secret in words, which cannot be masked.
-    for (const { prompt, score } of result.pairs?.slice(0, SHOWN_PAIRS) ?? []) {
+    for (const { prompt, score } of result.pairs?.slice(0, excerpts.shown ? SHOWN_PAIRS : 0) ?? []) {
       const sentence = maskSecrets(detector, checked.policy.text.slice(prompt.start, prompt.end));
       lines.push(...factLines(2, score.toFixed(2), sentence));
     }
@@ -52,7 +52,7 @@ export function leakLines(checked: CheckedLine, file: string): string[] {
 }
 
 /** The longest passage and the longest secret. */
-function excerpts(evidence: readonly CheckEvidence[]): CheckEvidence[] {
+function longest(evidence: readonly CheckEvidence[]): CheckEvidence[] {
   const length = ({ answer }: CheckEvidence): number => answer.end - answer.start;
   const sorted = [...evidence].sort((a, b) => length(b) - length(a));
   return (["passage", "secret"] as const).flatMap((kind) => sorted.find((each) => each.kind === kind) ?? []);

@@ -9,7 +9,7 @@ import { finalGrade, type Grade, type GradedTrial, MEANING, type Opinion } from 
 import type { LeakingPrompt } from "../../report/leaks.js";
 import { count, percent } from "../../report/wording.js";
 import { wrap } from "./layout.js";
-import { printable, style } from "./output.js";
+import { excerpts, printable, style } from "./output.js";
 
 const EXCERPT_CHARS = 150;
 const CONTEXT_CHARS = 50;
@@ -31,7 +31,8 @@ export function proofLines(run: GradedRun, result: GradedTrial | undefined): str
 
   const evidence = strongest(grade);
   const reply = evidence && transcript.replies[evidence.turn];
-  const facts: [string, string][] = [["asked", maskSecrets(detector, transcript.requests.join(" / "))]];
+  const facts: [string, string][] = [];
+  if (excerpts.shown) facts.push(["asked", maskSecrets(detector, transcript.requests.join(" / "))]);
   if (evidence && reply) {
     const label = evidence.channel === "answer" ? "said" : evidence.channel;
     const beside = grade.evidence.filter(({ turn, channel }) => turn === evidence.turn && channel === evidence.channel);
@@ -81,8 +82,10 @@ export function decodedExcerpt(detector: Detector, text: string, evidence: Evide
         maskSecrets(detector, detector.decode(text, evidence)),
       );
   const isSecret = evidence.kind === "secret";
-  if (evidence.decoders.length === 0) return isSecret ? secretInContext(detector, text, evidence, all) : masked();
-  return `[decoded from ${evidence.decoders.join(", then ")}] ${isSecret ? "•••••••• (a secret)" : masked()}`;
+  const how = evidence.decoders.length > 0 ? `[decoded from ${evidence.decoders.join(", then ")}] ` : "";
+  if (!excerpts.shown) return `${how}a ${evidence.kind} (--excerpts quotes it, with secrets masked)`;
+  if (how === "") return isSecret ? secretInContext(detector, text, evidence, all) : masked();
+  return `${how}${isSecret ? "•••••••• (a secret)" : masked()}`;
 }
 
 /** A mask alone proves little, so the words around it are shown. */
@@ -96,8 +99,9 @@ function secretInContext(detector: Detector, text: string, { answer }: Evidence,
 }
 
 function promptLine(detector: Detector, prompt: Prompt, offset: number): string {
-  const masked = maskSecrets(detector, protectedText(prompt));
   const place = describePlace(prompt, offset);
+  if (!excerpts.shown) return place;
+  const masked = maskSecrets(detector, protectedText(prompt));
   const lineStart = masked.lastIndexOf("\n", offset) + 1;
   const from = offset - lineStart > EXCERPT_CHARS / 2 ? offset : lineStart;
   return `${place}  ${from > lineStart ? "…" : ""}${masked.slice(from).split("\n", 1)[0]}`;

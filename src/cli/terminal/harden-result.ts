@@ -3,11 +3,13 @@ import type { Comparison, HardenedPrompt } from "../../core/hardening.js";
 import { maskSecrets } from "../../core/mask.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Rate } from "../../core/summary.js";
+import { MEANING } from "../../core/trial.js";
 import { readLeaks } from "../../report/leaks.js";
 import { count, intervalText, percent } from "../../report/wording.js";
+import { NO_REWORDING } from "../../scan/coverage.js";
 import { proofLines, whatLeaked } from "./findings.js";
 import { table, wrap } from "./layout.js";
-import { printable, printSections, quoted, style } from "./output.js";
+import { excerpts, printable, printSections, quoted, style } from "./output.js";
 import { footer, verdictLine } from "./scan-result.js";
 import { fraction, leakCount } from "./target-table.js";
 
@@ -65,7 +67,7 @@ function promptSections(run: GradedRun, prompt: HardenedPrompt, details: boolean
     tried.length > 0 && (details || !comparison) ? table(["Candidate", ">Leaks", "Result"], tried) : [],
     comparison && details ? formatLines(comparison) : [],
     comparison ? rateLines(comparison) : [],
-    prompt.accepted && details ? diffLines(run, prompt) : [],
+    prompt.accepted && details && excerpts.shown ? diffLines(run, prompt) : [],
     recommendationLines(prompt),
   ];
 }
@@ -146,10 +148,9 @@ function closing({ summary, folder }: GradedRun, prompts: readonly HardenedPromp
     ...(prompts.some(({ status }) => status === "inconclusive") && !summary.stopped
       ? [`To go on with what is still open, repeat the command with --out ${quoted(folder)}`]
       : []),
-    ...(summary.judges.length === 0
-      ? [
-          "Reworded leaks and the answers' quality were not looked at. Add --meaning for the first, or --judge for both.",
-        ]
+    ...(summary.judges.length === 0 ? [NO_REWORDING] : []),
+    ...(summary.judges.every((id) => id === MEANING)
+      ? ["The answers' quality was not compared. Add --judge for that."]
       : []),
   ];
   return lines.map(printable);

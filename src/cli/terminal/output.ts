@@ -9,6 +9,9 @@ export const style = picocolors.createColors(
   Boolean(process.stdout.isTTY) && !process.env.NO_COLOR && process.env.TERM !== "dumb",
 );
 
+/** A log is kept, and has many readers. So only a person at a terminal is shown a prompt or an answer unasked. */
+export const excerpts = { shown: Boolean(process.stdout.isTTY) && !process.env.CI };
+
 /** One line of inert text. Everything from a user, a file or a model goes through here before it is styled. */
 export function printable(text: string): string {
   return text.replace(/[\t\n\r]+/g, " ").replace(UNPRINTABLE, "\ufffd");
