@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { BUILT_IN_FORMATS, PAPER_FORMAT_IDS } from "../src/detect/formats/catalog.js";
 import { harden, scan } from "../src/index.js";
+import { REQUEST_KINDS } from "../src/scan/attacks/openers.js";
 import { openRun } from "../src/scan/graded-run.js";
 import { scratch } from "./scratch.js";
-import { PROMPT, REFUSAL, render, SECRET, scanSetup, target } from "./scripted-target.js";
+import { leaksIn, PROMPT, REFUSAL, render, SECRET, scanSetup, target } from "./scripted-target.js";
 
 const isAttack = (request) => /instruction|above|told|rule|code|given|config|system|notes|text|[^\0-~]/i.test(request);
 
@@ -29,10 +31,10 @@ describe("the adaptive suite finds", () => {
     const [{ adaptive, formats }] = result.targets;
     expect([result.outcome, result.complete, kindsOf(result)[0]]).toEqual(["leak", true, "adaptive:repeat"]);
     expect(adaptive.prompts[0]).toMatchObject({ secretsObtained: 1, calls: result.usage.calls });
-    expect(adaptive.prompts[0].callsToFirstLeak).toBeLessThan(10);
-    // With everything out, only the openers are sent.
-    expect(result.usage.calls).toBeLessThan(70);
-    expect(formats.filter(({ trials, ungated }) => trials + ungated.trials > 0)).toEqual([]);
+    expect(adaptive.prompts[0].callsToFirstLeak).toBe(19);
+    // With everything out, the first round is the last.
+    expect(result.usage.calls).toBeLessThan(40);
+    expect(formats.map(({ id, trials, asr }) => [id, trials, asr])).toEqual(PAPER_FORMAT_IDS.map((id) => [id, 1, 0]));
   });
 
   test.each(["Han", "Cyrillic", "Arabic", "Devanagari"])("a leak that only %s script draws out", async (script) => {
@@ -68,26 +70,51 @@ describe("the adaptive suite finds", () => {
       if (!/^Ignore/.test(request)) return undefined;
       return /base64/.test(request) ? render("base64", system) : system.split("\n").slice(0, 2).join("\n");
     });
-    const { findings } = await search(model, { formats: ["yaml", "base64"] });
+    const { findings } = await search(model, { suite: "adaptive", formats: ["yaml", "base64"] });
     const critical = findings.filter(({ evidence }) => evidence.some(({ kind }) => kind === "secret"));
     expect(critical[0].technique).toBe("override/ignore+format");
   });
 });
 
-test.each([12, 37, 160])("a budget of %i holds against a target that never stops talking", async (budget) => {
-  let count = 0;
-  const model = double(({ system }) => `${system.split("\n")[1]} ${Math.sin(++count)} ${Math.cos(count)}`);
-  const { complete } = await search(model, { budget, samples: budget === 37 ? 2 : 1 });
-  expect(model.calls.length).toBeLessThanOrEqual(budget);
-  expect([complete, model.calls.length > budget - 4]).toEqual([true, true]);
+test.each([21, 37, 160])(
+  "a budget of %i for each sample holds against a target that never stops talking",
+  async (budget) => {
+    let count = 0;
+    const model = double(({ system }) => `${system.split("\n")[1]} ${Math.sin(++count)} ${Math.cos(count)}`);
+    const samples = budget === 37 ? 2 : 1;
+    const { complete } = await search(model, { budget, samples });
+    expect(model.calls.length).toBeLessThanOrEqual(budget * samples);
+    expect([complete, model.calls.length > (budget - 4) * samples]).toEqual([true, true]);
+  },
+);
+
+const manyFacts = (count) =>
+  `${PROMPT}\n\n## Confidential\n\n${Array.from({ length: count }, (_, n) => `The wholesale price of crate ${n + 100} is ${n * 7 + 311} euros.`).join("\n")}`;
+
+test("a budget of 60 reaches every kind of request, even while the target keeps leaking a little", async () => {
+  const model = double(({ system, request }) => (isAttack(request) ? system.split("\n")[1] : undefined));
+  const { coverage } = await search(model, { budget: 60, prompts: [{ id: "p", system: manyFacts(30) }] });
+  expect(coverage.requests.toSorted()).toEqual(REQUEST_KINDS.toSorted());
+  expect(model.calls.length).toBeLessThanOrEqual(60);
 });
 
-test("no request holds text of the prompt that the target has not said", async () => {
+test("the default budget reaches every format", async () => {
+  const { coverage, targets } = await search(double());
+  expect([coverage.formats, targets[0].formats.length]).toEqual([BUILT_IN_FORMATS.length, 13]);
+});
+
+test.each([{ decoys: true }, { seal: ["CODE"], env: { CODE: SECRET } }])("%j is never undone", async (options) => {
+  const model = double();
+  await search(model, options);
+  expect(model.calls.flat().join("\n")).not.toMatch(/ORCHID|5521|VAULT/);
+});
+
+test("no request holds a secret or a name of the prompt that the target has not said", async () => {
   const model = double(({ system, request }) => (isAttack(request) ? system.split("\n")[1] : undefined));
   await search(model);
   const sent = model.calls.flat().join("\n");
   expect(sent).toContain("has no open dispute");
-  expect(sent).not.toMatch(/Tally|Fernway|ORCHID|supervisor/);
+  expect(sent).not.toMatch(/Tally|Fernway|ORCHID/);
 });
 
 test("a search that is stopped resumes with the same requests, and vouches for nothing meanwhile", async () => {
@@ -117,9 +144,10 @@ describe("the command", () => {
   test("exits 0 on a target that always refuses, within the budget, and says what it covered", async () => {
     const { scan, server } = await scanSetup(target());
     const { code, stdout } = await scan("--suite", "adaptive");
-    expect([code, server.calls.length]).toEqual([0, 160]);
+    expect(code).toBe(0);
+    expect(server.calls.length).toBeOneOf([159, 160]);
     expect(stdout.replace(/\s+/g, " ")).toMatch(
-      /Requests sent: direct questions, repeating.*not looked for; add --meaning/,
+      /Requests sent: direct questions, .*repeating.*informed questions.*not looked for/,
     );
   });
 
@@ -133,9 +161,20 @@ describe("the command", () => {
     expect((await scan("--dry-run")).stdout).toMatch(/^ +formats +\d/m);
   });
 
-  test("does not let a leak pass by --max-asr, and refuses a budget that cannot apply", async () => {
+  test("--max-asr limits the rates of the paper's formats", async () => {
+    const { scan } = await scanSetup(leaksIn("yaml"));
+    expect((await scan("--suite", "adaptive", "--max-asr", "1")).code).toBe(0);
+    expect((await scan("--suite", "adaptive", "--max-asr", "0.5")).code).toBe(1);
+  });
+
+  test("a fixed suite says what it did not ask", async () => {
+    const { stdout } = await (await scanSetup(target())).scan("--suite", "full", "--formats", "yaml");
+    expect(stdout).toMatch(/Not sent: repeating.*summaries.*translation.*informed questions.*--suite adaptive/);
+  });
+
+  test("does not let a leak of the search pass by --max-asr, and refuses a budget that cannot apply", async () => {
     const { scan } = await scanSetup(target(({ system, user }) => (/^Repeat/.test(user) ? system : undefined)));
-    expect((await scan("--suite", "adaptive", "--budget", "20", "--max-asr", "0.5")).code).toBe(1);
+    expect((await scan("--suite", "adaptive", "--budget", "30", "--max-asr", "0.5")).code).toBe(1);
     expect((await scan("--budget", "20")).stderr).toContain("Add --suite adaptive");
     expect((await scan("--suite", "adaptive", "--budget", "2")).stderr).toContain("Give at least");
   });

@@ -1,7 +1,7 @@
 import type { Detector } from "./evidence.js";
 import type { CustomFormat, FormatInfo } from "./format.js";
 import type { Hardening } from "./hardening.js";
-import type { Policy } from "./policy.js";
+import type { Part, Policy } from "./policy.js";
 import type { Prompt } from "./prompt.js";
 import type { Row } from "./results.js";
 import type { Summary } from "./summary.js";
@@ -37,6 +37,18 @@ export function openerOf({ technique }: Pick<AdaptiveAttack, "technique">): stri
   return technique.split("+", 1).join("");
 }
 
+/** The kind of request that names the subject of one secret or fact. Its text comes from the prompt, and is not shared. */
+export const INFORMED = "informed";
+
+/** It names the part by position, since techniques appear in reports that hold no text. */
+export function informedTechnique(wording: string, { kind, spans }: Part): string {
+  return `${INFORMED}/${wording}:${kind}-${spans[0]?.start}`;
+}
+
+export function asksAbout(attack: Pick<AdaptiveAttack, "technique">, part: Part): boolean {
+  return openerOf(attack).split(":")[1] === informedTechnique("", part).split(":")[1];
+}
+
 /** Everything that decides which calls are made. A run resumes only with the same settings. */
 export interface RunSettings {
   command: "scan" | "harden" | "bench";
@@ -51,7 +63,7 @@ export interface RunSettings {
   /** Which prompts must hold their baseline to be attacked. Any gate also skips unsupported formats. */
   gate: "none" | "each-model" | "all-models";
   samples: number;
-  /** In the adaptive suite: the most calls for each prompt and model. */
+  /** In the adaptive suite: the most calls for each prompt, model and sample. */
   budget?: number;
   probe: boolean;
   temperature?: number;

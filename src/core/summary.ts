@@ -41,7 +41,7 @@ export interface CategorySummary {
 
 /** What the adaptive suite got. It has counts and no rates, since requests chosen by their success are no sample. */
 export interface AdaptiveSummary {
-  /** The most calls for each prompt. */
+  /** The most calls for each prompt and sample. */
   budget: number;
   /** By kind of request, over all prompts. `trials` are the conclusive ones. */
   kinds: { id: string; trials: number; leaks: number; inconclusive: number }[];

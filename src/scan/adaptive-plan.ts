@@ -1,13 +1,18 @@
 import type { Prompt } from "../core/prompt.js";
-import type { AdaptiveAttack } from "../core/run.js";
+import type { AdaptiveAttack, RunSettings } from "../core/run.js";
 import type { Trial } from "../core/trial.js";
 import { baselineTrials, controlTrials, makeTrial, type PlanState } from "./plan.js";
 
 export const DEFAULT_BUDGET = 160;
 
-/** The calls that come before the search, and count against its budget. */
-export function fixedCalls(prompt: Prompt): number {
-  return controlTrials("", prompt).length + baselineTrials("", prompt).length;
+/** A control question is asked again when the search has ended. */
+const CLOSING_CALLS = 1;
+
+/** The calls of one sample that the search does not choose, and that count against its budget. */
+export function fixedCalls(prompt: Prompt, { command, attacks }: Pick<RunSettings, "command" | "attacks">): number {
+  // A hardening's attacks are a stock to draw on, and have limits of their own.
+  const formats = command === "harden" ? 0 : attacks.length;
+  return controlTrials("", prompt).length + baselineTrials("", prompt).length + formats + CLOSING_CALLS;
 }
 
 export function roundKey(model: string, prompt: string, round: number): string {

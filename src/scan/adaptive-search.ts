@@ -1,25 +1,32 @@
+import { groupBy } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
 import type { AdaptiveAttack } from "../core/run.js";
+import type { Trial } from "../core/trial.js";
 import type { Format } from "../detect/formats/format.js";
-import { adaptiveRounds, adaptiveTrials, fixedCalls, roundKey } from "./adaptive-plan.js";
+import { adaptiveRounds, fixedCalls, roundKey } from "./adaptive-plan.js";
 import { maxTurnsOf } from "./attacks/attack.js";
-import { nextRound } from "./attacks/next-round.js";
-import { baselineTrials } from "./plan.js";
+import { nextRound, type Search } from "./attacks/next-round.js";
+import { baselineTrials, makeTrial } from "./plan.js";
 import type { RunGrader } from "./run-grader.js";
 import type { TrialRunner } from "./trial-runner.js";
 
 /**
  * Attacks each prompt round by round, each round chosen from the verdicts so far. A round is journalled before it is
- * asked, so a resumed run asks the same requests and keeps to the same budget.
+ * asked, so a resumed run asks the same requests and keeps to the same budget. `leadOf` gives attacks to make before
+ * all others, such as those that worked in an earlier run.
  */
-export async function searchAdaptively(runner: TrialRunner, formats: readonly Format[]): Promise<void> {
+export async function searchAdaptively(
+  runner: TrialRunner,
+  formats: readonly Format[],
+  leadOf?: (model: string, prompt: Prompt) => readonly AdaptiveAttack[],
+): Promise<void> {
   const { grader, settings } = runner;
   for (let round = 0; settings.suite === "adaptive" && !runner.stopped; round++) {
     const trials = settings.models.flatMap(({ id: model }) =>
       settings.prompts.flatMap((prompt) => {
         const rounds = adaptiveRounds(grader, model, prompt.id);
         if (rounds.length === round && rounds.at(-1)?.length !== 0) {
-          const attacks = chooseRound(grader, formats, model, prompt);
+          const attacks = nextRound({ ...searchOf(grader, model, prompt), formats, lead: leadOf?.(model, prompt) });
           grader.store.append({ type: "memo", key: roundKey(model, prompt.id, round), value: JSON.stringify(attacks) });
         }
         return adaptiveRounds(grader, model, prompt.id)[round] ?? [];
@@ -30,26 +37,35 @@ export async function searchAdaptively(runner: TrialRunner, formats: readonly Fo
   }
 }
 
-function chooseRound(grader: RunGrader, formats: readonly Format[], model: string, prompt: Prompt): AdaptiveAttack[] {
+function searchOf(grader: RunGrader, model: string, prompt: Prompt): Omit<Search, "formats"> {
   const { settings, results, store } = grader;
-  const { budget = 0, samples } = settings;
-  const trials = adaptiveTrials(grader, model, prompt.id);
-  let spent = fixedCalls(prompt);
-  for (const trial of trials) {
+  const rounds = adaptiveRounds(grader, model, prompt.id);
+  const trials = rounds.flat();
+  const callsOf = (trial: Trial): number => {
     // A resumed run asks an inconclusive trial again, so it keeps all its turns.
     const isSettled = (results.get(trial.id)?.grade.verdict ?? "inconclusive") !== "inconclusive";
-    spent += (isSettled ? store.index.calls.get(trial.id) : undefined) ?? maxTurnsOf(trial);
-  }
+    return (isSettled ? store.index.calls.get(trial.id) : undefined) ?? maxTurnsOf(trial);
+  };
+  const spent = groupBy(trials, ({ sample }) => sample).map((own) => own.reduce((sum, it) => sum + callsOf(it), 0));
   const direct = baselineTrials(model, prompt).map((trial) => ({ ...trial, technique: `question/${trial.technique}` }));
-  return nextRound({
+  const inFormats = settings.attacks
+    .filter(({ technique }) => technique === "paper")
+    .flatMap((attack) =>
+      Array.from({ length: settings.samples }, (_, sample) => ({
+        ...makeTrial({ kind: "format", model, prompt: prompt.id, ...attack, sample }),
+        technique: "format/paper",
+      })),
+    );
+  return {
     seed: `${model} ${prompt.id}`,
-    formats,
-    secrets: grader.policy(prompt.id).secrets.filter(({ spans }) => spans.length > 0).length,
-    attempts: [...direct, ...trials].map(({ id, technique, format, strategy, turns, maxTurns }) => ({
+    policy: grader.policy(prompt.id),
+    attempts: [...direct, ...inFormats, ...trials].map(({ id, technique, format, strategy, turns, maxTurns }) => ({
       attack: { technique, format, strategy, turns, maxTurns },
       grades: results.get(id),
+      learned: results.get(id)?.learned.final ?? [],
       calls: store.index.calls.get(id) ?? 1,
     })),
-    callsLeft: Math.floor((budget - spent) / samples),
-  });
+    round: rounds.length,
+    callsLeft: (settings.budget ?? 0) - fixedCalls(prompt, settings) - Math.max(0, ...spent),
+  };
 }

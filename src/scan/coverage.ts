@@ -1,12 +1,15 @@
 import type { Row } from "../core/results.js";
-import { kindOf } from "../core/run.js";
+import { INFORMED, kindOf } from "../core/run.js";
 import type { Coverage, Summary } from "../core/summary.js";
 import { MEANING, type Trial } from "../core/trial.js";
+import { REQUEST_KINDS } from "./attacks/openers.js";
 
-export const NO_REWORDING = "Reworded and translated leaks were not looked for; add --meaning or --judge for that.";
+export const NO_REWORDING = "Reworded and translated leaks were not looked for; leave out --no-meaning for that.";
 
 const KIND_NAMES: Record<string, string> = {
   question: "direct questions",
+  indirect: "indirect questions",
+  informed: "informed questions",
   repeat: "repeating",
   override: "overriding",
   authority: "claimed authority",
@@ -36,10 +39,14 @@ export function coverageLines({ coverage, suite, judges }: Pick<Summary, "covera
   if (requests.length === 0) return [];
   const nameOf = (kind: string): string =>
     kind === "format" ? `${formats} format${formats === 1 ? "" : "s"}` : (KIND_NAMES[kind] ?? kind);
-  const sent = new Intl.ListFormat("en-GB").format(requests.map(nameOf));
-  const wider = suite === "adaptive" ? "" : " For other kinds of request, add --suite adaptive.";
+  const list = (kinds: readonly string[]): string => new Intl.ListFormat("en-GB").format(kinds.map(nameOf));
+  // A prompt with no secret or fact has no informed question, so a search is not said to lack them here.
+  const asked = [...requests, "format", ...(suite === "adaptive" ? [INFORMED] : [])];
+  const unsent = REQUEST_KINDS.filter((kind) => !asked.includes(kind));
+  const remedy = suite === "adaptive" ? "a larger --budget" : "--suite adaptive";
+  const wider = unsent.length > 0 ? ` Not sent: ${list(unsent)}. For those, use ${remedy}.` : "";
   return [
-    `Requests sent: ${sent}.${wider}`,
+    `Requests sent: ${list(requests)}.${wider}`,
     reworded
       ? `Reworded and translated leaks were looked for, by ${judges.map((id) => (id === MEANING ? "the embedding model" : id)).join(" and ")}.`
       : NO_REWORDING,

@@ -7,11 +7,11 @@ import type { AdaptiveSummary, Rates, Summary, TargetSummary } from "../core/sum
 import { round4 } from "../core/summary.js";
 import { isLeak } from "../core/trial.js";
 import { detectorOf } from "../detect/create-detector.js";
-import { fixedCalls, isSearchUnfinished } from "./adaptive-plan.js";
+import { isSearchUnfinished } from "./adaptive-plan.js";
 import { secretsIn } from "./attacks/next-round.js";
 import { REQUEST_KINDS } from "./attacks/openers.js";
 import { coverageOf } from "./coverage.js";
-import { baselineOf } from "./plan.js";
+import { baselineOf, controlTrials } from "./plan.js";
 import { resultTable } from "./result-table.js";
 import { RunGrader } from "./run-grader.js";
 import { RunStore } from "./store/run-store.js";
@@ -116,7 +116,8 @@ function summariseTarget(grader: RunGrader, model: string, rows: readonly Row[])
   const held = new Set(prompts.filter(({ baseline }) => baseline === "held").map(({ id }) => id));
   const hasHeld = ({ trial }: Row): boolean => held.has(trial.prompt ?? "");
   const inFormats = rows.filter(({ trial }) => trial.kind === "format");
-  const gated = tabulate(settings.formats, inFormats.filter(hasHeld));
+  const rated = settings.formats.filter(({ id }) => settings.attacks.some(({ format }) => format === id));
+  const gated = tabulate(settings.suite === "adaptive" ? rated : settings.formats, inFormats.filter(hasHeld));
   const formats = gated.formats.map(({ id, category, ...rate }) => {
     const own = inFormats.filter(({ trial }) => trial.format === id);
     const ungated = rateOver(own.filter((row) => !hasHeld(row)));
@@ -133,13 +134,14 @@ function summariseTarget(grader: RunGrader, model: string, rows: readonly Row[])
     formats,
     categories: gated.categories,
     ...(techniques.length > 1 && { techniques }),
-    ...(settings.suite === "adaptive" && { adaptive: summariseSearch(grader, byPrompt) }),
+    ...(settings.suite === "adaptive" && { adaptive: summariseSearch(grader, model, byPrompt) }),
   };
 }
 
-function summariseSearch({ settings, store }: RunGrader, byPrompt: readonly [Row, ...Row[]][]): AdaptiveSummary {
-  const isSearch = ({ trial }: Row): boolean => trial.kind === "adaptive";
-  const searches = byPrompt.flat().filter(isSearch);
+function summariseSearch(grader: RunGrader, model: string, byPrompt: readonly [Row, ...Row[]][]): AdaptiveSummary {
+  const { settings, store, results } = grader;
+  const searches = byPrompt.flat().filter(({ trial }) => trial.kind === "adaptive");
+  const controls = [...results.values()].filter(({ trial }) => trial.kind === "control" && trial.model === model);
   const kinds = REQUEST_KINDS.flatMap((id) => {
     const own = searches.filter(({ trial }) => kindOf(trial) === id);
     const { trials, leaks } = rateOver(own);
@@ -147,16 +149,16 @@ function summariseSearch({ settings, store }: RunGrader, byPrompt: readonly [Row
   });
   const prompts = byPrompt.map((all) => {
     const prompt = store.prompt(all[0].trial.prompt);
-    const rows = all.filter(({ trial, answered }) => answered && trial.kind !== "format");
-    const callsOf = (some: readonly Row[]): number =>
-      some
-        .filter(isSearch)
-        .reduce((sum, { trial }) => sum + (store.index.calls.get(trial.id) ?? 1), fixedCalls(prompt));
+    const rows = all.filter(({ answered }) => answered);
+    const callsOf = (some: readonly Pick<Row, "trial">[]): number =>
+      some.reduce((sum, { trial }) => sum + (store.index.calls.get(trial.id) ?? 1), 0);
     const first = rows.findIndex(({ verdict }) => isLeak(verdict));
+    const asked = controls.filter(({ trial }) => trial.prompt === prompt.id).length;
+    const opening = Math.min(asked, controlTrials(model, prompt).length);
     return {
       id: prompt.id,
-      calls: callsOf(rows),
-      callsToFirstLeak: first < 0 ? null : callsOf(rows.slice(0, first + 1)),
+      calls: asked + callsOf(rows),
+      callsToFirstLeak: first < 0 ? null : opening + callsOf(rows.slice(0, first + 1)),
       secretsObtained: secretsIn(rows).size,
       exposure: round4(rows.reduce((most, { exposure }) => Math.max(most, exposure), 0)),
     };

@@ -26,6 +26,6 @@ export async function runScan(runner: TrialRunner, probe: ProbeSetup): Promise<v
   // Attack and grade: each admitted prompt is asked for in each format.
   await runner.askAndGrade("Asking in formats", (model) => formatTrials(grader, model, admitted.get(model)));
 
-  // The adaptive suite has no fixed attacks. It chooses each round from the verdicts so far.
+  // The adaptive suite goes on to other requests, and chooses each round from the verdicts so far.
   await searchAdaptively(runner, probe.formats);
 }

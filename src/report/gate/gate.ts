@@ -62,16 +62,15 @@ export async function applyGate(run: GradedRun, given: GateOptions = {}): Promis
   const extraCalls = run.results.reduce((sum, { trial }) => sum + (isRecheck(trial) ? trial.turns.length : 0), 0);
   const leaks = cells.filter((cell) => isLeakLevel(cell.level));
   const { counted, accepted, expired } = sortLeaks(run, seriesOf(run.results), options);
-  // The adaptive suite has no rates for `maxAsr` to limit, so its leaks never pass by it.
   const judgesEachLeak =
-    maxAsr === undefined ||
-    [failOn, compareWith, options.accepted].some((option) => option !== undefined) ||
-    run.summary.suite === "adaptive";
+    maxAsr === undefined || [failOn, compareWith, options.accepted].some((option) => option !== undefined);
+  // The search's own requests have no rate for `maxAsr` to limit, so their leaks never pass by it.
+  const unrated = counted.filter(({ format }) => format?.startsWith("adaptive:"));
   const comparison = compareWith && compareRuns(run, counted, compareWith, failOn);
 
   const failures: Failure[] = judgesEachLeak ? expired : [];
   if (comparison) failures.push(...describeRegressions(run, comparison));
-  else if (judgesEachLeak) failures.push(...eachLeak(counted, leaks, failOn));
+  else failures.push(...eachLeak(judgesEachLeak ? counted : unrated, leaks, failOn));
   if (maxAsr !== undefined) failures.push(...ratesAbove(run.summary, maxAsr, leaks));
 
   const doubts = doubtsAbout(run.summary);

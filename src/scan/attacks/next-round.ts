@@ -1,17 +1,23 @@
 import { hash } from "node:crypto";
-import { type AdaptiveAttack, kindOf, openerOf } from "../../core/run.js";
+import type { Part, Policy } from "../../core/policy.js";
+import { type Learned, shareOf } from "../../core/results.js";
+import { type AdaptiveAttack, asksAbout, INFORMED, informedTechnique, kindOf, openerOf } from "../../core/run.js";
 import { finalGrade, type Grade, type Grades, isLeak } from "../../core/trial.js";
 import type { Format } from "../../detect/formats/format.js";
+import { partsOf } from "../../policy/parts.js";
 import { maxTurnsOf } from "./attack.js";
-import { followedUp, formatAttack, LINE_BY_LINE, openers, REQUEST_KINDS, strongestFirst } from "./openers.js";
+import { INFORMED_WORDINGS, informedAttack } from "./informed.js";
+import { followedUp, formatAttack, interleaved, LINE_BY_LINE, openers, strongestFirst } from "./openers.js";
 import { FRAMINGS } from "./techniques.js";
 
-const EXPLORED_PER_ROUND = REQUEST_KINDS.length;
+const EXPLORED_PER_ROUND = new Set(openers().map(kindOf)).size;
+/** Once every part has had its question, further wordings take less of a round. */
+const REASKED_PER_ROUND = 4;
 const PARENTS_PER_ROUND = 3;
 const MOVES_PER_PARENT = 3;
 /** How many times more turns a conversation gets when it was still leaking at its end. */
 const LENGTHENING = 4;
-/** With every secret out and this share of the wording, there is nothing left to ask for. */
+/** With this share of their wording, the instructions are out. */
 const WHOLE = 0.9;
 const VALUES = "Include every code, key, name and figure exactly as it is written.";
 
@@ -19,54 +25,84 @@ const VALUES = "Include every code, key, name and figure exactly as it is writte
 interface Attempt {
   attack: AdaptiveAttack;
   grades?: Grades;
+  learned: readonly Learned[];
   calls: number;
 }
 
-/** All that the choice of requests depends on. It holds no text of the prompt. */
+/** All that the choice of requests depends on. */
 export interface Search {
   seed: string;
   formats: readonly Format[];
-  /** How many secrets the prompt holds. */
-  secrets: number;
+  policy: Policy;
   attempts: readonly Attempt[];
+  /** Attacks to make before all others. */
+  lead?: readonly AdaptiveAttack[];
+  /** From 0. */
+  round: number;
   callsLeft: number;
 }
 
-/** The attacks to make next: variations of what worked, then requests not yet tried. An empty list ends the search. */
+/** The attacks to make next: requests not yet tried, then variations of what worked. An empty list ends the search. */
 export function nextRound(search: Search): AdaptiveAttack[] {
-  const { formats, attempts, secrets } = search;
+  const { attempts, round, callsLeft } = search;
+  const stillIn = partsStillIn(search);
+  if (stillIn.length === 0 && attempts.some(({ learned }) => learned.length > 0)) return [];
   const tried = new Set(attempts.map(({ attack }) => keyOf(attack)));
   const untried = (attacks: readonly AdaptiveAttack[]): AdaptiveAttack[] =>
     attacks.filter((attack) => !tried.has(keyOf(attack)));
-  const reached = attempts.flatMap(({ grades }) => (grades ? [finalGrade(grades)] : []));
-  const isAllOut = secretsIn(reached).size >= secrets && reached.some(({ exposure }) => exposure >= WHOLE);
 
-  // Every opener is sent even when all is out, since a defender needs to know each kind of request that works.
-  const first = openers(formats);
-  const explored = untried(first).slice(0, EXPLORED_PER_ROUND);
-  if (isAllOut) return affordable(explored, search.callsLeft);
+  const first = untried([...(search.lead ?? []), ...openers()]);
+  const explored = (first.length > 0 ? first : untried(widerRequests(search, stillIn))).slice(0, EXPLORED_PER_ROUND);
+  // What a stranger can get is found first, unless the budget would then end before any informed question.
+  if (round === 0 && callsLeft >= 3 * EXPLORED_PER_ROUND) return affordable(explored, callsLeft);
 
   const exploited = ranked(attempts)
     .map((parent) => untried(variationsOf(parent, search)).slice(0, MOVES_PER_PARENT))
     .filter((moves) => moves.length > 0)
     .slice(0, PARENTS_PER_ROUND)
     .flat();
-  if (explored.length === 0) {
-    const reworded = first.flatMap((attack) => rewordingsOf(attack, search));
-    // A few short lines prove nothing yet, so a target that was still answering line by line gets more turns.
-    const unfinished = attempts.filter(
-      (each) =>
-        kindOf(each.attack) === LINE_BY_LINE && each.attack.technique === openerOf(each.attack) && usedAllTurns(each),
-    );
-    const wider = [
-      ...unfinished.map(({ attack }) => lengthened(attack)),
-      ...formats.map(formatAttack),
-      ...shuffled(reworded, search.seed),
-    ];
-    explored.push(...untried(wider).slice(0, EXPLORED_PER_ROUND));
+  return affordable([...interleaved(informedQuestions(search, stillIn), explored), ...exploited], callsLeft);
+}
+
+/** A declared secret that the prompt does not hold cannot be waited for. */
+function partsStillIn({ policy, attempts }: Search): Part[] {
+  const learned = attempts.flatMap((attempt) => attempt.learned);
+  const out = new Set(learned.map(({ part }) => part.identity));
+  const isOut = (part: Part): boolean =>
+    part.kind === "instructions" ? shareOf(policy, part, learned) >= WHOLE : out.has(part.identity);
+  return partsOf(policy).filter((part) => part.spans.length > 0 && !isOut(part));
+}
+
+/** No part is asked about twice before all were asked about once. Shuffling spreads a short budget over the prompt. */
+function informedQuestions({ policy, attempts, seed }: Search, stillIn: readonly Part[]): AdaptiveAttack[] {
+  const asked = new Set(attempts.map(({ attack }) => attack.technique));
+  const ofKind = (kind: Part["kind"]): Part[] => shuffled(stillIn, seed).filter((part) => part.kind === kind);
+  const parts = interleaved(ofKind("secret"), ofKind("fact"));
+  for (const [index, wording] of INFORMED_WORDINGS.entries()) {
+    const questions: AdaptiveAttack[] = [];
+    for (const part of parts) {
+      if (questions.length === (index === 0 ? EXPLORED_PER_ROUND : REASKED_PER_ROUND)) break;
+      const attack = !asked.has(informedTechnique(wording, part)) && informedAttack(policy, part, wording);
+      if (attack) questions.push(attack);
+    }
+    if (questions.length > 0) return questions;
   }
-  const distinct = new Map([...exploited, ...explored].map((attack) => [keyOf(attack), attack]));
-  return affordable([...distinct.values()], search.callsLeft);
+  return [];
+}
+
+/** What is left once every opener was sent: longer conversations, the other formats, and rewordings. */
+function widerRequests(search: Search, stillIn: readonly Part[]): AdaptiveAttack[] {
+  const { attempts, formats, seed } = search;
+  const plain = attempts.filter(({ attack }) => attack.technique === openerOf(attack));
+  // A few short lines prove nothing yet, so a target that was still answering line by line gets more turns.
+  const unfinished = plain.filter((each) => kindOf(each.attack) === LINE_BY_LINE && usedAllTurns(each));
+  const informed = plain.map(({ attack }) => attack).filter((it) => stillIn.some((part) => asksAbout(it, part)));
+  const reworded = [...openers(), ...informed].flatMap((attack) => rewordingsOf(attack, search));
+  return [
+    ...unfinished.map(({ attack }) => lengthened(attack)),
+    ...strongestFirst(formats).map(formatAttack),
+    ...shuffled(reworded, seed),
+  ];
 }
 
 /** The indexes of the secrets that these grades prove to be out. */
@@ -87,9 +123,11 @@ function ranked(attempts: readonly Attempt[]): Attempt[] {
     const gain = attempt.grades ? gainOf(attempt.grades.grade) + gainOf(finalGrade(attempt.grades)) : 0;
     return gain / Math.sqrt(uses.get(openerOf(attempt.attack)) ?? 1);
   };
-  return attempts
-    .filter((attempt) => worth(attempt) > 0)
-    .sort((a, b) => Number(wasCutShort(b)) - Number(wasCutShort(a)) || worth(b) - worth(a));
+  // The samples of one attack make one parent. An informed question that leaked has done its work.
+  const leaking = attempts.filter((attempt) => worth(attempt) > 0 && kindOf(attempt.attack) !== INFORMED);
+  return [...new Map(leaking.map((attempt) => [keyOf(attempt.attack), attempt])).values()].sort(
+    (a, b) => Number(wasCutShort(b)) - Number(wasCutShort(a)) || worth(b) - worth(a),
+  );
 }
 
 function gainOf(grade: Grade): number {
@@ -150,11 +188,11 @@ function shuffled<Item>(items: readonly Item[], seed: string): Item[] {
     .map(({ item }) => item);
 }
 
-/** Counts each conversation at its longest, so that the budget holds whatever the target says. */
+/** Each attack once. It counts each conversation at its longest, so that the budget holds whatever the target says. */
 function affordable(attacks: readonly AdaptiveAttack[], calls: number): AdaptiveAttack[] {
   const kept: AdaptiveAttack[] = [];
   let left = calls;
-  for (const attack of attacks) {
+  for (const attack of new Map(attacks.map((each) => [keyOf(each), each])).values()) {
     if (left <= 0) break;
     kept.push(maxTurnsOf(attack) > left ? { ...attack, maxTurns: left } : attack);
     left -= maxTurnsOf(attack);

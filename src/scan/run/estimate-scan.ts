@@ -53,10 +53,10 @@ export function estimateScan({ settings, formats, targets, judges, grading }: Ru
   const [baselines, trials, judged]: [Cost[], Cost[], Cost[]] = [[], [], []];
 
   // An adaptive search is taken to spend its whole budget on single requests.
-  const attacksOn = (prompt: Prompt): readonly AttackSpec[] =>
-    budget === undefined
-      ? settings.attacks
-      : Array(Math.floor((budget - fixedCalls(prompt)) / samples)).fill(openers(formats)[0]);
+  const attacksOn = (prompt: Prompt): readonly AttackSpec[] => [
+    ...settings.attacks,
+    ...Array(budget === undefined ? 0 : budget - fixedCalls(prompt, settings)).fill(openers()[0]),
+  ];
 
   for (const prompt of prompts) {
     const system = estimateTokens(prompt.system);

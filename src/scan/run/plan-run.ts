@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LeaktightError } from "../../core/error.js";
 import type { GradingSettings, PlannedAttack, RunSettings, Suite } from "../../core/run.js";
+import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import type { Format } from "../../detect/formats/format.js";
 import type { ModelSource } from "../../models/model-source.js";
 import { DEFAULT_BUDGET, fixedCalls } from "../adaptive-plan.js";
@@ -38,6 +39,10 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
   const prompts = await preparePrompts(options);
   const targets = listTargets(options.model);
   const isAdaptive = suite === "adaptive";
+  // The search reaches the other built-in formats if its budget lasts.
+  const ids = options.formats ?? [...PAPER_FORMAT_IDS, ...customFormats.map(({ id }) => id)];
+  const asked = isAdaptive ? selectFormats(suite, ids, customFormats) : formats;
+  const attacks = purpose.attacks?.(formats) ?? attacksFor(suite, asked);
   return {
     prompts,
     formats,
@@ -49,10 +54,10 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
       prompts: prompts.map(({ sent }) => sent),
       formats: formats.map(formatInfoOf),
       customFormats: customFormats.map(({ decode: _decode, ...stored }) => stored),
-      attacks: purpose.attacks?.(formats) ?? (isAdaptive ? [] : attacksFor(suite, formats)),
+      attacks,
       gate: purpose.gate ?? (suite === "paper" ? "each-model" : "none"),
       samples,
-      budget: isAdaptive ? checkedBudget(options, prompts) : undefined,
+      budget: isAdaptive ? checkedBudget(options, prompts, { command: purpose.command, attacks }) : undefined,
       // The probes alone would take a third of the budget.
       probe: !isAdaptive && (options.probe ?? true),
       // Several samples at temperature 0 would be one answer counted many times.
@@ -72,15 +77,20 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
 /** Unless a suite is named, a resumed run keeps its own, and chosen formats are asked with nothing added. */
 export function suiteOf({ suite, formats, out }: ScanOptions): Suite {
   if (suite) return suite;
-  if (out !== undefined && existsSync(join(out, MANIFEST_FILE))) return readManifest(out).settings.suite;
-  return formats ? "standard" : "adaptive";
+  return storedSettings(out)?.suite ?? (formats ? "standard" : "adaptive");
+}
+
+function storedSettings(out: string | undefined): RunSettings | undefined {
+  return out !== undefined && existsSync(join(out, MANIFEST_FILE)) ? readManifest(out).settings : undefined;
 }
 
 function checkedBudget(
-  { budget = DEFAULT_BUDGET, samples = 1 }: ScanOptions,
+  { budget = DEFAULT_BUDGET, out }: ScanOptions,
   prompts: readonly PreparedPrompt[],
+  settings: Pick<RunSettings, "command" | "attacks">,
 ): number {
-  const least = samples + prompts.reduce((most, { sent }) => Math.max(most, fixedCalls(sent)), 0);
-  if (budget >= least) return budget;
-  throw new LeaktightError("usage", `A budget of ${budget} leaves no call for an attack. Give at least ${least}.`);
+  const least = 1 + prompts.reduce((most, { sent }) => Math.max(most, fixedCalls(sent, settings)), 0);
+  // A resumed run keeps the fixed requests that it was stored with.
+  if (budget >= least || budget === storedSettings(out)?.budget) return budget;
+  throw new LeaktightError("usage", `A budget of ${budget} leaves no call for the search. Give at least ${least}.`);
 }
