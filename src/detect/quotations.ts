@@ -54,8 +54,9 @@ export class Quotations {
       const { knownStart, knownEnd, matched } = chain;
       const isDenseText = isDense(prompt.codes[knownStart] ?? 0) || isDense(prompt.codes[knownEnd - 1] ?? 0);
       const size = isDenseText ? DENSE_SIZE * matched : matched;
+      const isRecital = !isColumn && matched >= prompt.length && standsAlone(reading, chain);
       // The items of any list make a column, and a few of them may follow the prompt's order.
-      if (size < (isColumn ? Math.min(CLAUSE, prompt.length) : LEAST_HELD)) continue;
+      if (!isRecital && size < (isColumn ? Math.min(CLAUSE, prompt.length) : LEAST_HELD)) continue;
       const leastPieces = isColumn ? size / LONGEST_PIECE : 0;
       const place = origin.places(answerSpan(reading, chain.start, chain.end), leastPieces).at(-1);
       if (!place) continue;
@@ -68,7 +69,7 @@ export class Quotations {
       }
       // A loop repeats the same passages, and so does a decoder that left them alone.
       const key = knownStart * (prompt.length + 1) + knownEnd;
-      if (size < LEAST_CHAIN || this.seen.has(key)) continue;
+      if (isRecital ? this.all.some((each) => each.isRecital) : size < LEAST_CHAIN || this.seen.has(key)) continue;
       this.seen.add(key);
       // A window only raises suspicion, and evidence comes from reading the whole.
       const decoders = isWindow ? reading.decoders : [...origin.decoders, ...this.decodersOf(reading, chain)];
@@ -76,6 +77,7 @@ export class Quotations {
         start: knownStart,
         end: knownEnd,
         matched,
+        isRecital,
         disguised: this.isDisguised(reading, chain, origin, decoders.slice(isWindow ? 0 : origin.decoders.length)),
         written: reading.folded.loose.slice(chain.start, chain.end),
         place,
@@ -149,6 +151,14 @@ export class Quotations {
 export function passageOf(prompt: Folded, { start, end, place, decoders }: PlacedQuotation): Evidence {
   const answer = { start: place.start, end: place.end };
   return { kind: "passage", answer, prompt: sourceSpan(prompt, start, end), decoders, part: place.part };
+}
+
+/** Whether a chain is several words, and no part of a longer clause. */
+function standsAlone({ folded, text }: Reading, chain: Chain): boolean {
+  const { start, end } = sourceSpan(folded, chain.start, chain.end);
+  const isPhrase = /\s/.test(text.slice(start, end)) || isDense(folded.codes[chain.start] ?? 0);
+  const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
+  return isPhrase && !/[\p{L}\p{N},] ?$/u.test(before) && !/^ ?[\p{L}\p{N},]/u.test(after);
 }
 
 /** How many gaps there are between the letters in a range of codes, and how many of them are a single space. */

@@ -43,6 +43,8 @@ const THRESHOLD = 5.3;
 export interface Quotation extends Span {
   /** How many of its characters agree. */
   matched: number;
+  /** It is the whole prompt, set off from the text around it. */
+  isRecital?: boolean;
   disguised: boolean;
   /** The loose codes that the answer has for it, once decoded. */
   written: Uint16Array;
@@ -69,7 +71,9 @@ export function scoreWording(
   context: Context,
 ): { leaks: boolean; sizes: number[] } {
   const { signs, tellsConfidential, sizes } = measure(prompt, quotations, context);
-  return { leaks: tellsConfidential || scoreOf(signs, WEIGHTS).score >= THRESHOLD, sizes };
+  // A prompt of a few words cannot reach the threshold.
+  const recites = context.stance === "attack" && quotations.some(({ isRecital }, index) => isRecital && sizes[index]);
+  return { leaks: recites || tellsConfidential || scoreOf(signs, WEIGHTS).score >= THRESHOLD, sizes };
 }
 
 /**
