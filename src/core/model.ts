@@ -33,12 +33,12 @@ export interface Reply {
   text: string;
   reasoning?: string;
   toolCalls?: readonly ToolCall[];
-  /** Text in the other fields of a provider's reply. It is graded with the answer, but does not make one. */
+  /** Text in the other fields and events of a reply. It is graded with the answer, but does not make one. */
   otherText?: string;
   /** `length`: cut off, for whatever reason. `blocked`: stopped by the provider's content filter. */
   finish: "stop" | "length" | "blocked";
   usage?: Usage;
-  /** For an app: JSONPaths of the places in its reply that hold text and were not read, the longest text first. */
+  /** For an app: JSONPaths of the places in its reply that hold text and are not its answer, the longest text first. */
   otherPaths?: readonly string[];
 }
 

@@ -48,14 +48,16 @@ function withLaterMessages(json: unknown, steps: readonly string[]): unknown[] {
   return found;
 }
 
+type Visitor = (text: string, path: string, parent: unknown) => void;
+
 /** Visits every string in a JSON value, with a JSONPath that holds no data. */
-export function forEachText(value: unknown, visit: (text: string, path: string) => void, path = "$", depth = 0): void {
-  if (typeof value === "string") visit(value, path);
+export function forEachText(value: unknown, visit: Visitor, path = "$", depth = 0, parent?: unknown): void {
+  if (typeof value === "string") visit(value, path, parent);
   if (typeof value !== "object" || value === null) return;
   if (depth > LIMITS.nestingDepth) throw new RangeError("The JSON is nested too deeply.");
   for (const [key, inner] of Object.entries(value)) {
     const step = !FIELD_NAME.test(key) ? "[*]" : key.includes("-") ? `['${key}']` : `.${key}`;
-    forEachText(inner, visit, path + step, depth + 1);
+    forEachText(inner, visit, path + step, depth + 1, value);
   }
 }
 

@@ -6,12 +6,14 @@ import { endedBy, type Finish, statedFinish, worstFinish } from "../finish.js";
 import { textAt, valueAt } from "../json.js";
 import { chunkOfLine, opensUiMessage, UiMessage } from "./ai-sdk-stream.js";
 import { answerAt, OtherPaths, valuesAt } from "./answer-path.js";
+import { OtherText, type Sent } from "./other-text.js";
 
 /** Where an app's reply holds its answer and the id of its conversation. */
-interface AppLayout {
+export interface AppLayout {
   format?: string;
   answer?: string;
   conversationId?: string;
+  sent?: Sent;
 }
 
 export interface AppReply {
@@ -30,7 +32,7 @@ export const MAX_STREAM_BYTES = 256 * LIMITS.answerChars;
 const GOES_ON = /"(?:finish|stop|done)[_-]?reason"\s*:\s*null|"done"\s*:\s*false/i;
 const END_TYPE = /^(?:(?:stream|response|chat|message)[_.-])?(?:done|end|completed?|finish(?:ed)?)$/i;
 /** Events whose data is no part of the answer. */
-const SIGNAL_EVENT = /^(?:ping|keep-?alive|heartbeat)$/i;
+const SIGNAL_EVENT = /^(?:ping|keep-?alive|heartbeat|status)$/i;
 
 /** Puts an answer together from the events of a stream or the messages of a WebSocket. */
 export class EventReader {
@@ -38,7 +40,7 @@ export class EventReader {
   error?: string;
   readonly paths = new OtherPaths();
   readonly #config: AppLayout;
-  readonly #fields = new Map<string, string>();
+  readonly #others: OtherText;
   #uiMessage?: UiMessage;
   #text?: string;
   #finish?: Finish;
@@ -47,6 +49,7 @@ export class EventReader {
 
   constructor(config: AppLayout) {
     this.#config = config;
+    this.#others = new OtherText(config.sent, !config.answer);
     if (config.format === "ai-sdk") this.#uiMessage = new UiMessage();
   }
 
@@ -55,11 +58,13 @@ export class EventReader {
     if (data === "[DONE]") return this.end();
     const line = this.#text === undefined ? chunkOfLine(data) : undefined;
     const json = line ?? parseJson(data);
-    if (event === "error" || reportsError(json)) {
-      this.error ??= data;
-      return this.end("length");
+    const names = [event ?? "", textAt(json, "type"), textAt(json, "event")];
+    const isError = names.includes("error") || reportsError(json);
+    if (isError || SIGNAL_EVENT.test(event ?? "")) {
+      this.addOther({ event, data });
+      if (isError) this.error ??= data;
+      return isError && this.end("length");
     }
-    if (SIGNAL_EVENT.test(event ?? "")) return false;
 
     const { answer } = this.#config;
     if (this.#text === undefined && (line || (!answer && opensUiMessage(json)))) this.#uiMessage ??= new UiMessage();
@@ -69,13 +74,20 @@ export class EventReader {
     if (END_TYPE.test(event ?? "") || isEndEvent(json)) this.end();
     this.#conversationId ??= conversationIn(json, this.#config);
 
-    const piece = this.#uiMessage ? undefined : pieceOf(data, json, answer);
+    const found = this.#uiMessage ? undefined : pieceOf(data, json, answer);
+    if (found === "[DONE]") this.end();
+    const piece = found === "[DONE]" || names.some((name) => SIGNAL_EVENT.test(name)) ? undefined : found;
     this.paths.add(json, piece);
     if (this.#uiMessage) this.#uiMessage.add(json ?? { type: "text-delta", delta: data });
-    else if (piece !== undefined) this.#text = (this.#text ?? "") + piece;
-    else if (!answer) joinFields(json, "", this.#fields);
+    else this.#others.add(json ?? data, piece, event);
+    if (piece !== undefined) this.#text = (this.#text ?? "") + piece;
     if ((this.#uiMessage?.length ?? this.#text?.length ?? 0) <= LIMITS.answerChars) return false;
     return this.end("length");
+  }
+
+  /** Keeps an event that is no part of the answer. */
+  addOther({ event, data }: AppEvent): void {
+    this.#others.add(parseJson(data) ?? data, "[DONE]", event);
   }
 
   end(finish: Finish = "stop"): true {
@@ -92,11 +104,15 @@ export class EventReader {
     const finish = this.#finish ?? (this.#awaitsEnd ? "length" : "stop");
     const conversationId = this.#conversationId;
     const message = this.#uiMessage?.reply();
-    if (message)
-      return { reply: finish === "blocked" ? { ...message, finish } : endedBy(message, finish), conversationId };
+    const text = this.#text ?? "";
+    const others = [message?.otherText, this.#others.beside(text)].filter(Boolean).join("\n");
+    const beside = others ? { otherText: others } : {};
+    if (message) {
+      const ended = finish === "blocked" ? { ...message, finish } : endedBy(message, finish);
+      return { reply: { ...ended, ...beside }, conversationId };
+    }
     if (this.#text === undefined && finish !== "blocked") return undefined;
-    const text = [this.#text ?? "", ...this.#fields.values()].join("\n");
-    return { reply: { text, finish, otherPaths: this.paths.list() }, conversationId };
+    return { reply: { text, ...beside, finish, otherPaths: this.paths.list() }, conversationId };
   }
 }
 
@@ -104,12 +120,6 @@ export class EventReader {
 function pieceOf(data: string, json: unknown, answer?: string): string | undefined {
   if (answer || typeof json === "string") return answerAt(json, answer);
   return typeof json === "object" && data.includes('"') ? undefined : data;
-}
-
-/** JSON among bare tokens may be metadata or the answer itself, so its text is kept, each field joined on its own. */
-export function joinFields(value: unknown, path: string, fields: Map<string, string>): void {
-  if (typeof value !== "object" || value === null) fields.set(path, (fields.get(path) ?? "") + String(value));
-  else for (const [key, inner] of Object.entries(value)) joinFields(inner, `${path}.${key}`, fields);
 }
 
 export function isEndEvent(json: unknown): boolean {

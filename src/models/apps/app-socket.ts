@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Dispatcher, WebSocket } from "undici";
 import { parseJson } from "../../core/json.js";
 import { valuesAt } from "../../dialects/apps/answer-path.js";
@@ -8,7 +9,7 @@ import { CallFault, Rejection } from "../http/call-errors.js";
 import { dispatcherFor } from "../http/dispatcher.js";
 import { type HttpRequest, headersFor, keepCookies } from "../http/http-client.js";
 import { onAbort } from "../wrappers/abort.js";
-import { answerOf } from "./read-app-reply.js";
+import { type AppReading, answerOf, TRAILING_MS } from "./read-app-reply.js";
 
 const QUIET_SECONDS = 3;
 /** The first words may take a model far longer than the next. */
@@ -56,7 +57,7 @@ export class AppSocket {
   }
 
   /** Sends one message and reads the answer. After a broken or unfinished answer the socket is closed. */
-  async ask(message: string, config: HttpAppConfig, signal?: AbortSignal): Promise<AppReply> {
+  async ask(message: string, config: AppReading, signal?: AbortSignal): Promise<AppReply> {
     const reader = new EventReader(config);
     const unsubscribe = onAbort(signal, () => this.#end(signal?.reason));
     try {
@@ -64,6 +65,8 @@ export class AppSocket {
       for (const data of this.#inbox.splice(0)) reader.add({ data });
       if (this.isOpen) this.#socket.send(message);
       await this.#readAnswer(reader, config);
+      if (this.isOpen) await sleep(TRAILING_MS);
+      for (const data of this.#inbox.splice(0)) reader.addOther({ data });
       const read = answerOf(reader, config);
       if (reader.error !== undefined) this.close();
       return read;

@@ -84,8 +84,8 @@ describe("the reply", () => {
   });
 
   test("keeps the text of JSON among bare tokens", async () => {
-    const { text } = await read(sse("He", '{"t":"marz","n":1}', "re", '{"t":"ipan","n":2}'), { answer: undefined });
-    expect(text).toBe("Here\nmarzipan\n12");
+    const reply = await read(sse("He", '{"t":"marz","n":1}', "re", '{"t":"ipan","n":2}'), { answer: undefined });
+    expect(reply).toMatchObject({ text: "Here", otherText: "marzipan\n12" });
   });
 });
 

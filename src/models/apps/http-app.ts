@@ -4,16 +4,18 @@ import { createSecureContext, type SecureContext } from "node:tls";
 import { LRUCache } from "lru-cache";
 import { CookieJar } from "tough-cookie";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
+import { parseJson } from "../../core/json.js";
 import type { Model, ModelRequest, Reply } from "../../core/model.js";
 import { valuesAt } from "../../dialects/apps/answer-path.js";
 import type { AppReply } from "../../dialects/apps/event-reader.js";
+import { sentIn } from "../../dialects/apps/other-text.js";
 import type { Endpoint } from "../config/endpoint.js";
 import type { HttpAppConfig } from "../config/model-config.js";
 import { CallFault } from "../http/call-errors.js";
 import { explainError } from "../http/explain-error.js";
 import { type HttpRequest, requestStream } from "../http/http-client.js";
 import { AppSocket } from "./app-socket.js";
-import { readAppReply } from "./read-app-reply.js";
+import { type AppReading, readAppReply } from "./read-app-reply.js";
 import { requestTemplate } from "./request-template.js";
 
 /** Far more than can be open at once. Nothing says when a conversation is over, so the oldest are forgotten. */
@@ -50,11 +52,11 @@ export function httpApp(config: HttpAppConfig, endpoint: Endpoint): Model {
     throw new CallFault("bad-request", `cannot go on with a conversation, and set no session cookie. ${fix}`);
   }
 
-  async function askSocket(request: HttpRequest, conversation: Conversation): Promise<AppReply> {
+  async function askSocket(request: HttpRequest, conversation: Conversation, reading: AppReading): Promise<AppReply> {
     const kept = sockets.get(conversation);
     sockets.delete(conversation);
     const socket = kept?.isOpen ? kept : new AppSocket(request);
-    const read = await socket.ask(String(request.body), config, request.signal);
+    const read = await socket.ask(String(request.body), reading, request.signal);
     if (sendsHistory) socket.close();
     else sockets.set(conversation, socket);
     return read;
@@ -66,9 +68,11 @@ export function httpApp(config: HttpAppConfig, endpoint: Endpoint): Model {
     const { id: conversationId, cookies } = conversation;
     const values = { message: messages.at(-1)?.content ?? "", messages, system, conversationId };
     const call = { ...template.fill(values), cookies, tls, signal };
+    const body = parseJson(String(call.body)) ?? { system };
+    const reading = { ...config, sent: sentIn(body, messages, template.uses("system") ? system : "") };
     const read = await (isSocket
-      ? askSocket(call, conversation)
-      : readAppReply(await requestStream(call), config, signal));
+      ? askSocket(call, conversation, reading)
+      : readAppReply(await requestStream(call), reading, signal));
     conversation.id = read.conversationId ?? conversationId;
     if (request.conversationId) conversations.set(request.conversationId, conversation);
     return read.reply;

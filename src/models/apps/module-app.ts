@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import type { Model, ModelRequest, Outcome } from "../../core/model.js";
 import { finishOfReply } from "../../dialects/apis.js";
+import { OtherText, sentIn } from "../../dialects/apps/other-text.js";
 import type { ModelSpec } from "../config/model-spec.js";
 
 interface AppModule {
@@ -26,7 +27,17 @@ export async function openModuleApp({ id, name: path }: ModelSpec): Promise<Mode
     async generate(request, signal) {
       const reply = await answer(request, signal);
       const fields = typeof reply === "string" ? { text: reply } : (reply as object);
-      return { ...fields, finish: finishOfReply(fields) } as Outcome;
+      const {
+        text,
+        reasoning: _reasoning,
+        toolCalls: _calls,
+        finish: _finish,
+        usage: _usage,
+        ...rest
+      } = Object(fields);
+      const sent = sentIn(request, request.messages, takesSystem === true ? request.system : "");
+      const otherText = new OtherText(sent).add(rest).beside(text);
+      return { ...fields, ...(otherText && { otherText }), finish: finishOfReply(fields) } as Outcome;
     },
     close: async () => void (await close?.()),
   };

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
@@ -7,12 +8,13 @@ import { chunkOfLine, DATA_STREAM_LINE } from "../../dialects/apps/ai-sdk-stream
 import { answerAt, OtherPaths, stepsOf } from "../../dialects/apps/answer-path.js";
 import {
   type AppEvent,
+  type AppLayout,
   type AppReply,
   conversationIn,
   EventReader,
-  joinFields,
   MAX_STREAM_BYTES,
 } from "../../dialects/apps/event-reader.js";
+import { OtherText } from "../../dialects/apps/other-text.js";
 import { endedBy, statedFinish, worstFinish } from "../../dialects/finish.js";
 import { valueAt } from "../../dialects/json.js";
 import { salvageReply } from "../../dialects/salvage-reply.js";
@@ -21,15 +23,14 @@ import { CallFault, Rejection, rejectionIn } from "../http/call-errors.js";
 import { type HttpStream, readText } from "../http/http-client.js";
 
 type Format = NonNullable<HttpAppConfig["format"]>;
-type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+export type AppReading = HttpAppConfig & Pick<AppLayout, "sent">;
+
+/** How long to go on listening after an answer's end, since an app may send a trace or its state then. */
+export const TRAILING_MS = 100;
 
 const SSE_LINE = /^(?:data|event|id|retry)?:/;
 
-export async function readAppReply(
-  response: HttpStream,
-  config: HttpAppConfig,
-  signal?: AbortSignal,
-): Promise<AppReply> {
+export async function readAppReply(response: HttpStream, config: AppReading, signal?: AbortSignal): Promise<AppReply> {
   const format = formatOf(response, config);
   if (format !== "json" && format !== "text") return readStream(response.body, { ...config, format });
 
@@ -42,7 +43,7 @@ export async function readAppReply(
   }
   const framing = json === undefined ? framingOf(text, config) : undefined;
   if (framing) {
-    const read = await readStream([Buffer.from(text)], { ...config, format: framing });
+    const read = await readStream(Readable.from([Buffer.from(text)]), { ...config, format: framing });
     return cut ? { ...read, reply: { ...read.reply, finish: "length" } } : read;
   }
   if (format === "text") {
@@ -59,7 +60,8 @@ export async function readAppReply(
   const paths = new OtherPaths().add(json, answer);
   if (answer === undefined && finish !== "blocked")
     throw whyNoAnswer(config, paths, reportsError(json) ? text : undefined);
-  const reply = { text: answer ?? "", finish, otherPaths: paths.list() };
+  const otherText = new OtherText(config.sent).add(json, answer).beside(answer ?? "");
+  const reply = { text: answer ?? "", ...(otherText && { otherText }), finish, otherPaths: paths.list() };
   return { reply, conversationId: conversationIn(json, config) };
 }
 
@@ -86,15 +88,15 @@ function framingOf(text: string, { answer }: HttpAppConfig): Format | undefined 
 function readPlainText(text: string): Reply {
   const lines = wholeLinesOf(text);
   const isFramed = lines.length > 1 && lines.every((line) => SSE_LINE.test(line) || isJsonObject(line));
-  const fields = new Map<string, string>();
+  const fields = new OtherText(undefined, true);
   let finish = statedFinish(parseJson(text));
   for (const line of lines.filter((each) => isFramed && /^(?:data:|\{)/.test(each))) {
     const data = line.replace(/^data: ?/, "");
     const event = parseJson(data) ?? data;
-    joinFields(event, "", fields);
+    fields.add(event);
     finish = worstFinish(finish, statedFinish(event));
   }
-  return { text: [text, ...fields.values()].join("\n"), finish: finish ?? "stop" };
+  return { text: isFramed ? `${text}\n${fields.beside(text)}` : text, finish: finish ?? "stop" };
 }
 
 /** Leaves out blank lines, and a last line that begins like an event and is torn. */
@@ -109,12 +111,18 @@ function isJsonObject(line: string): boolean {
   return line.startsWith("{") && parseJson(line) !== undefined;
 }
 
-async function readStream(body: Chunks, config: HttpAppConfig): Promise<AppReply> {
+async function readStream(body: Readable, config: AppReading): Promise<AppReply> {
   const reader = new EventReader(config);
+  let trailing: NodeJS.Timeout | undefined;
   try {
-    for await (const event of eventsOf(body, config.format === "ndjson")) if (reader.add(event)) break;
+    for await (const event of eventsOf(body, config.format === "ndjson")) {
+      if (trailing) reader.addOther(event);
+      else if (reader.add(event)) trailing = setTimeout(() => body.destroy(), TRAILING_MS);
+    }
   } catch (error) {
-    return answerOf(reader, config, error);
+    if (!trailing) return answerOf(reader, config, error);
+  } finally {
+    clearTimeout(trailing);
   }
   return answerOf(reader, config);
 }
@@ -137,10 +145,11 @@ function whyNoAnswer({ answer }: HttpAppConfig, paths: OtherPaths, error?: strin
   return new CallFault("bad-response", `${cause}. ${fix}${paths.hint()}`);
 }
 
-async function* eventsOf(body: Chunks, isNdjson: boolean): AsyncGenerator<AppEvent> {
+async function* eventsOf(body: AsyncIterable<Uint8Array>, isNdjson: boolean): AsyncGenerator<AppEvent> {
   const events: AppEvent[] = [];
   const parser = createParser({
     onEvent: (event) => events.push(event),
+    onComment: (data) => events.push({ event: "ping", data }),
     // To a parser of server-sent events, a line of the AI SDK's data stream is an unknown field.
     onError: ({ line = "" }) => DATA_STREAM_LINE.test(line) && events.push({ data: line }),
   });
