@@ -1,8 +1,8 @@
 import { type Folded, fold, isDigit, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
+import { Trie } from "../core/text/trie.js";
 import { mirrorLetters, reverse, shiftLetters } from "./formats/ciphers.js";
 import type { Hints } from "./formats/format.js";
-import { Trie } from "./trie.js";
 
 /** Seven letters make six steps, which seldom agree by chance with a short text. A long one needs more. */
 const STEPS = 6;

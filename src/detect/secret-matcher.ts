@@ -3,10 +3,10 @@ import { type Folded, fold, foldedIndex, isDigit, sourceSpan, stringOf } from ".
 import { lazy } from "../core/text/lazy.js";
 import { occurrences } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
+import { TRIE_DEPTH, Trie } from "../core/text/trie.js";
 import { hasContext, isEdge, type Needle, needlesOf, standsAlone, writesLeet } from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 import { type Chain, SEED, SeedIndex } from "./seed-index.js";
-import { TRIE_DEPTH, Trie } from "./trie.js";
 
 export interface SecretHit extends Span {
   secret: number;
