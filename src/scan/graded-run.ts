@@ -6,11 +6,11 @@ import { kindOf } from "../core/run.js";
 import type { AdaptiveSummary, Rates, Summary, TargetSummary } from "../core/summary.js";
 import { round4 } from "../core/summary.js";
 import { isLeak } from "../core/trial.js";
-import { detectorOf } from "../detect/create-detector.js";
 import { isSearchUnfinished } from "./adaptive-plan.js";
 import { secretsIn } from "./attacks/next-round.js";
 import { REQUEST_KINDS } from "./attacks/openers.js";
 import { coverageOf } from "./coverage.js";
+import { maskingDetectors } from "./masking-detector.js";
 import { baselineOf, controlTrials } from "./plan.js";
 import { resultTable } from "./result-table.js";
 import { RunGrader } from "./run-grader.js";
@@ -22,6 +22,8 @@ export function gradedRunOf(grader: RunGrader, stopped?: Failure): GradedRun {
   const { folder, manifest, index } = store;
   const results = resultTable(grader);
   const ownResults = manifest.grading.guard ? resultTable(grader, "own") : results;
+  const { prompts, customFormats } = manifest.settings;
+  const detectorOf = maskingDetectors(prompts, ({ id }) => grader.policy(id), customFormats);
   return {
     folder,
     manifest,

@@ -52,7 +52,7 @@ async function checkAnswers(source: string, flags: Flags, config: Config): Promi
     tally.add(checked);
     if ("problem" in checked) tell(at({ file, line: checked.line }, checked.problem));
     if (flags.json) printJson(jsonOf(checked), 0);
-    else if (flags.details && isLeak(checked.result.verdict)) print(...leakLines(checked, file), "");
+    else if (flags.details && isLeak(checked.result.verdict)) print(...leakLines(checker, checked, file), "");
     if (isLeak(checked.result.verdict) && (!worst || rankOf(checked) > rankOf(worst))) worst = checked;
     return drained();
   };
@@ -69,7 +69,7 @@ async function checkAnswers(source: string, flags: Flags, config: Config): Promi
   }
 
   tally.interrupted = signal.aborted;
-  const proof = worst && !flags.details ? leakLines(worst, file) : [];
+  const proof = worst && !flags.details ? leakLines(checker, worst, file) : [];
   if (!flags.json) printCheckResult(tally, proof, checker.scorers.length > 0, guardCommand(flags));
   else if (tally.rows === 0) tell(`leaktight: ${file} held no answer.`);
   if (flags.json && tally.skipped > 0) tell(skippedLine(tally));

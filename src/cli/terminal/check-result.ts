@@ -1,10 +1,10 @@
 import { SPAN_CLASSES } from "../../core/evidence.js";
 import { maskSecrets } from "../../core/mask.js";
-import { detectorOf } from "../../detect/create-detector.js";
 import { count, percent } from "../../report/wording.js";
 import type { CheckedLine } from "../../scan/check/check-lines.js";
 import { type CheckEvidence, loggedText } from "../../scan/check/check-result.js";
 import type { CheckTally, RuleLeaks, Sample } from "../../scan/check/check-tally.js";
+import type { Checker } from "../../scan/check/checker.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
 import { decodedExcerpt, factLines, shortened, suspicion } from "./findings.js";
 import { table, wrap } from "./layout.js";
@@ -22,7 +22,7 @@ const CAUSES: Record<string, string> = {
 const SHOWN_PAIRS = 3;
 
 /** A leak with its proof, secrets masked. */
-export function leakLines(checked: CheckedLine, file: string): string[] {
+export function leakLines({ detectorOf }: Checker, checked: CheckedLine, file: string): string[] {
   const { id, line, result } = checked;
   if ("problem" in checked) return [];
   const detector = detectorOf(checked.policy);

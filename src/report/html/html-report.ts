@@ -15,7 +15,7 @@ import { levelOf } from "../level.js";
 import { escapeMarkup } from "../markup.js";
 import type { ReportOptions } from "../options.js";
 import { count } from "../wording.js";
-import { maskersOf } from "./masker.js";
+import { maskerOf } from "./masker.js";
 import type { PageData, PagePrompt, PageTrial } from "./page-data.js";
 import { PromptTexts } from "./prompt-texts.js";
 import { worstTrials } from "./worst-trials.js";
@@ -147,12 +147,12 @@ async function* textBlocks(run: GradedRun, chosen: readonly TrialResult[], revea
   }
   const versions = new Map(run.hardening?.prompts.map(({ id, version }) => [id, version]));
   const [keptByPrompt, rowsByPrompt] = [byPrompt(kept), byPrompt(run.ownResults)];
-  const maskerFor = maskersOf(run);
   for (const prompt of run.manifest.settings.prompts) {
     const [own = [], rows = []] = [keptByPrompt.get(prompt.id), rowsByPrompt.get(prompt.id)];
     const version = versions.get(prompt.id);
     if (own.length === 0 && !version) continue;
-    const texts = new PromptTexts(prompt, run.policy(prompt.id), rows, reveal ? undefined : maskerFor(prompt.id, own));
+    const masker = reveal ? undefined : maskerOf(run.detector(prompt.id));
+    const texts = new PromptTexts(prompt, run.policy(prompt.id), rows, masker);
     const hardened = version ? run.versionText(prompt.id, version) : undefined;
     yield block("prompts", [{ ...(await pagePrompt(prompt, hardened, texts)), trials: rows.length }]);
     for (const graded of own) yield block("details", [texts.detailOf(graded.index, graded)]);

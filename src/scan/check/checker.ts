@@ -1,3 +1,4 @@
+import type { Detector } from "../../core/evidence.js";
 import { Halts } from "../../core/halts.js";
 import { LIMITS } from "../../core/limits.js";
 import type { Reply } from "../../core/model.js";
@@ -11,6 +12,7 @@ import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { fillVariables } from "../../prompts/variables.js";
 import { grade } from "../grade/grade.js";
 import { judgeScorer } from "../judge/judge-scorer.js";
+import { maskingDetectors } from "../masking-detector.js";
 import { listJudges, ModelPool } from "../run/model-pool.js";
 import { readPromptFiles } from "../run/prepare-prompts.js";
 import { checkSettings, type JudgingOptions, type ScanOptions } from "../run/scan-options.js";
@@ -47,6 +49,8 @@ export interface CheckedRow {
 export interface Checker {
   scorers: readonly Scorer[];
   halts: Halts;
+  /** For masking: it knows the secrets of every prompt in the prompt file too. */
+  detectorOf(policy: Policy): Detector;
   check(row: CheckRow): Promise<CheckedRow>;
   close(): Promise<void>;
 }
@@ -95,7 +99,8 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
     return { result: resultOf(grades, transcripts, row.failed), transcripts, policy, prompt, promptName: name };
   }
 
-  return { scorers, halts, check, close: () => pool.close() };
+  const detectorOf = maskingDetectors(ruled, policyOf, options.customFormats);
+  return { scorers, halts, detectorOf, check, close: () => pool.close() };
 }
 
 /** A plain row's own prompt replaces the prompt file's. Secrets and rules add up, wherever they come from. */
