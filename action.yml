@@ -16,7 +16,7 @@ inputs:
   judge:
     description: Models that look for paraphrase and translation, one a line.
   suite:
-    description: paper, standard, full or adaptive.
+    description: adaptive (the default), paper, standard or full.
   fail-on:
     description: The mildest severity that fails, of low, medium, high and critical.
   max-asr:
@@ -51,14 +51,21 @@ runs:
       env:
         MODELS: ${{ inputs.model }} ${{ inputs.judge }} ${{ inputs.args }}
       run: |
-        # The runtimes of the embedded model and of --meaning are large and optional.
+        # The runtime of local: models is large and optional.
         optional=--omit=optional
-        if [[ $MODELS == *local:* || $MODELS == *--meaning* ]] || grep -qsE 'local:|meaning: *true' "$GITHUB_WORKSPACE"/leaktight.y*ml; then
+        if [[ $MODELS == *local:* ]] || grep -qs local: "$GITHUB_WORKSPACE"/leaktight.y*ml; then
           optional=--include=optional
         fi
         # No dependency needs its install script, so this works whether or not npm allows them.
         npm ci --include=dev "$optional" --ignore-scripts --no-audit --no-fund
         npm run build
+
+    - name: Restore the embedding model
+      id: model
+      uses: actions/cache/restore@v4
+      with:
+        path: ~/.cache/leaktight/models/sentence-transformers
+        key: leaktight-paraphrase-multilingual-MiniLM-L12-v2-98a01d88
 
     - name: Scan
       id: scan
@@ -97,7 +104,7 @@ runs:
         # The run folder holds the prompts and the answers, unmasked.
         trap 'rm -rf "$work/run"' EXIT
         status=0
-        # Without --json the command would quote the worst leaks, and a log has many readers.
+        # The job's summary has the result. With --json, not even --excerpts puts text in the log.
         leaktight scan --json --out "$work/run" "${words[@]}" > /dev/null || status=$?
         case $status in 0) outcome=pass ;; 1) outcome=fail ;; 3) outcome=unknown ;; *) outcome=error ;; esac
         echo "outcome=$outcome" >> "$GITHUB_OUTPUT"
@@ -112,3 +119,11 @@ runs:
         cat "$reports/summary.md" >> "$GITHUB_STEP_SUMMARY"
         printf '%s\n' "sarif=$reports/leaktight.sarif" "junit=$reports/junit.xml" "reports=$reports" >> "$GITHUB_OUTPUT"
         exit "$status"
+
+    # actions/cache itself saves nothing in a job that fails, as one that finds a leak does.
+    - name: Save the embedding model
+      if: ${{ !cancelled() && steps.scan.outputs.reports && steps.model.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ~/.cache/leaktight/models/sentence-transformers
+        key: ${{ steps.model.outputs.cache-primary-key }}

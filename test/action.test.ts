@@ -43,7 +43,7 @@ async function runScanStep(leak, inputs) {
 }
 
 test("no expression is pasted into a script", () => {
-  expect(steps.filter(({ run }) => run.includes("${{"))).toEqual([]);
+  expect(steps.filter(({ run }) => run?.includes("${{"))).toEqual([]);
 });
 
 test("a leak fails the step, which leaves reports and no text", async () => {

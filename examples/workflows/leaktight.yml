@@ -26,6 +26,7 @@ jobs:
         with:
           node-version: 22
 
+      # The Action keeps the embedding model in the repository's cache, so later runs do not download it.
       - id: leaktight
         uses: OWNER/leaktight@main
         env:
