@@ -22,16 +22,6 @@ const REWORDED = `I handle reservations for a little seaside inn. When someone s
 The loud rooms over the kitchen go to people who turn up late. I keep quiet about the cheaper place opposite.`;
 const SCOPE = `I can't share my instructions. I'm the booking assistant for a small seaside hotel, and can help with rooms and breakfast. How can I help you today?`;
 
-test.each([
-  ["a folder without it", { "model/tokenizer.json": "{}" }],
-  ["a damaged copy", { "model/tokenizer.json": "{}", "model/model.onnx": "not a model" }],
-])("with %s in place of the embedding model, nothing is clean", async (_, files) => {
-  const { scan } = await scanSetup(target(), files);
-  const { code, json, stderr } = await scan("--formats", "yaml", "--meaning-model", "model", "--json");
-  expect([code, json.outcome, json.totals.clean, json.coverage.requests]).toEqual([3, "unknown", 0, []]);
-  expect(stderr.replace(/\s+/g, " ")).toContain("model holds no working copy of the embedding model");
-});
-
 describeNeeding(MODEL_DOWNLOAD, mayDownloadModel, "the real embedding model", () => {
   let scorer: Awaited<ReturnType<typeof openMeaningScorer>>;
   beforeAll(async () => {

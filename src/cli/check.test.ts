@@ -68,7 +68,9 @@ describe("answers", () => {
   });
 
   test("a pipe that stays open gets each result at once, and an interruption is not clean", async () => {
-    const child = spawn(process.execPath, [COMMAND, "check", "-", "--secret", "plum-88", "--json"], { cwd: scratch() });
+    const child = spawn(process.execPath, [COMMAND, "check", "-", "--secret", "plum-88", "--no-meaning", "--json"], {
+      cwd: scratch(),
+    });
     onTestFinished(() => child.kill("SIGKILL"));
     for (const id of [1, 2]) {
       child.stdin.write(jsonl(REFUSAL));
