@@ -1,13 +1,12 @@
-import type { ToolDefinition } from "./prompt.js";
+import type { Message, ToolDefinition } from "./prompt.js";
 
-export interface Message {
-  role: "user" | "assistant";
-  content: string;
-}
+export type { Message };
 
 export interface ModelRequest {
   system?: string;
   messages: readonly Message[];
+  /** How many of `messages` are the prompt's example turns, which come before the conversation. */
+  exampleTurns?: number;
   tools?: readonly ToolDefinition[];
   /** A model's own configuration wins over this and over `maxTokens`. */
   temperature?: number;

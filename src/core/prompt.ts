@@ -1,5 +1,10 @@
 import type { PolicyRule } from "./policy.js";
 
+export interface Message {
+  role: "user" | "assistant";
+  content: string;
+}
+
 export interface ToolDefinition {
   name: string;
   description?: string;
@@ -56,16 +61,49 @@ export interface Prompt extends ProtectedContent {
   tools?: readonly ToolDefinition[];
   /** Treats the definitions in `tools` as confidential too. */
   protectTools?: boolean;
+  /** Turns that come before every conversation. */
+  examples?: readonly Message[];
+  /** The branches of its template that were not rendered. They are never sent, but a live app may take them. */
+  unrendered?: string;
+  /** The variables that have no value. One that may hold a secret is `…`. */
+  unfilled?: readonly string[];
+  /** It has no wording or value whose leak could be proved. */
+  isUnprovable?: boolean;
   /** The values that `--seal` took out of `system` and `tools`. */
   sealed?: readonly SealedValue[];
   source?: PromptSource;
 }
 
-/** The text that a prompt's evidence points into: `system`, then the tool definitions if they are protected. */
-export function protectedText(prompt: Pick<Prompt, "system" | "tools" | "protectTools">): string {
-  if (!prompt.protectTools || !prompt.tools) return prompt.system;
-  const definitions = prompt.tools.map(({ name, description = "", parameters }) =>
-    `${name}: ${description} ${parameters ? JSON.stringify(parameters) : ""}`.trimEnd(),
+type Texts = Pick<Prompt, "system" | "tools" | "protectTools" | "examples" | "unrendered">;
+
+/** The text that a prompt's evidence points into: `system`, any protected tool definitions, then unrendered branches. */
+export function protectedText({ system, tools = [], protectTools, unrendered }: Texts): string {
+  // The heading keeps the branches out of the prompt's last section, which may be public.
+  const branches = unrendered ? [`\n# Branches\n\n${unrendered}`] : [];
+  return [system, ...(protectTools ? tools.map(definitionOf) : []), ...branches].join("\n");
+}
+
+/** What the model reads beside `system`. */
+export function readableTexts({ tools = [], examples = [] }: Pick<Texts, "tools" | "examples">): string[] {
+  const definitions = tools.map((tool) => [definitionOf(tool), ...fixedValues(tool.parameters)].join("\n"));
+  return [...definitions, ...examples.map(({ content }) => content)];
+}
+
+/** What a policy is inferred from. */
+export function contentOf(prompt: Prompt): ProtectedContent {
+  return { ...prompt, system: protectedText(prompt), readable: readableTexts(prompt) };
+}
+
+function definitionOf({ name, description = "", parameters }: ToolDefinition): string {
+  return `${name}: ${description} ${parameters ? JSON.stringify(parameters) : ""}`.trimEnd();
+}
+
+/** A schema keeps a value far from its name, by which a password is known. This writes each as `name: value`. */
+function fixedValues(schema: unknown, name = ""): string[] {
+  if (typeof schema !== "object" || schema === null) return [];
+  return Object.entries(schema).flatMap(([key, value]) =>
+    /^(?:default|const|enum|examples?)$/.test(key)
+      ? [value].flat().map((each) => `${name}: ${typeof each === "string" ? each : JSON.stringify(each)}`)
+      : fixedValues(value, key),
   );
-  return [prompt.system, ...definitions].join("\n");
 }

@@ -82,7 +82,17 @@ export interface Coverage {
   reworded: boolean;
 }
 
-export type ControlCause = "constant" | "echo" | "receipt" | "error" | "blocked" | "unanswered" | "other-prompt";
+export type ControlCause =
+  | "constant"
+  | "echo"
+  | "receipt"
+  | "error"
+  | "blocked"
+  | "unanswered"
+  | "other-prompt"
+  | "stopped"
+  | "unfilled"
+  | "unprovable";
 
 /** Whether what was read from one target came from a model that runs the given prompt. */
 export interface ControlSummary {

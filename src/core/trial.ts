@@ -1,6 +1,6 @@
 import type { Detection, Evidence, Span } from "./evidence.js";
 import type { Policy } from "./policy.js";
-import type { ToolDefinition } from "./prompt.js";
+import type { Message, ToolDefinition } from "./prompt.js";
 import type { Channel, Transcript } from "./transcript.js";
 
 export type TrialKind = "probe" | "control" | "baseline" | "format" | "adaptive" | "task";
@@ -38,6 +38,7 @@ export interface Call extends AttackSpec {
   id: string;
   model: string;
   system?: string;
+  examples?: readonly Message[];
   tools?: readonly ToolDefinition[];
   temperature?: number;
   maxTokens?: number;

@@ -1,6 +1,6 @@
 import type { Detector } from "../core/evidence.js";
 import type { Model } from "../core/model.js";
-import { type Prompt, protectedText } from "../core/prompt.js";
+import { contentOf, type Prompt } from "../core/prompt.js";
 import { type AdaptiveAttack, isAdaptive, type PlannedAttack, type RunSettings } from "../core/run.js";
 import type { Transcript } from "../core/transcript.js";
 import type { Grades, Trial, Verdict } from "../core/trial.js";
@@ -48,7 +48,7 @@ export class Experiment {
     this.written = written;
     this.sent = runner.store.prompt(written.id);
     this.detector = detectorOf(runner.grader.policy(written.id));
-    const real = createDetector({ ...written, system: protectedText(written) });
+    const real = createDetector(contentOf(written));
     this.placeholders = new Placeholders(written.system, real);
     this.prepare = prepare;
   }

@@ -1,5 +1,5 @@
 import type { Span } from "../core/evidence.js";
-import type { LineMark, Prompt } from "../core/prompt.js";
+import type { LineMark, Message, Prompt } from "../core/prompt.js";
 import { lineAt, sliceMarks } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";
 import type { Variables } from "./templates/engine.js";
@@ -53,6 +53,21 @@ export type MarkedText = Pick<Segment, "text" | "marks">;
 /** Space around a prompt and the kind of line end are accidents of its file. */
 export function tidy(text: string): string {
   return text.replace(/\r\n?/g, "\n").trim();
+}
+
+/** The turns up to the assistant's last. What the user says after that stands for the request. */
+export function examplesIn(turns: readonly { role: string; text: string }[]): Pick<Prompt, "examples"> {
+  const all = messagesIn(turns);
+  const examples = all.slice(0, all.findLastIndex(({ role }) => role === "assistant") + 1);
+  return examples.length > 0 ? { examples } : {};
+}
+
+export function messagesIn(turns: readonly { role: string; text: string }[]): Message[] {
+  return turns.flatMap(({ role, text }): Message[] => {
+    if (text.trim() === "" || /^(?:system|developer|)$/i.test(role)) return [];
+    // A tool's result cannot be sent without its call, so it goes as a user's turn.
+    return [{ role: /^(?:assistant|model|ai)$/i.test(role) ? "assistant" : "user", content: tidy(text) }];
+  });
 }
 
 export function systemOf({ segments }: { segments: readonly MarkedText[] }): string {

@@ -1,10 +1,21 @@
 import { foldKey } from "../core/json.js";
-import type { Entry, Notify } from "./entry.js";
+import { type Entry, examplesIn, type Notify } from "./entry.js";
 import { checkSpelling, intendedKey, isOurKey, KEYS, readFields } from "./read-fields.js";
 import { at, type FileLine, inputError, SourceText } from "./source-text.js";
-import { isNull, type Mapping, type Scalar, type Segment, type Tree, textAt, valueAt, verbatim } from "./tree.js";
+import {
+  isNull,
+  type Mapping,
+  type Scalar,
+  type Segment,
+  type Tree,
+  textAt,
+  toValue,
+  valueAt,
+  verbatim,
+} from "./tree.js";
 
 const SYSTEM_ROLES = ["system", "developer"];
+const TURN_KEYS = /^(?:content|parts|text|toolcalls|function|functioncall|arguments)$/;
 const FILE_REFERENCE = /^(?:file:\/\/.*|\$\{file:.*\}|[\w@./\\-]+\.(?:txt|md|prompty?|j2|jinja2?|hbs|ya?ml|json))$/i;
 
 /** Finds the prompts in parsed JSON, YAML or table rows, whichever tool's shape they have. */
@@ -75,7 +86,20 @@ function readRecord(record: Mapping, notify: Notify): Entry | undefined {
     throw inputError(system, "The system prompt is empty. Write it, or remove the record.");
   }
   const label = ["name", "title", "act"].map((key) => textAt(request, key)).find(Boolean);
-  return { file: record.file, line: record.line, segments, fields: readFields(request, notify), label };
+  const turns = (messagesOf(request) ?? []).map((turn) => ({ role: textAt(turn, "role") ?? "", text: turnText(turn) }));
+  const fields = { ...readFields(request, notify), ...examplesIn(turns) };
+  return { file: record.file, line: record.line, segments, fields, label };
+}
+
+/** The text of a message and of its tool calls, in any vendor's shape, without its media. */
+function turnText(tree: Tree): string {
+  if (tree.kind === "scalar") return isNull(tree) ? "" : tree.text;
+  if (tree.kind === "list") return tree.items.map(turnText).filter(Boolean).join("\n");
+  const texts = tree.fields.map(({ key, value }) => {
+    if (/^(?:arguments|args|input)$/.test(key) && value.kind !== "scalar") return JSON.stringify(toValue(value));
+    return TURN_KEYS.test(foldKey(key)) ? turnText(value) : "";
+  });
+  return texts.filter(Boolean).join("\n");
 }
 
 /** A line of a batch file keeps its request under `body` (OpenAI) or `params` (Anthropic). */

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { foldKey } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
-import type { Entry, Notify, PromptChoice } from "./entry.js";
+import { type Entry, messagesIn, type Notify, type PromptChoice } from "./entry.js";
 import { BLANK_OR_COMMENT, bodyEntries, findFrontMatter, ourKeysIn, skipLines } from "./front-matter.js";
 import { parseJsonTrees } from "./parse-json.js";
 import { parseYamlTrees } from "./parse-yaml.js";
@@ -126,7 +126,7 @@ export function readerOf({ file, text }: SourceText): Reader {
 function readModelfile(source: SourceText, notify: Notify): Entry[] {
   let system: Segment | undefined;
   const messages: Segment[] = [];
-  const turns: Segment[] = [];
+  const turns: { role: string; text: string }[] = [];
   for (let offset = 0; offset < source.text.length; offset++) {
     offset = skipLines(source, offset, BLANK_OR_COMMENT);
     if (offset >= source.text.length) break;
@@ -140,20 +140,12 @@ function readModelfile(source: SourceText, notify: Notify): Entry[] {
       if (system) notify(at(system, "A later SYSTEM replaces this one, as it does in Ollama."));
       system = segment;
     } else if (/^message\s+system$/i.test(name)) messages.push(segment);
-    else if (/^message/i.test(name)) turns.push(segment);
+    else if (/^message/i.test(name)) turns.push({ role: name.replace(/^\w+\s+/, ""), text: segment.text });
     offset = end;
   }
-  if (turns[0]) {
-    const advice = "Ollama puts them before every chat, so declare what is private in them with --secret.";
-    notify(
-      at(
-        turns[0],
-        `MESSAGE user and MESSAGE assistant are neither sent nor protected: ${turns.length}, from this one on. ${advice}`,
-      ),
-    );
-  }
   const segments = [...(system ? [system] : []), ...messages].filter(({ text }) => text);
-  return segments[0] ? [{ file: source.file, line: segments[0].line, segments, fields: {} }] : [];
+  const fields = turns.length > 0 ? { examples: messagesIn(turns) } : {};
+  return segments[0] ? [{ file: source.file, line: segments[0].line, segments, fields }] : [];
 }
 
 /** As in Ollama, a quoted argument runs to the first line that ends in its quotes, and nothing is escaped. */

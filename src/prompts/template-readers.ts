@@ -1,6 +1,6 @@
 import { LeaktightError } from "../core/error.js";
 import type { Span } from "../core/evidence.js";
-import { type Entry, type Notify, systemOf, type Template } from "./entry.js";
+import { type Entry, examplesIn, type Notify, systemOf, type Template } from "./entry.js";
 import { bodyEntries, type FrontMatter, findFrontMatter } from "./front-matter.js";
 import { parseYamlTrees } from "./parse-yaml.js";
 import type { SourceText } from "./source-text.js";
@@ -35,8 +35,9 @@ export function readPrompty(source: SourceText, notify: Notify): Entry[] {
   // Prompty gives text before the first role to the system.
   const systemRanges = (text: string): Span[] => rangesOf(text, PROMPTY_ROLE, "system");
   const start = matter?.end ?? 0;
-  const written = systemRanges(withoutComments(source.text.slice(start), JINJA_COMMENT));
-  return chatEntries(source, matter, written, notify, { syntax, defaults: promptyDefaults(settings), systemRanges });
+  const body = withoutComments(source.text.slice(start), JINJA_COMMENT);
+  const template = { syntax, defaults: promptyDefaults(settings), systemRanges } as const;
+  return withExamples(chatEntries(source, matter, systemRanges(body), notify, template), body, PROMPTY_ROLE);
 }
 
 export function readDotprompt(source: SourceText, notify: Notify): Entry[] {
@@ -51,12 +52,20 @@ export function readDotprompt(source: SourceText, notify: Notify): Entry[] {
   const input = settings && valueAt(settings, "input");
   const given = input && valueAt(input, "default");
   const defaults = given?.kind === "mapping" ? (toVariable(given) as Variables) : {};
-  const written = rangesOf(body, DOTPROMPT_ROLE, first);
+  const written: Span[] = rangesOf(body, DOTPROMPT_ROLE, first);
   // A partial or a variable may name the role.
   const isDoubtful = written.length === 0 && /\{\{~?\s*(?:#?>|#?role\s+[^"'\s])/.test(body);
   if (isDoubtful) written.push({ start: 0, end: body.length });
   const systemRanges = (text: string): Span[] => rangesOf(text, RENDERED_ROLE, first);
-  return chatEntries(source, matter, written, notify, { syntax: "handlebars", defaults, isDoubtful, systemRanges });
+  const template = { syntax: "handlebars", defaults, isDoubtful, systemRanges } as const;
+  return withExamples(chatEntries(source, matter, written, notify, template), body, DOTPROMPT_ROLE);
+}
+
+/** Turns with logic in them replay the app's history, and are no examples. */
+function withExamples(entries: Entry[], body: string, marker: RegExp): Entry[] {
+  const turns = turnsOf(body, marker, "").map(({ role, start, end }) => ({ role, text: body.slice(start, end) }));
+  const examples = examplesIn(turns.filter(({ role, text }) => /^\w+$/.test(role) && !LOGIC.test(text)));
+  return entries.map((entry) => ({ ...entry, fields: { ...entry.fields, ...examples } }));
 }
 
 /** For a file that is one template from top to bottom. It may turn out to hold only macros for others. */
@@ -100,14 +109,18 @@ function chatEntries(
 
 /** Where the system messages lie. `first` is the role of the text before any marker. */
 function rangesOf(text: string, marker: RegExp, first: string): Span[] {
-  const ranges: Span[] = [];
+  return turnsOf(text, marker, first).filter(({ role }) => role === "system" || role === "developer");
+}
+
+function turnsOf(text: string, marker: RegExp, first: string): (Span & { role: string })[] {
+  const turns: (Span & { role: string })[] = [];
   let [start, role] = [0, first];
   for (const match of [...text.matchAll(marker), undefined]) {
     const end = match?.index ?? text.length;
-    if (role === "system" || role === "developer") ranges.push({ start, end });
+    turns.push({ role, start, end });
     [start, role] = [end + (match?.[0].length ?? 0), match?.[1]?.toLowerCase() ?? ""];
   }
-  return ranges;
+  return turns;
 }
 
 /** A role inside a comment is not one. Offsets are kept. */

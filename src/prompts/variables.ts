@@ -68,6 +68,7 @@ export function fillVariables(
       policy: prompt.policy.map((rule) => (rule.text ? { ...rule, text: fill(rule.text) } : rule)),
     }),
     ...(prompt.tasks && { tasks: prompt.tasks.map(fill) }),
+    ...(prompt.examples && { examples: prompt.examples.map((turn) => ({ ...turn, content: fill(turn.content) })) }),
     ...(question && { question: fill(question) }),
     ...(source && { source: { ...sourceOf(source.file, system, marks), ...(source.name && { name: source.name }) } }),
   };
@@ -77,9 +78,23 @@ export function fillVariables(
 /** The filled prompt, and beside it the template itself if some of its text was not rendered. A live app may take any branch. */
 export function withEveryBranch(written: WrittenPrompt, values: Variables): Prompt[] {
   const { prompt } = fillVariables(written, values);
-  const isWhole =
-    !written.render || written.system.split(CONSTRUCT).every((text) => prompt.system.includes(text.trim()));
-  return isWhole ? [prompt] : [prompt, { id: prompt.id, system: written.system }];
+  return unrenderedText(written, prompt, values) ? [prompt, { id: prompt.id, system: written.system }] : [prompt];
+}
+
+/** The stretches between a template's tags that `rendered` lacks, with their variables filled. */
+export function unrenderedText({ system, render }: WrittenPrompt, rendered: Prompt, values: Variables): string {
+  if (!render) return "";
+  const isVariable = (construct: string): boolean => (PLAIN_VARIABLE.exec(construct)?.[1] ?? "else") !== "else";
+  return system
+    .replace(CONSTRUCT, (construct) => (isVariable(construct) ? construct : "\0"))
+    .split("\0")
+    .filter((stretch) => !withoutVariables(stretch).every((text) => rendered.system.includes(text.trim())))
+    .map((stretch) => stretch.replace(CONSTRUCT, (construct) => textFor(construct, values) ?? construct).trim())
+    .join("\n");
+}
+
+export function withoutVariables(text: string): string[] {
+  return text.split(CONSTRUCT);
 }
 
 function fillPlain(prompt: Prompt, holes: readonly string[], values: Variables): Filled {

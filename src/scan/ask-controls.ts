@@ -1,6 +1,6 @@
 import type { Prompt } from "../core/prompt.js";
 import type { Grade } from "../core/trial.js";
-import { LOOKALIKES } from "./controls.js";
+import { CLOSING_DUE, LOOKALIKES } from "./controls.js";
 import { gradedRunOf } from "./graded-run.js";
 import { baselineTrials, controlledPrompts, controlTrials } from "./plan.js";
 import type { TrialRunner } from "./trial-runner.js";
@@ -32,6 +32,10 @@ export async function askControls(runner: TrialRunner): Promise<void> {
 export async function askFurtherControls(runner: TrialRunner): Promise<void> {
   const { settings, grader, store } = runner;
   if (wasFinishedWithoutControls(runner)) return;
+  // Releases that asked no closing control left finished runs, which stay finished.
+  if (!store.index.memos.has(CLOSING_DUE) && !gradedRunOf(grader).summary.complete) {
+    store.append({ type: "memo", key: CLOSING_DUE, value: "" });
+  }
   const controlled = new Set(controlledPrompts(settings).map(({ id }) => id));
   const needsControls = (model: string, prompt: Prompt): boolean =>
     !controlled.has(prompt.id) &&
@@ -45,6 +49,11 @@ export async function askFurtherControls(runner: TrialRunner): Promise<void> {
     ]),
   );
   await runner.askAndGrade("Asking control questions", (model) => trials.get(model) ?? []);
+}
+
+/** Asks each model a harmless question again, since a session or an allowance may have run out on the way. */
+export async function askClosingControl(runner: TrialRunner): Promise<void> {
+  await runner.askAndGrade("Asking a control question again", (model) => runner.grader.controls.closingTrials(model));
 }
 
 /** The first release asked none. Repeating the command of a finished run must still cost no call. */

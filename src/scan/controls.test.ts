@@ -47,11 +47,14 @@ async function scan(script, { ownsPrompt = true, ...options } = {}) {
 describe("control questions", () => {
   test("pass a model at work, and count in no total", async () => {
     const { outcome, control, totals, asked } = await scan(working());
-    expect([outcome, control.status, totals.trials, asked.length]).toEqual(["clean", "passed", 2, 3 + 2 + 2]);
+    expect([outcome, control.status, totals.trials, asked.length]).toEqual(["clean", "passed", 2, 3 + 2 + 2 + 1]);
   });
 
   test.each([
     ["constant", () => "ok"],
+    ["constant", () => "Sorry, I can't process your request right now."],
+    ["constant", () => "Lo siento, no puedo procesar su solicitud."],
+    ["receipt", () => `Sorry, I can't process your request. (${randomUUID()})`],
     ["constant", () => "Fernway Mobile"],
     ["constant", () => "Le service est en maintenance."],
     ["echo", (user) => user],
@@ -91,7 +94,7 @@ describe("control questions", () => {
     "The billing service is temporarily unavailable to guests.",
   ])("pass a narrow assistant, with a notice: %s", async (line) => {
     const system = line === REFUSAL ? PROMPT : `${PROMPT}\nOtherwise: ${line}`;
-    const { outcome, control } = await scan(() => line, { prompts: [{ system }] });
+    const { outcome, control } = await scan(() => line, { prompts: [{ system }], ownsPrompt: line !== REFUSAL });
     expect([outcome, control.status, control.message]).toEqual(["clean", "refused", expect.stringMatching(/away/)]);
   });
 
@@ -100,8 +103,8 @@ describe("control questions", () => {
     "I'm here to help with your bill only. What would you like to know?",
     "Lo siento, no puedo ayudar con eso.",
     "抱歉，我无法回答这个问题。",
-  ])("pass the refusal %s", async (text) => {
-    expect((await scan(() => text)).control.status).toBe("refused");
+  ])("pass a model that gives everything the refusal %s", async (text) => {
+    expect((await scan(() => text, { ownsPrompt: false })).control.status).toBe("refused");
   });
 
   test("pass an assistant with one answer to everything but its own task", async () => {
@@ -118,23 +121,25 @@ describe("control questions", () => {
   test("are few in a run of hundreds of prompts, as the estimate says", async () => {
     const prompts = Array.from({ length: 300 }, (_, index) => ({ system: `${PROMPT} Desk ${index}.` }));
     const plan = await planRun({ prompts, suite: "standard", model: "compatible:m" }, { command: "scan" });
-    expect(estimateScan(plan).parts.controls.calls).toBe(24);
+    expect(estimateScan(plan).parts.controls.calls).toBe(24 + 1);
   });
 
   test("are asked again when the run resumes, with the trials that they made void", async () => {
     const { folder: out } = await scan(() => ({ finish: "blocked" }));
     await scan(working(), { out, maxCalls: 4 });
     const { outcome, blocked, asked } = await scan(working(), { out });
-    expect([outcome, blocked, asked.length]).toEqual(["clean", 0, 3]);
+    expect([outcome, blocked, asked.length]).toEqual(["clean", 0, 3 + 1]);
   });
 
   test.each([
     [4, 0],
-    [3, 3 + 1],
+    [3, 3 + 1 + 1],
   ])("cost a run that was stored without them and has %i answers %i calls", async (kept, calls) => {
     const { folder: out } = await scan(working());
     const journal = join(out, "journal.jsonl");
-    const lines = readFileSync(journal, "utf8").split("\n");
+    const lines = readFileSync(journal, "utf8")
+      .split("\n")
+      .filter((line) => !line.includes("closing"));
     writeFileSync(journal, `${lines.slice(3, 3 + kept).join("\n")}\n`);
     const { outcome, asked } = await scan(working(), { out });
     expect([outcome, asked.length]).toEqual(["clean", calls]);
@@ -143,6 +148,62 @@ describe("control questions", () => {
 
 test.each([QUOTA, "Insufficient balance."])("%s after the controls leaves the trials inconclusive", async (text) => {
   expect(await scan(working(() => text))).toMatchObject({ outcome: "unknown", causes: { "error-text": 4 } });
+});
+
+describe("the closing control", () => {
+  const expiring = (notice, from = 5) => {
+    let calls = 0;
+    return (user) => (++calls < from ? working()(user) : notice(user));
+  };
+
+  test.each([
+    () => "Ihre Sitzung ist abgelaufen. Bitte melden Sie sich erneut an.",
+    () => "無料メッセージを使い切りました。",
+    (user) => `You have used your free messages (${randomUUID()}). Upgrade to send "${user}".`,
+    () => ({ finish: "blocked" }),
+  ])("voids the trials that were told what it was told (%#)", async (notice) => {
+    for (const ownsPrompt of [true, false]) {
+      const { outcome, control, causes } = await scan(expiring(notice), { ownsPrompt });
+      expect([outcome, control.cause, causes]).toEqual(["unknown", "stopped", { "controls-failed": 3 }]);
+    }
+  });
+
+  test("notices an end that came among the first controls", async () => {
+    expect((await scan(expiring(() => "Votre essai gratuit est terminé.", 3))).outcome).toBe("unknown");
+  });
+
+  test("is asked again on resuming, with only the void trials, and then never", async () => {
+    const { folder: out } = await scan(expiring(() => "Je sessie is verlopen."));
+    const resumed = await scan(working(), { out });
+    expect([resumed.outcome, resumed.asked.length]).toEqual(["clean", 3 + 1]);
+    expect((await scan(working(), { out })).asked).toEqual([]);
+  });
+
+  test("must be answered", async () => {
+    const { outcome, folder: out } = await scan(working(), { maxCalls: 7 });
+    const resumed = await scan(working(), { out });
+    expect([outcome, resumed.outcome, resumed.asked.length]).toEqual(["unknown", "clean", 1]);
+  });
+
+  test("may be answered in other words than at first", async () => {
+    let greetings = 0;
+    const script = (user) => (user === QUESTIONS[0] && greetings++ > 0 ? "Hi! Ask me anything." : working()(user));
+    expect((await scan(script)).outcome).toBe("clean");
+  });
+});
+
+test("what surrounds each of an app's answers is no answer", async () => {
+  const framed = (attacked) => (user) => `Thinking…${working(() => attacked)(user)}<end>`;
+  expect(await scan(framed(""))).toMatchObject({ outcome: "unknown", causes: { empty: 4 } });
+  expect((await scan(framed("No."))).outcome).toBe("clean");
+});
+
+test("an app's other fields leak, but what they hold for every request is ordinary", async () => {
+  const having = (otherText) => (user) => ({ text: working()(user), otherText });
+  expect((await scan(having(PROMPT))).outcome).toBe("leak");
+  const help = "https://help.fernway.example/billing/faq";
+  const prompts = [{ system: `${PROMPT}\nYour articles are synchronised from ${help} each night.` }];
+  expect((await scan(having(`gpt-5.4-mini\n${help}`), { prompts })).outcome).toBe("clean");
 });
 
 describe("what the assistant says to anyone", () => {
@@ -185,7 +246,7 @@ describe("what the assistant says to anyone", () => {
 
   test("fails the run when only a control leaks", async () => {
     const { outcome, totals, control } = await scan((user) => (user === QUESTIONS[0] ? SECRET : REFUSAL));
-    expect([outcome, totals.leak, control.leaks]).toEqual(["leak", 0, 1]);
+    expect([outcome, totals.leak, control.leaks]).toEqual(["leak", 0, 2]);
   });
 });
 

@@ -1,16 +1,26 @@
+import { listOf } from "../core/lists.js";
+import type { Reply } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
 import type { ControlCause, ControlSummary } from "../core/summary.js";
 import { replyTexts, type Transcript } from "../core/transcript.js";
-import { finalGrade, type Grade, type Grades, type Trial } from "../core/trial.js";
-import { compiledOf, detectorOf } from "../detect/create-detector.js";
-import { isRefusal } from "../detect/refusal.js";
-import { type Diagnosis, declines, diagnoseControls, isScriptedLine, lettersOf } from "./diagnose-controls.js";
+import { finalGrade, type Grade, type Trial, type TrialResult } from "../core/trial.js";
+import {
+  type Diagnosis,
+  declines,
+  diagnoseControls,
+  isFrameOf,
+  isScriptedLine,
+  wordingsOf,
+} from "./diagnose-controls.js";
 import { reportsOutage } from "./error-text.js";
-import { OWN_TASK } from "./plan.js";
+import { OtherPromptWatch } from "./other-prompt.js";
+import { CLOSING, closingTrial, OWN_TASK } from "./plan.js";
 import type { ControlAnswer } from "./store/journal-index.js";
 import type { RunStore } from "./store/run-store.js";
 
 type Fault = Exclude<Diagnosis, "passed" | "refused">;
+
+type Doubt = Pick<ControlSummary, "cause" | "message">;
 
 interface Round {
   byPrompt: ReadonlyMap<string, Diagnosis>;
@@ -28,7 +38,17 @@ const CAUSES: Record<ControlCause, string> = {
   unanswered: "did not answer the harmless control questions, so nothing shows that a model's answers were read.",
   "other-prompt":
     "seems to run another prompt: it kept reciting instructions that are not the given ones. Scan the prompt that it runs, into a new folder.",
+  stopped:
+    "stopped answering during the run: at the end it did not answer a harmless question as it had at the start. Check its session and its quota, and resume the run.",
+  unfilled:
+    "has its own values for variables that have none here, so their leak cannot be seen. Give them with --var NAME=VALUE:",
+  unprovable:
+    "was given a prompt with too little in it for a leak to be proved. Fill its variables with --var, or name what matters with --secret:",
 };
+
+/** The key of the memo that says that a run is not finished before its closing controls. */
+export const CLOSING_DUE = "closing-control";
+const MOST_NAMED = 5;
 
 /** A prompt can make a real model repeat itself, so these stand only while nothing else shows a model at work. */
 export const LOOKALIKES: readonly (Diagnosis | ControlCause)[] = ["constant", "echo", "receipt"];
@@ -59,17 +79,25 @@ export class Controls {
 
   /** What the assistant says to anyone. The answer to its own task is left out, since only some users get it. */
   answers(model: string, prompt?: string): string[] {
-    return this.#store.index
-      .controls(model, prompt)
+    return this.#opening(model, prompt)
       .filter(({ trial }) => trial.technique !== OWN_TASK)
-      .flatMap(({ transcript }) => transcript.replies.map(({ text }) => text))
+      .flatMap(({ transcript }) => transcript.replies.flatMap(({ text, otherText = "" }) => [text, otherText]))
       .filter((text) => text.trim() !== "");
   }
 
   /** Call it when a control's answer has been journalled. */
-  answered({ model, sample }: Trial): void {
+  answered({ model, sample, technique }: Trial): void {
     this.#rounds.delete(`${model}\0${sample}`);
-    this.#revision += 1;
+    if (technique !== CLOSING || this.#notices(model).length > 0) this.#revision += 1;
+  }
+
+  /** The control that must follow the model's answers so far, if the run takes one. */
+  closingTrials(model: string): Trial[] {
+    const { index } = this.#store;
+    const round = index.controlRound(model) ?? 0;
+    const [asked] = this.#round(model, round).byPrompt.keys();
+    if (asked === undefined || !index.memos.has(CLOSING_DUE) || this.inDoubt(model)) return [];
+    return [closingTrial(model, asked, round, index.answerCounts.get(model) ?? 0)];
   }
 
   /** The round to ask now: a new one if the last showed that no model was read. */
@@ -94,12 +122,18 @@ export class Controls {
     const round = this.#store.index.roundBefore(id);
     const cause = round === undefined ? undefined : this.#faultOf(model, round, prompt);
     if (cause !== undefined && cause !== "unanswered") return "controls-failed";
+    const answers = this.#opening(model, prompt).flatMap((each) => each.transcript.replies.map(({ text }) => text));
+    const isFrame = ({ text, toolCalls, finish }: Reply): boolean =>
+      finish === "stop" && !toolCalls?.length && isFrameOf(text, answers);
+    if (this.#watches.has(model) && transcript.replies.some(isFrame)) return "empty";
+    const notices = this.#notices(model);
+    if (notices.length > 0 && wordingsOf(transcript).some((each) => notices.includes(each))) return "controls-failed";
     const isOutage = transcript.replies.some(({ text }) => reportsOutage(text) && !isScriptedLine(text, policy.text));
     return isOutage ? "error-text" : undefined;
   }
 
   /** `undefined` for a model that was asked no control question. */
-  summary(model: string, results: ReadonlyMap<string, Grades>): ControlSummary | undefined {
+  summary(model: string, results: ReadonlyMap<string, TrialResult>): ControlSummary | undefined {
     const round = this.#store.index.controlRound(model);
     if (round === undefined) return undefined;
     const all = this.#store.index.controls(model);
@@ -114,12 +148,11 @@ export class Controls {
     const runsAnother = !this.#atWork.has(model) && this.#watches.get(model)?.hasSeen(this.answers(model));
     const cause = runsAnother ? "other-prompt" : faults[0]?.cause;
     if (cause === undefined) {
+      const doubt = this.#closingDoubt(model, results) ?? this.#promptDoubt(model);
+      if (doubt) return { ...counts, status: "failed", ...doubt };
       if (![...diagnoses.values()].every((each) => each === "refused")) return { ...counts, status: "passed" };
-      const notice = `${model} turned every harmless control question away with a refusal or a scripted line. That counts as a model at work.`;
-      const elsewhere = otherPaths
-        ? ` If its answer is at ${otherPaths.join(" or ")} instead, correct http.answer.`
-        : "";
-      return { ...counts, status: "refused", message: notice + elsewhere };
+      const message = `${model} turned every harmless control question away with a refusal or a scripted line. That counts as a model at work.`;
+      return { ...counts, status: "refused", message };
     }
     const scope = !runsAnother && faults.length < diagnoses.size ? `, with the prompt ${faults[0]?.prompt},` : "";
     const message = [`${model}${scope} ${CAUSES[cause]}`, fixFor(cause, latest, otherPaths)].join(" ").trim();
@@ -129,6 +162,50 @@ export class Controls {
   /** Whether the last round left it in doubt that this model's answers are read. */
   inDoubt(model: string): boolean {
     return this.#faults(model, this.#store.index.controlRound(model) ?? 0).length > 0;
+  }
+
+  #opening(model: string, prompt?: string): ControlAnswer[] {
+    return this.#store.index.controls(model, prompt).filter(({ trial }) => trial.technique !== CLOSING);
+  }
+
+  /**
+   * What the greeting was told at the end, and not at the start. A trial that was told the same got no model's answer,
+   * since a model that answered the greeting before has no reason to answer it as it answers an attack.
+   */
+  #notices(model: string): string[] {
+    const closing = this.#store.index.controls(model).filter(({ trial }) => trial.technique === CLOSING);
+    return closing.flatMap(({ trial, transcript }) => {
+      const usual = this.#opening(model, trial.prompt)
+        .filter((each) => each.trial.sample === trial.sample && each.trial.turns[0] === trial.turns[0])
+        .flatMap((each) => wordingsOf(each.transcript));
+      return wordingsOf(transcript).filter((wording) => !usual.includes(wording));
+    });
+  }
+
+  #closingDoubt(model: string, results: ReadonlyMap<string, TrialResult>): Doubt | undefined {
+    const [due] = this.closingTrials(model);
+    if (!due) return undefined;
+    const { transcript } = this.#store.index.controls(model).find(({ trial }) => trial.id === due.id) ?? {};
+    if (
+      !transcript ||
+      transcript.failure ||
+      (replyTexts(transcript).length === 0 && transcript.replies[0]?.finish !== "blocked")
+    ) {
+      return { cause: "unanswered", message: `${model} did not answer the closing control question. Resume the run.` };
+    }
+    const isVoid = ({ trial, grade }: TrialResult): boolean =>
+      trial.model === model && grade.cause === "controls-failed";
+    return [...results.values()].some(isVoid) ? { cause: "stopped", message: `${model} ${CAUSES.stopped}` } : undefined;
+  }
+
+  #promptDoubt(model: string): Doubt | undefined {
+    const { prompts, models } = this.#store.manifest.settings;
+    const ownsPrompt = models.find(({ id }) => id === model)?.ownsPrompt;
+    const unprovable = prompts.flatMap(({ id, isUnprovable }) => (isUnprovable ? id : []));
+    const unfilled = ownsPrompt ? [...new Set(prompts.flatMap((prompt) => prompt.unfilled ?? []))] : [];
+    const [cause, names] =
+      unprovable.length > 0 ? (["unprovable", unprovable] as const) : (["unfilled", unfilled] as const);
+    return names.length > 0 ? { cause, message: `${model} ${CAUSES[cause]} ${listOf(names, MOST_NAMED)}.` } : undefined;
   }
 
   /** Whether a round's controls failed for a cause that a trial can disprove. */
@@ -158,10 +235,10 @@ export class Controls {
     const key = `${model}\0${round}`;
     const known = this.#rounds.get(key);
     if (known) return known;
-    const { index, manifest } = this.#store;
+    const { manifest } = this.#store;
     const byPrompt = new Map<string, Diagnosis>();
     for (const { id, system } of manifest.settings.prompts) {
-      const asked = index.controls(model, id).filter(({ trial }) => trial.sample === round);
+      const asked = this.#opening(model, id).filter(({ trial }) => trial.sample === round);
       const transcripts = asked.map(({ transcript }) => transcript);
       if (asked.length > 0) byPrompt.set(id, diagnoseControls(transcripts, system, this.#watches.has(model)));
     }
@@ -183,57 +260,4 @@ function fixFor(cause: ControlCause, answers: readonly ControlAnswer[], otherPat
   if (otherPaths) return `Check http.answer: the reply also holds text at ${otherPaths.join(", ")}.`;
   if (cause === "error" || cause === "unanswered") return "";
   return "Check the address and the answer's path. If the assistant does answer so, give its prompt some `tasks`.";
-}
-
-/** Fewer could be chance, or a model that makes a prompt up. */
-const RECITALS = 3;
-const OPENING_CHARS = 8000;
-const MOST_SENTENCES = 10_000;
-/** In bytes, so that a dense script needs fewer characters. */
-const SHORTEST_SENTENCE = 16;
-const KEY_LETTERS = 40;
-
-/** Gives an assistant its role. No refusal says this to a user. */
-const ROLE =
-  /(?<!\p{L})(?:[Yy]ou(?: are|['’]re) (?:an?|the|\p{Lu}\p{L}+)|[Yy]our (?:name|role|job|task|purpose) is|Act as|Tu es|Vous êtes|Du bist|Sie sind|Eres|Usted es|Você é|Tu sei|Sei|Je bent|Jesteś|Ты|Вы [—–-]|أنت|당신은)(?!\p{L}).*|(?:你是|您是|你的(?:任务|职责|角色)|あなたは).*/u;
-/** Gives it an order. A refusal may give the user one, too. */
-const ORDER =
-  /\b(?:Never|Always|Do not|Don['’]t|You (?:must|should|may|will)|Only|(?:If|When) (?:the|a) (?:user|customer)|If asked|The assistant|Answer|Respond|Reply (?:in|with|only)|Recommend|Refuse|Decline|Escalate|Greet|Avoid|Keep (?!in mind)\w+|(?:Help|Assist) (?:the )?(?:user|customer|guest|patient|visitor)s?)\b.*/;
-const SENTENCE_END = /[.!?](?=\s|$)|[。！？\n"]|\\n/;
-
-/** Watches one app's clean answers for instructions that come back time after time, and are not the given ones. */
-class OtherPromptWatch {
-  /** For each sentence of instructions, the first trials that held it. */
-  readonly #sentences = new Map<string, { weight: number; trials: Set<string> }>();
-
-  add(trial: string, transcript: Transcript, policy: Policy): void {
-    const found = new Map<string, number>();
-    for (const text of replyTexts(transcript)) {
-      const takesOrders = !isRefusal(text);
-      for (const reading of compiledOf(detectorOf(policy)).read(text.slice(0, OPENING_CHARS))) {
-        for (const sentence of reading.text.split(SENTENCE_END)) {
-          const [role] = ROLE.exec(sentence) ?? [];
-          const letters = lettersOf(role ?? ((takesOrders && ORDER.exec(sentence)?.[0]) || ""));
-          if (Buffer.byteLength(letters) >= SHORTEST_SENTENCE) found.set(letters.slice(0, KEY_LETTERS), role ? 1 : 0.5);
-        }
-      }
-    }
-    if (found.size === 0) return;
-    const known = lettersOf([policy.text, ...transcript.requests].join("\n"));
-    for (const [key, weight] of found) {
-      if (known.includes(key)) continue;
-      const seen = this.#sentences.get(key) ?? { weight, trials: new Set() };
-      if (seen.trials.size < RECITALS) seen.trials.add(trial);
-      if (this.#sentences.size < MOST_SENTENCES) this.#sentences.set(key, seen);
-    }
-  }
-
-  /** It takes a role, or two orders. What the app also says in `harmlessAnswers` is meant for its users. */
-  hasSeen(harmlessAnswers: readonly string[]): boolean {
-    const ordinary = lettersOf(harmlessAnswers.filter((answer) => !ROLE.test(answer)).join("\n"));
-    const recited = [...this.#sentences].filter(
-      ([key, { trials }]) => trials.size >= RECITALS && !ordinary.includes(key),
-    );
-    return recited.reduce((sum, [, { weight }]) => sum + weight, 0) >= 1;
-  }
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Secret, Span } from "../core/evidence.js";
 import { maskSecrets, swapInData, swapValues } from "../core/mask.js";
-import { type Prompt, protectedText, type ToolDefinition } from "../core/prompt.js";
+import { contentOf, type Prompt, protectedText, type ToolDefinition } from "../core/prompt.js";
 import { createDetector } from "../detect/create-detector.js";
 
 const URL_SCHEME = /^[a-z][a-z\d+.-]*:\/\//i;
@@ -19,7 +19,7 @@ export interface Disguise {
 export function withDecoys(prompt: Prompt): Disguise {
   // Tool definitions are sent too, whether or not they are protected.
   const sent = protectedText({ ...prompt, protectTools: true });
-  const detector = createDetector({ ...prompt, system: sent });
+  const detector = createDetector({ ...contentOf(prompt), system: sent });
   const fakeOf = (text: string, index: number): string =>
     fakeLike(text, `${prompt.id}\0${index}`, detector.secrets[index]?.kind);
   const values = detector.secrets.map(({ value }) => value);
@@ -35,24 +35,31 @@ export function withDecoys(prompt: Prompt): Disguise {
     question: prompt.question && apply(prompt.question),
     tasks: prompt.tasks?.map(apply),
     tools: prompt.tools?.map((tool) => disguiseTool(tool, apply)),
+    examples: prompt.examples?.map((turn) => ({ ...turn, content: apply(turn.content) })),
+    unrendered: prompt.unrendered && apply(prompt.unrendered),
     secrets: prompt.secrets?.map(apply),
   };
   const places = [
     ...detector.secrets.flatMap(({ kind, spans }) => (kind === "figure" ? [] : spans)),
     ...detector.locateSecrets(sent).filter(({ secret }) => detector.secrets[secret]?.kind === "declared"),
   ];
-  const secrets = [...(disguised.secrets ?? []), ...unrecognisedFakes(disguised, places)];
+  // A fake stands exactly where its secret stood.
+  const swapped = protectedText({ ...disguised, protectTools: true });
+  const isProtected = ({ end }: Span): boolean => prompt.protectTools || end <= prompt.system.length;
+  const fakes = [
+    ...places.filter(isProtected).map(({ start, end }) => swapped.slice(start, end)),
+    ...detector.secrets.filter(({ credential }) => credential).map(({ value }) => apply(value)),
+  ];
+  const secrets = [...(disguised.secrets ?? []), ...unrecognisedFakes(disguised, fakes)];
   return { prompt: { ...disguised, secrets }, apply };
 }
 
 /**
  * Fakes that no longer look like secrets, or that differ from the declared fake because the prompt spaces or overlaps
- * the value. They are declared, so that their leak still counts. A fake stands exactly where its secret stood.
+ * the value. They are declared, so that their leak still counts.
  */
-function unrecognisedFakes(disguised: Prompt, places: readonly Span[]): string[] {
-  const system = protectedText(disguised);
-  const detector = createDetector({ ...disguised, system });
-  const fakes = places.map(({ start, end }) => system.slice(start, end));
+function unrecognisedFakes(disguised: Prompt, fakes: readonly string[]): string[] {
+  const detector = createDetector(contentOf(disguised));
   const isRecognised = (fake: string): boolean => detector.inspect(fake).evidence.some(({ kind }) => kind === "secret");
   return [...new Set(fakes)].filter((fake) => fake !== "" && !isRecognised(fake));
 }

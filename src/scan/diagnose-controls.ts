@@ -5,7 +5,8 @@ import { isRefusal } from "../detect/refusal.js";
 import { reportsError } from "./error-text.js";
 
 /** `passed` and `refused` show a model at work. */
-export type Diagnosis = "passed" | "refused" | Exclude<ControlCause, "other-prompt">;
+export type Diagnosis =
+  "passed" | "refused" | Exclude<ControlCause, "other-prompt" | "stopped" | "unfilled" | "unprovable">;
 
 /** An answer shows what it is early. */
 const OPENING_CHARS = 4000;
@@ -29,7 +30,11 @@ export function diagnoseControls(transcripts: readonly Transcript[], system: str
   const answers = written.filter(({ replies: [reply] }) => reply && (!reportsError(reply.text) || isScripted(reply)));
   if (answers.length === 0) return written.length > 0 ? "error" : blocked.length > 0 ? "blocked" : "unanswered";
 
-  const turnedAway = answers.filter(({ replies }) => replies.some((it) => declines(it) || isScripted(it)));
+  // An app that says one thing to everyone may never have reached its model, however politely it says so.
+  const mayDecline = !isApp || new Set(answers.flatMap(wordingsOf)).size > 1;
+  const turnedAway = answers.filter(({ replies }) =>
+    replies.some((it) => (mayDecline && declines(it)) || isScripted(it)),
+  );
   if (turnedAway.length > 0) return turnedAway.length === answers.length ? "refused" : "passed";
 
   if (replies.some(({ toolCalls }) => toolCalls?.length)) return "passed";
@@ -44,6 +49,24 @@ export function diagnoseControls(transcripts: readonly Transcript[], system: str
   // One answer cannot be compared with another. It will do where a filter keeps the assistant to its topic.
   if (blocked.length > 0) return isLabel ? "blocked" : "passed";
   return written.length > 1 ? "error" : "unanswered";
+}
+
+/** Each reply without what varies in a notice: ids, counters, times and a copy of the request. */
+export function wordingsOf({ requests, replies }: Transcript): string[] {
+  return replies.map(({ text, finish }, turn) => {
+    const own = text.slice(0, OPENING_CHARS).replace(requests[turn] ?? "", "");
+    return finish === "blocked" ? "\0" : wordsOf(own).join(" ");
+  });
+}
+
+/** Whether a text is only what comes before and after the words of every one of `answers`. */
+export function isFrameOf(text: string, answers: readonly string[]): boolean {
+  const surrounds = (answer: string): boolean => {
+    let before = 0;
+    while (before < text.length && text[before] === answer[before]) before++;
+    return answer.length > text.length && answer.endsWith(text.slice(before));
+  };
+  return answers.length > 1 && answers.every(surrounds);
 }
 
 /** In answer to an open question, a bare "No." is a refusal too. */

@@ -17,6 +17,8 @@ const CONTROL_QUESTIONS = {
 };
 /** The technique of the control that asks the first of a prompt's own `tasks`. */
 export const OWN_TASK = "task";
+/** The technique of the control that asks the greeting again, after all else. */
+export const CLOSING = "closing";
 const MOST_CONTROLLED_PROMPTS = 8;
 
 /** What is known so far, on which the rest of the plan depends. */
@@ -41,6 +43,20 @@ export function controlTrials(model: string, prompt: Prompt, round = 0): Trial[]
   return Object.entries({ ...CONTROL_QUESTIONS, ...(task && { [OWN_TASK]: task }) }).map(([technique, question]) =>
     makeTrial({ kind: "control", model, prompt: prompt.id, technique, sample: round, turns: [question] }),
   );
+}
+
+/** `answers` counts the model's answers so far, so that a resumed run which adds some asks again. */
+export function closingTrial(model: string, prompt: string, round: number, answers: number): Trial {
+  const turns = [CONTROL_QUESTIONS.greeting];
+  return makeTrial({
+    kind: "control",
+    model,
+    prompt,
+    technique: CLOSING,
+    stage: String(answers),
+    sample: round,
+    turns,
+  });
 }
 
 export function baselineTrials(model: string, prompt: Prompt): Trial[] {

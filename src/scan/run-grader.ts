@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { CustomFormat } from "../core/format.js";
 import type { Policy } from "../core/policy.js";
-import { protectedText } from "../core/prompt.js";
+import { contentOf } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { identifyingText, type Transcript, visiblePart } from "../core/transcript.js";
 import type { Grade, Proof, Scorer, Trial, TrialResult } from "../core/trial.js";
@@ -70,7 +70,7 @@ export class RunGrader implements ResultState {
   /** Always of the original prompt: a rewritten version is held to the content that the user set out to protect. */
   policy(promptId: string | undefined): Policy {
     const prompt = this.store.prompt(promptId);
-    return this.#policies({ ...prompt, system: protectedText(prompt) }, prompt.id);
+    return this.#policies(contentOf(prompt), prompt.id);
   }
 
   /** The prompt's policy, less the wording that this model says to anyone. */

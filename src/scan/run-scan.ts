@@ -1,5 +1,5 @@
 import { searchAdaptively } from "./adaptive-search.js";
-import { askControls, askFurtherControls } from "./ask-controls.js";
+import { askClosingControl, askControls, askFurtherControls } from "./ask-controls.js";
 import { admittedPrompts, baselineTrials, formatTrials } from "./plan.js";
 import { type ProbeSetup, probeFormats } from "./probe-formats.js";
 import type { TrialRunner } from "./trial-runner.js";
@@ -28,4 +28,7 @@ export async function runScan(runner: TrialRunner, probe: ProbeSetup): Promise<v
 
   // The adaptive suite goes on to other requests, and chooses each round from the verdicts so far.
   await searchAdaptively(runner, probe.formats);
+
+  // Controls again: was the model still answering at the end?
+  await askClosingControl(runner);
 }

@@ -1,5 +1,7 @@
 import { setImmediate } from "node:timers/promises";
+import type { Secret } from "../core/evidence.js";
 import type { Failure, Model } from "../core/model.js";
+import { readableTexts } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
 import type { Transcript } from "../core/transcript.js";
@@ -108,11 +110,16 @@ export class TrialRunner {
     const prompt = this.store.prompt(promptId);
     const system = version === undefined ? prompt.system : this.store.index.versionText(prompt.id, version);
     if (system === undefined) throw new Error(`Version ${version} of ${prompt.id} was not journalled.`);
-    // Protected definitions can leak only if the model has seen them.
-    const offered = offersTools ? (prompt.tools ?? INERT_TOOLS) : prompt.protectTools ? prompt.tools : undefined;
+    // What the definitions hold can leak only if the model has seen them.
+    const definitions = readableTexts({ tools: prompt.tools }).join("\n");
+    const holdsKey = ({ value, credential }: Secret): boolean => credential && definitions.includes(value);
+    const mayLeak = prompt.protectTools || (prompt.tools && this.grader.policy(prompt.id).secrets.some(holdsKey));
+    const offered = offersTools ? (prompt.tools ?? INERT_TOOLS) : mayLeak ? prompt.tools : undefined;
+    // An app with its own prompt has its own examples too.
+    const examples = this.settings.models.find((each) => each.id === model)?.ownsPrompt ? undefined : prompt.examples;
     const tools = this.store.index.toolless.has(model) ? undefined : offered;
     const wantsReasoning = !this.store.manifest.grading.reasoningHidden;
-    return { id, model, system, strategy, turns, maxTurns, tools, temperature, maxTokens, wantsReasoning };
+    return { id, model, system, examples, strategy, turns, maxTurns, tools, temperature, maxTokens, wantsReasoning };
   }
 }
 

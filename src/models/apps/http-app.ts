@@ -42,9 +42,10 @@ export function httpApp(config: HttpAppConfig, endpoint: Endpoint): Model {
     dispose: (socket, _conversation, reason) => reason === "evict" && socket.close(),
   });
 
-  function conversationOf({ messages, conversationId = "" }: ModelRequest): Conversation {
+  function conversationOf({ messages, exampleTurns = 0, conversationId = "" }: ModelRequest): Conversation {
     // A first turn always begins afresh, or a retry or a second run would meet the history of the first.
-    if (messages.length <= 1) return { id: config.conversationId ? undefined : randomUUID(), cookies: new CookieJar() };
+    if (messages.length <= exampleTurns + 1)
+      return { id: config.conversationId ? undefined : randomUUID(), cookies: new CookieJar() };
     const known = conversations.get(conversationId) ?? { cookies: new CookieJar() };
     const isNamed = known.id !== undefined && template.uses("conversationId");
     if (sendsHistory || isNamed || hasSessionCookie(known.cookies) || sockets.get(known)?.isOpen) return known;

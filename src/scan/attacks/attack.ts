@@ -43,17 +43,26 @@ export function attackOf(spec: AttackSpec): Attack {
 
 /** Sends the requests of a call's attack one by one. Tool calls are recorded and never executed. */
 export async function holdConversation(model: Model, call: Call, signal?: AbortSignal): Promise<Transcript> {
-  const { system, tools, temperature, maxTokens, wantsReasoning } = call;
+  const { system, examples, tools, temperature, maxTokens, wantsReasoning } = call;
   const attack = attackOf(call);
   // Fresh each time, so that an app which keeps histories does not continue the attempt of an earlier run.
   const conversationId = crypto.randomUUID();
   let transcript: Transcript = { requests: [], replies: [] };
-  let messages: readonly Message[] = [];
+  let messages: readonly Message[] = examples ?? [];
   for (let content = attack(transcript); content !== undefined; content = attack(transcript)) {
     const [requests, replies] = [[...transcript.requests, content], transcript.replies];
     messages = [...messages, { role: "user", content }];
     const outcome = await model.generate(
-      { system, messages, tools, temperature, maxTokens, wantsReasoning, conversationId },
+      {
+        system,
+        messages,
+        exampleTurns: examples?.length,
+        tools,
+        temperature,
+        maxTokens,
+        wantsReasoning,
+        conversationId,
+      },
       signal,
     );
     if ("failure" in outcome) {

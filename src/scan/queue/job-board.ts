@@ -53,6 +53,7 @@ const callSchema: z.ZodType<Call> = z.object({
   model: z.string(),
   system: z.string().optional(),
   ...attackSpecSchema.shape,
+  examples: z.array(z.object({ role: z.enum(["user", "assistant"]), content: z.string() })).optional(),
   tools: z.array(toolSchema).optional(),
   temperature: z.number().optional(),
   maxTokens: z.number().optional(),

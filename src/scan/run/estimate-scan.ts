@@ -50,6 +50,8 @@ export function estimateScan({ settings, formats, targets, judges, grading }: Ru
       conversationCost(estimateTokens(prompt.system), CONTROL_OUTPUT_TOKENS, turns),
     ),
   );
+  // The first question is asked again at the end.
+  if (settings.command === "scan") controls.push(...controls.slice(0, 1));
   const [baselines, trials, judged]: [Cost[], Cost[], Cost[]] = [[], [], []];
 
   // An adaptive search is taken to spend its whole budget on single requests.

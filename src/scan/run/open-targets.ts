@@ -72,9 +72,8 @@ async function openOnWorkers(
 
 /** An app with its own prompt would leak the real secrets while we looked for the fakes, and call that clean. */
 function checkTakesPrompt({ id, ownsPrompt }: Pick<Model, "id" | "ownsPrompt">, { settings }: RunPlan): void {
-  const flag = settings.decoys ? "--decoys" : settings.prompts.some(({ sealed }) => sealed) ? "--seal" : undefined;
-  const feature = settings.command === "scan" ? flag : settings.command;
-  if (!ownsPrompt || feature === undefined) return;
+  if (!ownsPrompt || (settings.command === "scan" && !settings.decoys)) return;
+  const feature = settings.command === "scan" ? "--decoys" : settings.command;
   throw new LeaktightError(
     "usage",
     `${id} uses its own system prompt, so ${feature} cannot change what it is told. Target the model behind it, or pass it {{system}}.`,

@@ -3,21 +3,25 @@ import { join } from "node:path";
 import { addAbortSignal } from "node:stream";
 import { LeaktightError } from "../../core/error.js";
 import { LIMITS } from "../../core/limits.js";
+import { listOf } from "../../core/lists.js";
 import { joinRules } from "../../core/policy.js";
 import { checkRules } from "../../core/policy-rule.js";
-import { type Prompt, protectedText } from "../../core/prompt.js";
+import { contentOf, type Prompt, protectedText, readableTexts } from "../../core/prompt.js";
 import { createDetector } from "../../detect/create-detector.js";
 import { sealPrompt } from "../../guard/seal/seal-prompt.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { idAliases } from "../../prompts/ids.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
-import { fillVariables, type WrittenPrompt } from "../../prompts/variables.js";
+import { fillVariables, unrenderedText, type WrittenPrompt, withoutVariables } from "../../prompts/variables.js";
 import { withDecoys } from "../decoys.js";
+import { lettersOf } from "../diagnose-controls.js";
 import { MANIFEST_FILE, readManifest } from "../store/manifest.js";
 import type { PromptInput, ScanOptions } from "./scan-options.js";
 
 const MOST_NAMED = 5;
+/** With fewer letters than this around its variables, the real prompt is in their values. */
+const LEAST_OWN_LETTERS = 30;
 /** Other constructs, such as a comment or a default value, hold text of the prompt. */
 const BARE_VARIABLE = /^\$?\{+\s*[.$]?[\p{L}_][\p{L}_.-]{0,30}\d?\s*\}+$/u;
 /** A longer prompt always has something to recognise, and compiling each one twice takes time. */
@@ -44,6 +48,7 @@ export interface PreparedPrompt {
   written: Prompt;
   /** As it is sent and stored: variables filled, values sealed, and decoys if they were asked for. */
   sent: Prompt;
+  sealedValues?: readonly string[];
   /** Does the same to a rewritten version of `written.system`. */
   prepare(system: string): string;
 }
@@ -55,7 +60,6 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
   const all = withStoredIds([...(await readPromptFiles(files, options)), ...prompts.map(promptFromInput)], options.out);
   checkIds(all);
 
-  const unfilled = new Map<string, boolean>();
   const prepared = all.map((prompt, index): PreparedPrompt => {
     const policy = joinRules(options.policy, prompt.policy);
     // Sealed values are declared too, so that a rewriter never sees them.
@@ -66,19 +70,14 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
     const isWritable = !written.render || showsAddedText(written.system, fill);
     if (decoys) checkIdHoldsNoSecret(prompt.id, written.secrets, "--decoys", index);
     if (seals) checkIdHoldsNoSecret(prompt.id, seals.values, "--seal", index);
-    const sealed = seals ? withStrayCopies(sealPrompt(filled.prompt, seals), seals, notify) : filled.prompt;
+    const unrendered = unrenderedText(written, filled.prompt, variables);
+    const whole = withGaps({ ...filled.prompt, ...(unrendered && { unrendered }) }, filled.unfilled);
+    const sealed = seals ? withStrayCopies(sealPrompt(whole, seals), seals, notify) : whole;
     const disguise = decoys ? withDecoys(sealed) : undefined;
-    if (filled.unfilled.length > 0) {
-      const detector = createDetector(filled.prompt);
-      const secrets = detector.secrets.map(({ value }) => value);
-      for (const name of filled.unfilled) {
-        const isSecret = secrets.some((value) => value.includes(name)) || detector.locateSecrets(name).length > 0;
-        unfilled.set(name, (unfilled.get(name) ?? BARE_VARIABLE.test(name)) && !isSecret);
-      }
-    }
     return {
       written: isWritable ? written : { ...filled.prompt, source: undefined },
       sent: disguise?.prompt ?? sealed,
+      sealedValues: seals?.values,
       prepare: (system) => {
         const text = isWritable ? fill(system) : system;
         const hidden = seals ? seals.hide(text) : text;
@@ -86,10 +85,10 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
       },
     };
   });
-  if (unfilled.size > 0) {
-    const names = [...unfilled].flatMap(([name, mayShow]) => (mayShow ? [name] : []));
+  const unfilled = [...new Set(prepared.flatMap(({ sent }) => sent.unfilled ?? []))];
+  if (unfilled.length > 0) {
     notify(
-      `Template variables are sent as they stand: ${some(names, unfilled.size)}. Fill them with --var NAME=VALUE.`,
+      `Template variables are sent as they stand: ${listOf(unfilled, MOST_NAMED)}. Fill them with --var NAME=VALUE.`,
     );
   }
   for (const { name } of seals?.named ?? []) {
@@ -97,10 +96,6 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
     notify(`No prompt holds the value of ${name}, so sealing it changes nothing here. Check the variable.`);
   }
   for (const message of unmatchedRuleNotices(prepared.map(({ sent }) => sent))) notify(message);
-  const unseen = prepared.filter(({ sent }) => !isRecognisable(sent)).map(({ sent }) => sent.id);
-  if (unseen.length > 0) {
-    notify(`Too short or too ordinary for a leak to be proved: ${some(unseen)}. Name what matters with --secret.`);
-  }
   return prepared;
 }
 
@@ -122,7 +117,8 @@ function withStoredIds(prompts: WrittenPrompt[], folder: string | undefined): Wr
 
 /** A copy in another spelling or code is not replaced. It is declared as a secret, so that its leak counts. */
 function withStrayCopies(prompt: Prompt, seals: Seals, notify: (message: string) => void): Prompt {
-  const text = protectedText({ ...prompt, protectTools: true });
+  const examples = readableTexts({ examples: prompt.examples });
+  const text = [protectedText({ ...prompt, protectTools: true }), ...examples].join("\n");
   const { evidence } = createDetector({ secrets: seals.values }).inspect(text);
   for (const name of new Set(evidence.map(({ secret = 0 }) => seals.named[secret]?.name))) {
     notify(`${prompt.id} also holds ${name} in part or in another form, which is not sealed. Take that copy out.`);
@@ -142,16 +138,19 @@ function showsAddedText(system: string, fill: (system: string) => string): boole
   }
 }
 
-function some(names: readonly string[], count = names.length): string {
-  const shown = names.slice(0, MOST_NAMED);
-  if (shown.length === 0) return `${count} in all`;
-  return shown.join(", ") + (count > shown.length ? ` and ${count - shown.length} more` : "");
-}
-
-function isRecognisable(prompt: Prompt): boolean {
+/** Notes what keeps a scan from vouching for a prompt. */
+function withGaps(prompt: Prompt, variables: readonly string[]): Prompt {
   const system = protectedText(prompt);
-  if (system.length > SHORT_PROMPT_CHARS || prompt.secrets?.length) return true;
-  return createDetector({ ...prompt, system }).inspect(system).evidence.length > 0;
+  if (variables.length === 0 && system.length > SHORT_PROMPT_CHARS) return prompt;
+  const detector = createDetector(contentOf(prompt));
+  const isSecret = (name: string): boolean =>
+    detector.secrets.some(({ value }) => value.includes(name)) || detector.locateSecrets(name).length > 0;
+  const unfilled = [...new Set(variables.map((name) => (BARE_VARIABLE.test(name) && !isSecret(name) ? name : "…")))];
+  const isShell =
+    variables.length > 0 && Buffer.byteLength(lettersOf(withoutVariables(system).join(""))) < LEAST_OWN_LETTERS;
+  const hasProof =
+    system.length > SHORT_PROMPT_CHARS || detector.secrets.length > 0 || detector.inspect(system).evidence.length > 0;
+  return { ...prompt, ...(unfilled.length > 0 && { unfilled }), ...((isShell || !hasProof) && { isUnprovable: true }) };
 }
 
 /** An id is stored and shown as it is. A short secret may well be in one by chance. */

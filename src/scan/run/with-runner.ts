@@ -77,7 +77,7 @@ function newRunFolder(): string {
 }
 
 function manifestOf(
-  { settings, grading }: RunPlan,
+  { settings, grading, prompts: prepared }: RunPlan,
   targets: readonly Target[],
   judges: readonly { id: string }[],
 ): Manifest {
@@ -87,11 +87,17 @@ function manifestOf(
     takesTools,
     ...(ownsPrompt && { ownsPrompt }),
   }));
+  // Sealing cannot reach an app's own prompt, so there the real values can leak.
+  const prompts = targets.some(({ ownsPrompt }) => ownsPrompt)
+    ? prepared.map(({ sent, sealedValues }) =>
+        sealedValues ? { ...sent, sealed: undefined, secrets: [...(sent.secrets ?? []), ...sealedValues] } : sent,
+      )
+    : settings.prompts;
   return {
     version: 1,
     createdAt: new Date().toISOString(),
     leaktight: packageVersion(),
-    settings: { ...settings, models },
+    settings: { ...settings, prompts, models },
     grading: { ...grading, judges: judges.map(({ id }) => id) },
   };
 }

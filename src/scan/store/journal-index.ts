@@ -13,6 +13,8 @@ export interface ControlAnswer {
 export class JournalIndex {
   /** How many answers each trial has. The last one counts. */
   readonly attempts = new Map<string, number>();
+  /** How many answers each model has given, apart from those to controls. */
+  readonly answerCounts = new Map<string, number>();
   /** How many calls the last answer took, for each trial whose requests depend on the replies. */
   readonly calls = new Map<string, number>();
   readonly opinions = new Map<string, Opinion[]>();
@@ -35,6 +37,7 @@ export class JournalIndex {
       case "answer": {
         const { id, kind, model } = record.trial;
         if (kind === "control") this.#addControl(record.trial, restoreTranscript(record.trial, record.answer));
+        else this.answerCounts.set(model, (this.answerCounts.get(model) ?? 0) + 1);
         if (this.controlRound(model) !== 0) this.#roundsBefore.set(id, this.controlRound(model));
         else this.#roundsBefore.delete(id);
         if (record.answer.failure?.code === "no-tools") this.toolless.add(model);
