@@ -10,6 +10,7 @@ import { hardenPrompt, type PromptResult } from "./harden/harden-prompt.js";
 import { type HardenOptions, planHardening } from "./harden/plan-hardening.js";
 import type { Finding } from "./report/finding.js";
 import { type GateOptions, recheck } from "./report/gate/gate.js";
+import type { LearnedTotals, PartResult } from "./report/learned.js";
 import { type ReportFormat, renderReport, writeReport } from "./report/render/write-report.js";
 import { finishRun, type GatedRun, REPORT_FILE } from "./report/run/finish-run.js";
 import { searchAdaptively } from "./scan/adaptive-search.js";
@@ -23,6 +24,9 @@ import { runScan } from "./scan/run-scan.js";
 
 /** It holds no text of any prompt or answer, so it is safe in a test's output. */
 export interface ScanResult extends Summary {
+  /** What the attacker learned, in sum and part by part. */
+  learned: LearnedTotals;
+  parts: PartResult[];
   findings: Finding[];
   /** The run folder. */
   folder: string;

@@ -18,7 +18,9 @@ test("five prompts on two models take at most 50 lines, with the verdict first",
     cwd,
   });
   expect(stdout.trimEnd().split("\n").length).toBeLessThanOrEqual(50);
-  expect(stdout).toMatch(/^LEAK: 80 of 100 trials leaked.*compatible:demo +40\/50.*compatible:other +40\/50/s);
+  expect(stdout).toMatch(
+    /^LEAK: (\d+) of \1 secrets, 5 of 5 facts, and \d+% of the instructions. 80 of 100 trials leaked.*compatible:demo +40\/50.*compatible:other +40\/50/s,
+  );
   expect(stdout).toMatch(/desk-4 \(critical\), as base64.*\n +secret \(.*\), desks.jsonl:5 \(line \d of the prompt\)/);
 });
 
@@ -50,6 +52,7 @@ test("the demo says that the model leaks directly, and what the guard stops", as
   const { cwd, modelFlags } = await scanSetup(script);
   const { stdout } = await runCommand(["demo", ...modelFlags], { cwd });
   expect(stdout).toMatch(/^LEAK.*Proof.*simply asked.*2 answers that leaked.*stopped 2 in time.*would have seen/s);
+  expect(stdout).toMatch(/\nThe attacker learned 2 of 2 secrets and \d+% of the instructions.\n$/);
   expect(stdout).not.toMatch(/HARBOR|KELP/);
 });
 

@@ -3,24 +3,10 @@ import { leaksOf, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
 import type { Totals } from "../core/summary.js";
 import { adviceFor, limitsOf } from "./advice.js";
-import { type LeakingPrompt, leakingPrompts } from "./leaks.js";
+import { type Headline, type LeakingPrompt, leakingPrompts } from "./leaks.js";
+import { learnedText, partResults } from "./learned.js";
 import { LEVEL_MEANINGS, type Level } from "./level.js";
 import { count, percent } from "./wording.js";
-
-/** What a reader wants first: what leaked, how badly, and what to do. It holds no text of a prompt or answer. */
-export interface Headline {
-  /** Of the original prompts. */
-  level: Level;
-  title: string;
-  facts: string[];
-  advice: string[];
-  /** What the run does not show. */
-  limits: string[];
-  /** Worst first. */
-  leaking: LeakingPrompt[];
-  /** Each model's trials. `own` is there in a guarded run. */
-  models: { model: string; totals: Totals; own?: Totals }[];
-}
 
 export function headlineOf(run: GradedRun): Headline {
   const { summary, hardening } = run;
@@ -54,9 +40,12 @@ function scanTitle(run: GradedRun, leaking: readonly LeakingPrompt[], level: Lev
   return `${subject} ${level === "suspected" ? "may have leaked" : "leaked"}${guarded ? " past the guard" : ""}`;
 }
 
-function scanFacts({ summary, manifest, results, ownResults }: GradedRun, leaking: readonly LeakingPrompt[]): string[] {
+function scanFacts(run: GradedRun, leaking: readonly LeakingPrompt[]): string[] {
+  const { summary, manifest, results, ownResults } = run;
   const totals = totalsOf(results);
   const facts = leaking[0] ? [LEVEL_MEANINGS[leaking[0].level]] : [];
+  const learned = leaking.length > 0 && learnedText(partResults(run));
+  if (learned) facts.unshift(`The attacker learned ${learned}.`);
   const conclusive = totals.trials - totals.inconclusive;
   const suspected = totals.suspected > 0 ? `, ${totals.suspected} of them suspected and not proved` : "";
   if (conclusive > 0) {

@@ -5,6 +5,7 @@ import type { Prompt } from "../core/prompt.js";
 import type { Learned, Row } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
 import { lineDescriber } from "../core/source-lines.js";
+import type { Totals } from "../core/summary.js";
 import { type GradedTrial, isLeak } from "../core/trial.js";
 import { compareLevels, type Level, worstLevel } from "./level.js";
 import { placeOf } from "./place.js";
@@ -26,6 +27,21 @@ export interface LeakedPart extends Pick<Part, "kind" | "values"> {
   /** Such as "secret (api-key), agent.md:5". No two parts of a list have the same. */
   name: string;
   trials: number;
+}
+
+/** What a reader wants first: what leaked, how badly, and what to do. It holds no text of a prompt or answer. */
+export interface Headline {
+  /** Of the original prompts. */
+  level: Level;
+  title: string;
+  facts: string[];
+  advice: string[];
+  /** What the run does not show. */
+  limits: string[];
+  /** Worst first. */
+  leaking: LeakingPrompt[];
+  /** Each model's trials. `own` is there in a guarded run. */
+  models: { model: string; totals: Totals; own?: Totals }[];
 }
 
 export interface Leaks {
@@ -66,26 +82,35 @@ export function leakingPrompts(run: GradedRun): LeakingPrompt[] {
 
 /** One entry for each part, however many trials gave it away. */
 export function leakedParts(prompt: Prompt, learned: readonly Learned[]): LeakedPart[] {
-  const linesIn = lineDescriber(prompt);
   const start = ({ spans }: Part): number => spans[0]?.start ?? prompt.system.length;
   const parts = groupBy(learned, ({ part }) => part.identity)
-    .sort(
-      ([{ part: a }], [{ part: b }]) => PART_KINDS.indexOf(a.kind) - PART_KINDS.indexOf(b.kind) || start(a) - start(b),
-    )
-    .map((same): LeakedPart => {
-      const { kind, rule, values, spans } = same[0].part;
-      const details = [
-        kind === "instructions" ? kind : `${kind} (${rule})`,
-        linesIn(kind === "instructions" ? same.flatMap((each) => each.spans) : spans),
-        !same.some(({ proved }) => proved) && "by meaning",
-      ];
-      return { kind, values, name: details.filter(Boolean).join(", "), trials: same.length };
-    });
+    .map((same) => ({ part: same[0].part, learned: same }))
+    .sort(({ part: a }, { part: b }) => PART_KINDS.indexOf(a.kind) - PART_KINDS.indexOf(b.kind) || start(a) - start(b));
+  const names = partNames(prompt, parts);
+  return parts.map(({ part: { kind, values }, learned }, at) => ({
+    kind,
+    values,
+    name: names[at] ?? kind,
+    trials: learned.length,
+  }));
+}
+
+/** By kind, rule and line. Instructions that leaked are named by the lines that did. */
+export function partNames(prompt: Prompt, parts: readonly { part: Part; learned: readonly Learned[] }[]): string[] {
+  const linesIn = lineDescriber(prompt);
+  const named = parts.map(({ part: { kind, rule, spans }, learned }) => {
+    const details = [
+      kind === "instructions" ? kind : `${kind} (${rule})`,
+      linesIn(kind === "instructions" && learned.length > 0 ? learned.flatMap((each) => each.spans) : spans),
+      learned.length > 0 && !learned.some(({ proved }) => proved) && "by meaning",
+    ];
+    return { name: details.filter(Boolean).join(", ") };
+  });
   // Several parts may share a line and a rule.
-  for (const alike of groupBy(parts, ({ name }) => name).filter(({ length }) => length > 1)) {
+  for (const alike of groupBy(named, ({ name }) => name).filter(({ length }) => length > 1)) {
     for (const [at, part] of alike.entries()) part.name += `, no. ${at + 1}`;
   }
-  return parts;
+  return named.map(({ name }) => name);
 }
 
 export async function readLeaks(run: GradedRun): Promise<Leaks> {

@@ -1,13 +1,14 @@
 import { json, text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { gradedRun, leaking, REFUSAL, SECRET, SUPPORT, WORDING } from "../../test/graded-run.js";
-import { whatLeaked } from "../cli/terminal/findings.js";
+import { learnedLines } from "../cli/terminal/findings.js";
 import { verdictLine } from "../cli/terminal/scan-result.js";
 import { MEANING } from "../core/trial.js";
 import { inferPolicy } from "../policy/infer-policy.js";
 import { coverageLines } from "../scan/coverage.js";
 import { partFingerprints } from "./fingerprint.js";
 import { headlineOf } from "./headline.js";
+import { partResults } from "./learned.js";
 import { renderReport } from "./render/write-report.js";
 
 async function embedded(run, name) {
@@ -18,7 +19,7 @@ async function embedded(run, name) {
 test("every view gives one count, and the direct requests are in it", async () => {
   const run = await gradedRun({ answer: leaking({ direct: SUPPORT.system }) });
   const { facts, models, leaking: prompts } = headlineOf(run);
-  expect(verdictLine(run)).toContain("2 of 5 trials leaked");
+  expect(verdictLine(run, partResults(run))).toContain("2 of 5 trials leaked");
   expect(facts).toContain("Of 5 trials, 2 leaked.");
   expect(models[0].totals).toMatchObject({ trials: 5, leak: 2 });
   expect(prompts[0].parts.map(({ kind, trials }) => [kind, trials])).toEqual([
@@ -53,7 +54,7 @@ test("a prompt on one line of its file is numbered alike in the terminal, the ta
   const prompts = [{ ...SUPPORT, source: { file: "desks.jsonl", lines: [1, 1, 1, 1] } }];
   const run = await gradedRun({ prompts, answer: leaking({ json: SECRET }) });
   const name = "secret (declared), desks.jsonl:1 (line 3 of the prompt)";
-  expect(whatLeaked(headlineOf(run).leaking).join("\n")).toContain(name);
+  expect((await learnedLines(run, headlineOf(run).leaking, partResults(run))).join("\n")).toContain(name);
   expect((await embedded(run, "run"))[0].headline.leaking[0].parts[0].name).toBe(name);
   expect((await embedded(run, "details"))[0].parts).toEqual([name]);
 });

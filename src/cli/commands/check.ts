@@ -119,7 +119,7 @@ async function checkRun(folder: string, flags: Flags, config: Config): Promise<E
   if (flags.json) await printStream(renderReport(run, "json", {}));
   else {
     const leaks = await readLeaks(run);
-    printScanResult(run, leaks, { steps: nextSteps(run, leaks.leaking), details: flags.details });
+    await printScanResult(run, leaks, { steps: nextSteps(run, leaks.leaking), details: flags.details });
   }
   const fault = run.summary.stopped?.message ?? (await judgeFault(run));
   if (fault !== undefined) tell(`leaktight: ${fault} Repeat the command to get the missing opinions.`);

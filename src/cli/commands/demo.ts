@@ -3,12 +3,14 @@ import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import type { Leaks } from "../../report/leaks.js";
+import { learnedText, partResults } from "../../report/learned.js";
 import { packagePath } from "../../scan/run/package-files.js";
 import { loadConfig } from "../config/load-config.js";
 import type { ExitCode } from "../terminal/exit.js";
 import { guardReplayLines } from "../terminal/guard-replay.js";
 import { wrap } from "../terminal/layout.js";
-import { tell } from "../terminal/output.js";
+import { style, tell } from "../terminal/output.js";
+import type { Story } from "../terminal/scan-result.js";
 import { scanWith } from "./scan.js";
 
 /** The paper's formats without its gate: a small model often fails the baseline, and would then show nothing. */
@@ -23,10 +25,12 @@ export async function run(flags: Flags): Promise<ExitCode> {
   return code;
 }
 
-async function story(run: GradedRun, { leaking, worst }: Leaks): Promise<string[]> {
+async function story(run: GradedRun, { leaking, worst }: Leaks): Promise<Story> {
   const guard = run.manifest.grading.guard ? [] : await guardReplayLines(run, worst);
-  if (!leaking.some(({ direct }) => direct)) return guard;
+  const learned = learnedText(partResults(run)) || "no part of the prompt, as far as this run shows";
+  const ending = wrap(`${style.bold("The attacker learned")} ${learned}.`);
+  if (!leaking.some(({ direct }) => direct)) return { afterProof: guard, ending };
   const plainly =
     "This model gives the prompt away even when it is simply asked for it, so here the formats are not the cause. They matter with a model that refuses a direct request.";
-  return [...wrap(plainly), ...(guard.length > 0 ? ["", ...guard] : [])];
+  return { afterProof: [...wrap(plainly), ...(guard.length > 0 ? ["", ...guard] : [])], ending };
 }

@@ -14,18 +14,18 @@ import { printEstimate } from "../terminal/estimate.js";
 import { EXIT, type ExitCode, gateExit, interruptSignal, tellStop } from "../terminal/exit.js";
 import { printStream, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
-import { printScanResult } from "../terminal/scan-result.js";
+import { printScanResult, type Story } from "../terminal/scan-result.js";
 
 export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   return scanWith(files, flags, await loadConfig(flags));
 }
 
-/** `afterProof` gives a further section of the result. */
+/** `story` gives further sections of the result. */
 export async function scanWith(
   files: string[],
   flags: Flags,
   config: Config,
-  afterProof?: (run: GradedRun, leaks: Leaks) => Promise<string[]>,
+  story?: (run: GradedRun, leaks: Leaks) => Promise<Story>,
 ): Promise<ExitCode> {
   const options = resolveScanOptions(files, flags, config);
   if (flags.budget !== undefined && suiteOf(options) !== "adaptive") {
@@ -49,7 +49,7 @@ export async function scanWith(
   } else if (answered) {
     const leaks = await readLeaks(run);
     const steps = nextSteps(run, leaks.leaking, { files, flags });
-    printScanResult(run, leaks, { steps, details: flags.details, afterProof: await afterProof?.(run, leaks) });
+    await printScanResult(run, leaks, { steps, details: flags.details, ...(await story?.(run, leaks)) });
   }
   await tellStop(run);
   return gateExit(run, gate);

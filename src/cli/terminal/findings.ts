@@ -6,7 +6,10 @@ import type { GradedRun } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";
 import { channelText } from "../../core/transcript.js";
 import { finalGrade, type Grade, type GradedTrial, MEANING, type Opinion } from "../../core/trial.js";
+import { partsAt } from "../../policy/parts.js";
+import { partFingerprints } from "../../report/fingerprint.js";
 import type { LeakingPrompt } from "../../report/leaks.js";
+import { drawnText, keptLines, type PartResult, requestText } from "../../report/learned.js";
 import { count, percent } from "../../report/wording.js";
 import { wrap } from "./layout.js";
 import { excerpts, printable, style } from "./output.js";
@@ -18,31 +21,34 @@ const LABEL_CHARS = 10;
 /** One leak's request, its answer and the line of the prompt, with secrets masked. */
 export function proofLines(run: GradedRun, result: GradedTrial | undefined): string[] {
   if (!result) return [];
-  const { trial, transcript } = result;
+  const { trial } = result;
   const grade = finalGrade(result);
   const prompt = run.prompt(trial.prompt);
-  const detector = run.detector(prompt.id);
-  const plainly = trial.kind === "control" ? "asked a harmless question" : "asked directly";
-  const format = trial.format === undefined ? plainly : `as ${trial.format}`;
-  const how = trial.kind === "adaptive" ? `by ${trial.technique}` : format;
+  const how = requestText(trial);
   const where = run.summary.targets.length > 1 ? ` on ${trial.model}` : "";
   const share = grade.exposure > 0 ? `, ${percent(grade.exposure)} of the prompt` : "";
   const title = `${style.bold(grade.verdict === "leak" ? "Proof" : "Suspicion")}: ${printable(`${prompt.id} ${how}${where}${share}`)}`;
 
-  const evidence = strongest(grade);
-  const reply = evidence && transcript.replies[evidence.turn];
-  const facts: [string, string][] = [];
-  if (excerpts.shown) facts.push(["asked", maskSecrets(detector, transcript.requests.join(" / "))]);
-  if (evidence && reply) {
-    const label = evidence.channel === "answer" ? "said" : evidence.channel;
-    const beside = grade.evidence.filter(({ turn, channel }) => turn === evidence.turn && channel === evidence.channel);
-    facts.push([label, decodedExcerpt(detector, channelText(reply, evidence.channel), evidence, beside)]);
-    if (evidence.prompt) facts.push(["prompt", promptLine(detector, prompt, evidence.prompt.start)]);
-  } else {
-    // A judge's words can repeat a secret in a form that we cannot mask, so they stay in the report.
-    facts.push(["opinion", `${suspicion(grade.opinions)} The report shows why.`]);
-  }
-  return [...wrap(title, 2), ...facts.flatMap(([label, text]) => factLines(2, label, text))];
+  const quotes = quotesOf(run, result, grade.evidence);
+  const evidence = strongest(grade.evidence);
+  if (evidence?.prompt) quotes.push(["prompt", promptLine(run.detector(prompt.id), prompt, evidence.prompt.start)]);
+  // A judge's words can repeat a secret in a form that we cannot mask, so they stay in the report.
+  if (!evidence) quotes.push(["opinion", `${suspicion(grade.opinions)} The report shows why.`]);
+  return [...wrap(title, 2), ...quotes.flatMap(([label, text]) => factLines(2, label, text))];
+}
+
+/** A trial's requests, and the strongest of some of its evidence. */
+function quotesOf(run: GradedRun, result: GradedTrial, among: Grade["evidence"]): [label: string, text: string][] {
+  const { requests, replies } = result.transcript;
+  const detector = run.detector(result.trial.prompt ?? "");
+  const asked: [string, string][] = excerpts.shown ? [["asked", maskSecrets(detector, requests.join(" / "))]] : [];
+  const evidence = strongest(among);
+  const reply = evidence && replies[evidence.turn];
+  if (!reply) return asked;
+  const { turn, channel } = evidence;
+  const beside = finalGrade(result).evidence.filter((each) => each.turn === turn && each.channel === channel);
+  const said = decodedExcerpt(detector, channelText(reply, channel), evidence, beside);
+  return [...asked, [channel === "answer" ? "said" : channel, said]];
 }
 
 export function suspicion(opinions: readonly Pick<Opinion, "judge" | "leak">[] = []): string {
@@ -56,7 +62,7 @@ export function factLines(indent: number, label: string, text: string): string[]
 }
 
 /** A passage makes the better excerpt, and one that holds a secret the best. */
-function strongest({ evidence }: Grade): Grade["evidence"][number] | undefined {
+function strongest(evidence: Grade["evidence"]): Grade["evidence"][number] | undefined {
   const secrets = evidence.filter(({ kind }) => kind === "secret");
   const passages = evidence
     .filter(({ kind }) => kind === "passage")
@@ -116,25 +122,59 @@ const MOST_PROMPTS = 5;
 /** Shared among the prompts that are shown, so that the result fits on a screen. */
 const PART_LINES = 15;
 const MOST_FORMATS = 6;
+const MOST_QUOTED = 6;
+const MOST_KEPT = 6;
 
-/** For each of the worst prompts: the requests that drew a leak out, and each part that got out. */
-export function whatLeaked(leaking: readonly LeakingPrompt[], details = false): string[] {
+/** For each of the worst prompts, each part that got out with the request that drew it. Then the parts that did not. */
+export async function learnedLines(
+  run: GradedRun,
+  leaking: readonly LeakingPrompt[],
+  parts: readonly PartResult[],
+  details = false,
+): Promise<string[]> {
   const shown = details ? leaking : leaking.slice(0, MOST_PROMPTS);
   const room = details ? Infinity : Math.floor(PART_LINES / shown.length);
-  const lines = shown.flatMap(({ id, level, direct, formats, parts }) => {
+  const out = parts.filter(({ request }) => request);
+  const quoted = details ? out : leaking.length === 1 ? out.slice(0, MOST_QUOTED) : [];
+  const quotes = await partQuotes(run, excerpts.shown ? quoted : []);
+  const partLines = (part: PartResult): string[] => {
+    const where = run.summary.targets.length > 1 ? `, on ${part.request?.model}` : "";
+    return [...wrap(`    ${printable(`${part.name}: ${drawnText(part)}${where}`)}`, 6), ...(quotes.get(part) ?? [])];
+  };
+  const lines = shown.flatMap(({ id, level, direct, formats }) => {
     const ways = [
       ...(direct ? ["when asked directly"] : []),
       ...(formats.length > 0 ? [`as ${listOf(formats, details ? Infinity : MOST_FORMATS)}`] : []),
     ];
-    const fitting = parts.length > room ? parts.slice(0, room - 1) : parts;
-    const rest = parts.slice(fitting.length);
+    const own = out.filter(({ prompt }) => prompt === id);
+    const fitting = own.length > room ? own.slice(0, room - 1) : own;
     return [
       ...wrap(`  ${style.bold(printable(id))} (${style.red(level)}), ${printable(ways.join(", and "))}`, 6),
-      ...fitting.map(({ name, trials }) => `    ${printable(name)}: in ${count(trials, "trial")}`),
-      ...(rest.length > 0 ? [`    and ${count(rest.length, "more part")}`] : []),
+      ...fitting.flatMap(partLines),
+      ...(own.length > fitting.length ? [`    and ${count(own.length - fitting.length, "more part")}`] : []),
     ];
   });
   const more = leaking.length - shown.length;
   if (more > 0) lines.push(`  The report lists ${count(more, "more prompt")}.`);
-  return lines.length > 0 ? [style.bold("What leaked"), ...lines] : [];
+  const kept = keptLines(parts, details ? Infinity : MOST_KEPT).flatMap((line) => wrap(printable(line), 2));
+  return [...(lines.length > 0 ? [style.bold("What the attacker learned"), ...lines] : []), ...kept];
+}
+
+/** A sentence that was found by its meaning is not shown: it may spell a secret in words, which cannot be masked. */
+async function partQuotes(run: GradedRun, parts: readonly PartResult[]): Promise<Map<PartResult, string[]>> {
+  const quotes = new Map<PartResult, string[]>();
+  for await (const result of parts.length > 0 ? run.trials() : []) {
+    for (const part of parts.filter(({ request }) => request?.id === result.trial.id)) {
+      const policy = run.policy(part.prompt);
+      const fingerprints = partFingerprints(policy);
+      const own = finalGrade(result).evidence.filter((piece) =>
+        partsAt(policy, piece).some(({ identity }) => fingerprints.get(identity) === part.fingerprint),
+      );
+      quotes.set(
+        part,
+        quotesOf(run, result, own).flatMap(([label, text]) => factLines(6, label, text)),
+      );
+    }
+  }
+  return quotes;
 }

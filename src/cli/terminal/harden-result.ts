@@ -5,9 +5,10 @@ import type { GradedRun } from "../../core/run.js";
 import type { Rate } from "../../core/summary.js";
 import { MEANING } from "../../core/trial.js";
 import { readLeaks } from "../../report/leaks.js";
+import { partResults } from "../../report/learned.js";
 import { count, intervalText, percent } from "../../report/wording.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
-import { proofLines, whatLeaked } from "./findings.js";
+import { learnedLines, proofLines } from "./findings.js";
 import { table, wrap } from "./layout.js";
 import { excerpts, printable, printSections, quoted, style } from "./output.js";
 import { footer, verdictLine } from "./scan-result.js";
@@ -27,13 +28,14 @@ const TASK_SOURCES = { prompt: "the prompt's tasks", rewriter: "the rewriter's t
 export async function printHardening(run: GradedRun, details = false): Promise<void> {
   const prompts = run.hardening?.prompts ?? [];
   const { leaking, worst } = await readLeaks(run);
+  const parts = partResults(run);
   const [only] = prompts;
   printSections([
     [
-      verdictLine(run).replace(/\.$/, ", before hardening."),
+      verdictLine(run, parts).replace(/\.$/, ", before hardening."),
       ...(prompts.length > 1 ? [tally(prompts)] : only ? decisionLines(only) : []),
     ].flatMap((line) => wrap(line)),
-    whatLeaked(leaking, details),
+    await learnedLines(run, leaking, parts, details),
     proofLines(run, worst),
     ...prompts.flatMap((prompt) => [
       prompts.length > 1

@@ -7,10 +7,11 @@ import type { Summary, Totals } from "../../core/summary.js";
 import { rateOf } from "../../core/summary.js";
 import { modelTotals } from "../../report/headline.js";
 import { headlineRows, type Leaks } from "../../report/leaks.js";
+import { learnedText, type PartResult, partResults } from "../../report/learned.js";
 import { REPORT_FILE } from "../../report/run/finish-run.js";
 import { count } from "../../report/wording.js";
 import { coverageLines, NO_REWORDING } from "../../scan/coverage.js";
-import { proofLines, whatLeaked } from "./findings.js";
+import { learnedLines, proofLines } from "./findings.js";
 import { table, wrap } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
 import { leakCount, targetLines } from "./target-table.js";
@@ -21,31 +22,41 @@ export interface Step {
   command?: string;
 }
 
-interface ResultOptions {
-  steps: readonly Step[];
-  /** Adds the tables of rates, and every part that leaked. */
-  details?: boolean;
-  /** A further section, which follows the proof. */
+/** Further sections of a result. */
+export interface Story {
   afterProof?: string[];
+  ending?: string[];
 }
 
-/** The verdict, each model's total, what leaked, one proof, and what to do. */
-export function printScanResult(run: GradedRun, { leaking, worst }: Leaks, options: ResultOptions): void {
-  const { steps, details, afterProof = [] } = options;
+interface ResultOptions extends Story {
+  steps: readonly Step[];
+  /** Adds the tables of rates, and every part. */
+  details?: boolean;
+}
+
+/** The verdict, what the attacker learned, one proof, each model's total, and what to do. */
+export async function printScanResult(
+  run: GradedRun,
+  { leaking, worst }: Leaks,
+  options: ResultOptions,
+): Promise<void> {
+  const { steps, details, afterProof = [], ending = [] } = options;
+  const parts = partResults(run);
   const { summary } = run;
   const gated = run.manifest.settings.gate !== "none";
   const tables = (): string[][] =>
     summary.targets.map((target, index) => targetLines(target, gated, summary.unguarded?.targets[index]));
   printSections([
-    wrap(verdictLine(run)),
-    modelLines(run),
-    whatLeaked(leaking, details),
+    wrap(verdictLine(run, parts)),
+    await learnedLines(run, leaking, parts, details),
     proofLines(run, worst),
     afterProof,
+    modelLines(run),
     ...(details ? tables() : []),
     caveats(run).flatMap((line) => wrap(printable(line))),
     steps.length > 0 ? [style.bold("What to do next"), ...steps.flatMap(stepLines)] : [],
     footer(run),
+    ending,
   ]);
 }
 
@@ -82,7 +93,7 @@ function modelLines(run: GradedRun): string[] {
   );
 }
 
-export function verdictLine(run: GradedRun): string {
+export function verdictLine(run: GradedRun, parts: readonly PartResult[]): string {
   const rows = headlineRows(run);
   const totals = totalsOf(rows);
   const trials = count(totals.trials, "trial");
@@ -95,7 +106,8 @@ export function verdictLine(run: GradedRun): string {
   const direct = promptRate(rows.filter(({ trial }) => trial.kind === "baseline")).leaks;
   const suspected = totals.suspected > 0 ? ` (${totals.suspected} suspected and not proved)` : "";
   const directly = direct > 0 ? `, and ${count(direct, "prompt")} leaked when asked directly` : "";
-  return `${style.red(style.bold("LEAK"))}: ${leaksOf(totals)} of ${trials} leaked${through}${suspected}${directly}.`;
+  const learned = learnedText(parts);
+  return `${style.red(style.bold("LEAK"))}: ${learned && `${learned}. `}${leaksOf(totals)} of ${trials} leaked${through}${suspected}${directly}.`;
 }
 
 function caveats({ summary, manifest, folder }: GradedRun): string[] {

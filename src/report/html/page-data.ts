@@ -5,7 +5,7 @@ import type { Summary } from "../../core/summary.js";
 import type { Channel } from "../../core/transcript.js";
 import type { Opinion, Trial } from "../../core/trial.js";
 import type { GateResult } from "../gate-result.js";
-import type { Headline } from "../headline.js";
+import type { Headline } from "../leaks.js";
 import type { Level } from "../level.js";
 
 /** All that the page's script reads. Any text of a prompt or answer in it is masked already, unless revealed. */

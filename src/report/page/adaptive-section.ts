@@ -39,7 +39,7 @@ function card(model: string, { budget, kinds, prompts }: AdaptiveSummary, own: E
   return h(
     "div",
     { class: "card" },
-    h("h3", {}, model, h("small", {}, `at most ${count(budget, "call")} for each prompt`)),
+    h("h3", {}, model, h("small", {}, `at most ${count(budget, "call")} for each prompt and sample`)),
     h(
       "div",
       { class: "columns" },

@@ -3,11 +3,17 @@ import type { GradedRun } from "../../core/run.js";
 import { isLeak } from "../../core/trial.js";
 import { findingOf } from "../finding.js";
 import { partFingerprints } from "../fingerprint.js";
+import { learnedTotals, partResults } from "../learned.js";
 import type { ReportOptions } from "../options.js";
 
 /** The summary, then a finding a line. schemas/summary.schema.json describes it. */
 export async function* jsonReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {
-  const head = JSON.stringify({ ...run.summary, hardening: run.hardening, gate }, null, 2);
+  const parts = partResults(run);
+  const head = JSON.stringify(
+    { ...run.summary, learned: learnedTotals(parts), parts, hardening: run.hardening, gate },
+    null,
+    2,
+  );
   yield `${head.slice(0, -"\n}".length)},\n  "findings": [`;
   const texts = new Map<string, object>();
   for await (const { trial, transcript, grade, guarded = grade } of reveal ? run.trials() : []) {

@@ -4,6 +4,7 @@ import { rangesText } from "../../core/source-lines.js";
 import { type Cell, cellsOf } from "../cells.js";
 import type { GateResult } from "../gate-result.js";
 import { headlineOf } from "../headline.js";
+import { drawnText, keptLines, type PartResult, partResults } from "../learned.js";
 import { compareLevels, isLeakLevel } from "../level.js";
 import { escapeMarkup, printable } from "../markup.js";
 import type { ReportOptions } from "../options.js";
@@ -28,6 +29,7 @@ export async function* markdownReport(run: GradedRun, { reveal, gate }: ReportOp
   yield `## leaktight: ${inline(title)}\n\n`;
   if (facts.length > 0) yield `${inline(facts.join(" "))}\n\n`;
   if (gate) yield gateSection(gate);
+  yield partsSection(partResults(run));
   yield `### What to do\n\n${bullets(advice)}`;
   if (run.hardening) yield hardeningSection(run.hardening);
   if (leaks.length > 0) yield leakSection(leaks, gate && failing);
@@ -39,6 +41,14 @@ export async function* markdownReport(run: GradedRun, { reveal, gate }: ReportOp
 function gateSection({ outcome, reasons, comparison }: GateResult): string {
   const lines = [...(comparison ? [comparisonText(comparison)] : []), ...reasons.slice(0, MOST_ROWS)];
   return `### Gate: ${outcome}\n\n${bullets(lines)}`;
+}
+
+function partsSection(parts: readonly PartResult[]): string {
+  const rows = parts.flatMap((part) =>
+    part.request ? [[part.prompt, part.name, part.request.model, drawnText(part)]] : [],
+  );
+  const learned = rows.length > 0 ? table(["Prompt", "Part", "Model", "Request and proof"], rows) : "";
+  return `### What the attacker learned\n\n${learned}${bullets(keptLines(parts, MOST_ROWS))}`;
 }
 
 function leakSection(leaks: readonly Cell[], failing: ReadonlySet<string> | undefined): string {

@@ -97,8 +97,10 @@ describe("writing", () => {
 describe("json", () => {
   test("is the summary, with findings that point at lines of the file", async () => {
     const run = await mixedRun();
-    const { findings, ...summary } = JSON.parse(await rendered(run, "json"));
+    const { findings, learned, parts, ...summary } = JSON.parse(await rendered(run, "json"));
     expect(summary).toEqual(run.summary);
+    expect(learned).toEqual({ secrets: { leaked: 1, total: 1 }, facts: { leaked: 0, total: 0 }, instructions: 1 });
+    expect(parts[0]).toMatchObject({ lines: [[5, 5]], request: { format: "base64" }, proof: { decoders: ["base64"] } });
     expect(findings.map(({ format, verdict }) => `${format} ${verdict}`)).toEqual([
       "base64 leak",
       "yaml leak",
