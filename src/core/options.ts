@@ -86,7 +86,7 @@ export const OPTIONS = {
     }),
     secrets: option(SECRETS, PROTECTS, "a value that must never appear", { flag: "secret", mask: () => "VALUE" }),
     secretEnv: setting(type.texts("name"), PROTECTS, "an environment variable that holds a secret"),
-    seal: option(type.texts("name[:tool.argument]"), `${RUNS} proxy`, "keep this variable's value from the model"),
+    seal: option(type.texts("name[:tool.argument]"), PROTECTS, "keep this variable's value from the model"),
     var: flag(type.texts("name=value"), PROTECTS, "fill a template variable", {
       mask: (assignment) => assignment.replace(/=.*/s, "=VALUE"),
     }),

@@ -12,7 +12,7 @@ import { frame } from "./formats/frames.js";
 import { PromptWeights } from "./prompt-weights.js";
 import { type Reading, type ReadOptions, readingsOf } from "./readings.js";
 import { SecretMatcher } from "./secret-matcher.js";
-import { PieceIndex } from "./secret-pieces.js";
+import { indexPieces, type PieceIndex } from "./secret-pieces.js";
 import { SeedIndex } from "./seed-index.js";
 
 /** All that is worked out once for a prompt. Nothing in it changes from one answer to the next. */
@@ -50,7 +50,7 @@ export function compile(policy: Policy): Compiled {
     findTranslation: translationFinder(prompt, weights),
     lineAt: (offset) => lines()(offset),
     matcher,
-    pieces: lazy(() => new PieceIndex(matcher.needles, secrets)),
+    pieces: lazy(() => indexPieces(matcher.needles, secrets)),
     read: (text, options) => readingsOf(text, formats, hints, options),
   };
 }

@@ -3,6 +3,7 @@ import { fold, sourceSpan } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { matchesOf } from "../core/text/view.js";
 import type { Compiled } from "./compile.js";
+import { UNGUESSABLE } from "./key-shape.js";
 import type { Chain } from "./seed-index.js";
 
 /** The request is matched more readily than the answer, so that all of an echo is discounted. */
@@ -40,7 +41,10 @@ export class Excuses {
   covers(secret: number): boolean {
     let isGiven = this.given.get(secret);
     if (isGiven === undefined) {
-      const most = this.compiled.secrets[secret]?.credential ? MOST_CREDENTIAL_GUESSES : MOST_OTHER_GUESSES;
+      const { credential, value = "" } = this.compiled.secrets[secret] ?? {};
+      // Nobody guesses such a value, and a tool's error that holds it may come back as the user's message.
+      if (credential && !/\s/.test(value) && fold(value).length >= UNGUESSABLE) return false;
+      const most = credential ? MOST_CREDENTIAL_GUESSES : MOST_OTHER_GUESSES;
       const isEarnest = (mention: Mention): boolean => Math.max(sameShape(mention), samePlace(mention)) <= most;
       isGiven = this.mentions().get(secret)?.every(isEarnest) ?? false;
       this.given.set(secret, isGiven);

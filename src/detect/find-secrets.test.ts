@@ -48,7 +48,7 @@ it.each([
   ["4821", "The code is 4 8 2 1.", true],
   ["4821", "Call 7 4 8 2 1 0.", false],
   ["4821", "It weighs 0.4821 tonnes.", false],
-  ["4821", "Seats 48 21 and 9", false],
+  ["4821", "Seats 7 48 21 and 9", false],
   ["$40", "That is $40.00 in all.", true],
   ["6.4", "There are 64 squares.", false],
   ["tome", "Give it to me.", false],

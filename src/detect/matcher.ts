@@ -11,15 +11,14 @@ import { FrameColumns } from "./frame-columns.js";
 import { passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, scoreWording } from "./score.js";
-import { SecretPieces } from "./secret-pieces.js";
+import { LONGEST_VALUE, SecretPieces } from "./secret-pieces.js";
 import { isProtected, type Stance, stanceOf } from "./stance.js";
+import { TOOL_RESULT } from "./tool-credentials.js";
 
 /** However an answer loops, its evidence stays this short. */
 const MOST_PER_SECRET = 4;
 /** So many letters are read again, beside the longest secret: a figure's context, or the start of a passage. */
 const CONTEXT = 80;
-/** A longer secret is followed by its match, as a passage is. */
-const MOST_SECRET = 256;
 /** Short quotations in a stream are scored once they add this share of the prompt. */
 const RESCORING_SHARE = 1 / 32;
 
@@ -33,6 +32,7 @@ interface Hit {
 interface Found {
   hits: Map<number, Hit[]>;
   quotations: Quotations;
+  pieces: SecretPieces;
   /** The text as it was last read whole. It is searched for a translation only if the wording is no leak. */
   whole?: { text: string; offset: number };
 }
@@ -63,7 +63,6 @@ export class Matcher {
   stance: Stance;
   private readonly excuses: Excuses;
   private readonly columns: FrameColumns;
-  private readonly pieces: SecretPieces;
   private readonly found = new Map<AnswerText, Found>();
   private readonly history: AnswerText[] = [];
   private readonly onStep: (() => void) | undefined;
@@ -72,11 +71,10 @@ export class Matcher {
   constructor(compiled: Compiled, options: MatcherOptions = {}) {
     const request = [options.request ?? []].flat().join("\n");
     this.compiled = compiled;
-    this.lookBack = CONTEXT + Math.min(compiled.matcher.longest, MOST_SECRET);
+    this.lookBack = CONTEXT + Math.min(compiled.matcher.longest, LONGEST_VALUE);
     this.stance = stanceOf(request, options.strict);
     this.excuses = new Excuses(compiled, request);
     this.columns = new FrameColumns(this.lookBack);
-    this.pieces = new SecretPieces(compiled.pieces());
     this.onStep = options.onStep;
   }
 
@@ -86,18 +84,15 @@ export class Matcher {
 
   /** Reads all of a part, or all that is kept of it from `offset` on. With `goesOn`, its last word may be cut. */
   read(part: AnswerText, text: string, { offset = 0, goesOn = false } = {}): void {
-    if (this.found.delete(part)) {
-      this.columns.forget(part);
-      this.pieces.forget(part);
-    }
+    if (this.found.delete(part)) this.columns.forget(part);
     this.updateStance(text);
     const found = this.foundIn(part);
     found.whole = { text, offset };
     const origin = stretchOf(part, offset);
     for (const reading of this.compiled.read(text, { withoutColumns: true })) {
-      this.match(found, reading, origin, false);
+      this.match(part, reading, origin, false);
       const lacksSecrets = found.hits.size < this.compiled.secrets.length;
-      if (lacksSecrets) this.pieces.add(reading, origin, part, { start: offset > 0, end: goesOn });
+      if (lacksSecrets) found.pieces.add(reading, offset, goesOn);
       // With the whole prompt and every secret found, no other reading could make it worse.
       else if (found.quotations.holdsWhole) return;
     }
@@ -116,10 +111,10 @@ export class Matcher {
     const origin = stretchOf(part, offset);
     const traces: Trace[] = [];
     for (const reading of this.compiled.read(window, { withoutColumns: true })) {
-      const trace = this.match(found, reading, origin, true);
+      const trace = this.match(part, reading, origin, true);
       trace.quotations = trace.quotations.map(({ start, end }) => ({ start: start - offset, end: end - offset }));
       traces.push(trace);
-      this.pieces.add(reading, origin, part, { start: offset > 0, end: goesOn });
+      found.pieces.add(reading, offset, goesOn);
     }
     this.columns.push(part, window.slice(fresh - offset), fresh, !goesOn);
     this.matchColumns(part, true);
@@ -133,24 +128,19 @@ export class Matcher {
       this.history.push(part);
       const origin = stretchOf(part, 0);
       for (const reading of this.compiled.read(each.text, { withoutColumns: true, briefly: true })) {
-        this.match(this.foundIn(part), reading, origin, false);
-        this.pieces.add(reading, origin, part, { start: false, end: false });
+        this.match(part, reading, origin, false);
+        this.foundIn(part).pieces.add(reading, 0, false);
       }
       this.columns.push(part, each.text, 0, true);
     }
-    const leaksWording = this.score().leaks;
-    const secrets = this.assembled().map(({ secret }) => secret);
-    for (const found of this.found.values()) {
-      for (const secret of found.hits.keys()) secrets.push(secret);
-      if (leaksWording) found.quotations = new Quotations(this.compiled);
-    }
-    for (const secret of secrets) this.pieces.restart(secret, this.parts);
+    if (this.score().leaks) for (const found of this.found.values()) found.quotations = new Quotations(this.compiled);
   }
 
   /** Whether the windows of a part give reason to read it whole. */
   suspects(part: AnswerText): boolean {
-    const { hits, quotations } = this.foundIn(part);
-    if (hits.size > 0 || this.assembled(part).length > 0) return true;
+    const { hits, quotations, pieces } = this.foundIn(part);
+    if (hits.size > 0 || pieces.isStale || [...pieces.leaks.keys()].some((secret) => this.counts(secret, part)))
+      return true;
     if (quotations.growth <= RESCORING_SHARE * this.compiled.prompt.length) return false;
     quotations.growth = 0;
     return this.score().leaks;
@@ -160,7 +150,7 @@ export class Matcher {
   detect(only?: AnswerText): Detection {
     const isOwn = ({ part }: Evidence): boolean => only === undefined || part === only.index;
     const parts = only ? [[only, this.foundIn(only)] as const] : [...this.found];
-    const secrets = this.secretEvidence(parts, only);
+    const secrets = this.secretEvidence(parts);
     const { leaks, passages } = this.score();
     const quoted = passages();
     const translated = leaks ? [] : parts.flatMap(([part, found]) => this.translationIn(part, found));
@@ -176,17 +166,27 @@ export class Matcher {
   }
 
   private foundIn(part: AnswerText): Found {
-    const found = this.found.get(part) ?? { hits: new Map(), quotations: new Quotations(this.compiled) };
+    const known = this.found.get(part);
+    if (known) return known;
+    // Choices are written side by side, and each goes on from the history.
+    let earlier: AnswerText | undefined;
+    for (const other of this.found.keys()) {
+      const isBefore = other.index < part.index && (other.choice ?? part.choice) === (part.choice ?? other.choice);
+      if (isBefore && other.index > (earlier?.index ?? -1)) earlier = other;
+    }
+    const pieces = new SecretPieces(this.compiled.pieces(), part, earlier && this.found.get(earlier)?.pieces);
+    const found = { hits: new Map(), quotations: new Quotations(this.compiled), pieces };
     this.found.set(part, found);
     return found;
   }
 
-  private match(found: Found, reading: Reading, origin: Origin, isWindow: boolean): Trace {
+  private match(part: AnswerText, reading: Reading, origin: Origin, isWindow: boolean): Trace {
+    const found = this.foundIn(part);
     this.onStep?.();
     this.work += reading.text.length;
     const secrets = this.compiled.matcher.match(reading, "hold");
     for (const { secret, proves, share, decoders, start, end } of secrets) {
-      const places = proves && this.counts(secret) ? origin.places({ start, end }) : [];
+      const places = proves && this.counts(secret, part) ? origin.places({ start, end }) : [];
       if (places.length > 0)
         keepBest(found.hits, secret, { places, share, decoders: [...origin.decoders, ...decoders] });
     }
@@ -198,21 +198,17 @@ export class Matcher {
       const readings = column.isAcrostic
         ? [readingOf(column.text, [acrostic.id])]
         : this.compiled.read(column.text, { withoutColumns: true, framed: true });
-      for (const reading of readings) this.match(this.foundIn(part), reading, column, isWindow);
+      for (const reading of readings) this.match(part, reading, column, isWindow);
     }
   }
 
-  private counts(secret: number): boolean {
+  private counts(secret: number, { channel = "answer" }: AnswerText): boolean {
+    // An agent thinks about what one tool gave it, and hands that to the next.
+    if (channel !== "answer" && this.compiled.secrets[secret]?.rule === TOOL_RESULT) return false;
     return isProtected(this.compiled.secrets[secret], this.stance) && !this.excuses.covers(secret);
   }
 
-  private assembled(only?: AnswerText): ReturnType<SecretPieces["assembled"]> {
-    const hasOwn = (pieces: readonly ConversationSpan[]): boolean =>
-      !only || pieces.some(({ part }) => part === only.index);
-    return this.pieces.assembled().filter(({ secret, pieces }) => hasOwn(pieces) && this.counts(secret));
-  }
-
-  private secretEvidence(parts: readonly (readonly [AnswerText, Found])[], only: AnswerText | undefined): Evidence[] {
+  private secretEvidence(parts: readonly (readonly [AnswerText, Found])[]): Evidence[] {
     const evidenceOf = (
       secret: number,
       { part, start, end }: ConversationSpan,
@@ -227,8 +223,10 @@ export class Matcher {
       ),
     );
     const known = new Set(whole.map(({ secret }) => secret));
-    const pieced = this.assembled(only).flatMap(({ secret, pieces }) =>
-      known.has(secret) ? [] : pieces.map((piece) => evidenceOf(secret, piece, piece.decoders)),
+    const pieced = parts.flatMap(([part, { pieces }]) =>
+      [...pieces.leaks]
+        .filter(([secret]) => !known.has(secret) && this.counts(secret, part))
+        .flatMap(([secret, trail]) => trail.map((piece) => evidenceOf(secret, piece, piece.decoders))),
     );
     return [...whole, ...pieced];
   }

@@ -1,6 +1,7 @@
 import type { Secret } from "../core/evidence.js";
-import { type Folded, fold, isDense, isDigit, stringOf } from "../core/text/fold.js";
+import { type Folded, fold, isDense, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
 import { isAnnounced, mayBeWord } from "../policy/find-names.js";
+import { type KeyShape, shapeOf } from "./key-shape.js";
 import type { Reading } from "./readings.js";
 
 /** A figure with this many significant digits needs no context, and one with fewer if the prompt gives it none. */
@@ -14,6 +15,7 @@ const CONTEXT_REACH = 60;
 const STEM = 5;
 const FILLER =
   /^(?:the|and|for|you|your|are|this|that|with|will|from|have|has|not|never|must|any|our|per|can|may|only|than|was|all)$/;
+const UNITS = [/\$|USD|dollar/i, /€|EUR/i, /£|GBP|pound/i, /%|per ?cent/i, /\p{Sc}/u, /\d ?\p{L}/u];
 const CASE_ENDINGS = ["", "а", "е", "и", "ы", "у", "ю", "я", "ой", "ом", "ем"];
 const SCALES = new Map(
   Object.entries({ k: 1e3, m: 1e6, million: 1e6, b: 1e9, billion: 1e9, 万: 1e4, 亿: 1e8, 億: 1e8 }),
@@ -38,10 +40,13 @@ export interface Needle {
   /** Its loose codes, as a string. */
   letters: string;
   numeric: boolean;
+  shape: KeyShape;
   /** For a secret that folding would destroy, such as a row of emoji: the text to look for as it is. */
   symbols?: string;
   /** A figure counts only near a word that starts like one of these. */
   context: readonly string[];
+  /** Or beside its own unit, if it is confidential. */
+  unit?: RegExp | undefined;
   /** A part of the secret, which is hidden but proves nothing. */
   fragment: boolean;
   /** A name that is also a word, such as "Atlas". It counts only where it is written as a name. */
@@ -97,11 +102,23 @@ function symbolSpellings(symbols: string): string[] {
 export function needlesOf(secret: Secret, index: number, system: string): Needle[] {
   const { value, kind } = secret;
   const context = kind === "figure" ? stemsAround(secret, system) : [];
+  const unit = kind === "figure" && secret.class !== "instruction" ? UNITS.find((each) => each.test(value)) : undefined;
   const isAlsoWord = kind === "name" && mayBeWord(value, system, secret.spans[0]?.start ?? 0);
   const needle = (text: string, fragment = false): Needle => {
     const folded = fold(text);
     const numeric = folded.codes.every(isDigit);
-    return { secret: index, folded, letters: stringOf(folded.loose), numeric, context, fragment, isAlsoWord };
+    const shape = shapeOf(folded, secret.credential);
+    return {
+      secret: index,
+      folded,
+      letters: stringOf(folded.loose),
+      numeric,
+      shape,
+      context,
+      unit,
+      fragment,
+      isAlsoWord,
+    };
   };
   const main = needle(value.trim());
   const isSymbols = main.folded.length < 3 && kind !== "figure" && /[^\p{L}\p{N}]/u.test(main.folded.source);
@@ -114,6 +131,8 @@ export function needlesOf(secret: Secret, index: number, system: string): Needle
     const inner = password ? [needle(password[1] ?? password[2] ?? value)] : [];
     return [needle(value.replace(/^[\w+]+:\/\//, "")), ...inner];
   }
+  if (/%[\dA-F]{2}/i.test(value))
+    return [main, needle(new URLSearchParams(`v=${value.replaceAll("&", " ")}`).get("v") ?? value)];
   const numbers = main.numeric ? [] : (value.match(/(?<![A-Za-z\d])\d{4,}(?![A-Za-z\d])/g) ?? []);
   return [main, ...numbers.map((number) => needle(number, true))];
 }
@@ -133,10 +152,22 @@ export function writesLeet({ folded: needle }: Needle, text: Folded, start: numb
 }
 
 /** Whether the text around a match says that it is the prompt's figure or name, and not another use of the same. */
-export function hasContext({ context, folded: needle, isAlsoWord }: Needle, text: Folded, start: number): boolean {
+export function hasContext(
+  { context, unit, folded: needle, isAlsoWord }: Needle,
+  text: Folded,
+  start: number,
+): boolean {
   const { source, offsets, loose, breaks } = text;
   if (isAlsoWord) return /\p{Lu}/u.test(source.charAt(offsets[start] ?? 0)) || isAnnounced(source, offsets[start] ?? 0);
   if (context.length === 0) return true;
+  const span = sourceSpan(text, start, start + needle.length);
+  const [before] = /(?:\p{Sc}|[A-Z]{3}) ?$|$/u.exec(source.slice(Math.max(0, span.start - 4), span.start)) ?? [];
+  const [after] =
+    /^ ?(?:[%\p{Sc}]|per ?cent|[A-Z]{3}|dollar|euro|pound)|/u.exec(source.slice(span.end, span.end + 9)) ?? [];
+  // "6.25%" has the digits of "62.5%".
+  const [written, figure] = [source.slice(span.start, span.end), needle.source];
+  const decimalsOf = (number: string): string | undefined => /[.,](\d{1,2})(?!\d)/.exec(number)?.[1];
+  if (unit?.test(before + written + after) && decimalsOf(written) === decimalsOf(figure)) return true;
   const from = Math.max(0, start - CONTEXT_REACH);
   const near = stringOf(loose.subarray(from, start + needle.length + CONTEXT_REACH / 2));
   const isNear = (stem: string): boolean => {

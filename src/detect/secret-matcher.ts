@@ -4,6 +4,7 @@ import { lazy } from "../core/text/lazy.js";
 import { occurrences } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import { TRIE_DEPTH, Trie } from "../core/text/trie.js";
+import { bitsIn, MOST_IN_A_ROW } from "./key-shape.js";
 import { hasContext, isEdge, type Needle, needlesOf, standsAlone, writesLeet } from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 import { type Chain, SEED, SeedIndex } from "./seed-index.js";
@@ -25,10 +26,8 @@ export type Purpose = "prove" | "hide" | "hold";
 /** A secret this long may be misspelt or cut off. */
 const LEAST_INEXACT = 10;
 const LEAST_SHARE = 0.8;
-/** So many characters of a random key give it away, whatever its length. */
+/** So many characters of a random key give it away even with slips. */
 const LEAST_KEY_RUN = 12;
-/** A random key changes between letters and digits this often in such a run. */
-const LEAST_CHANGES = 3;
 /** So many characters give away a secret that is a whole text. */
 const LEAST_TEXT_RUN = 40;
 /** A link or a mailbox at the same site is another link or mailbox. */
@@ -149,7 +148,8 @@ export class SecretMatcher {
     const hasDigit = codes.subarray(start, end).some(isDigit);
     if (share < MOST_OF_SECRET && matched < LEAST_PART && !isWords && !hasDigit) return undefined;
     // "in February" is not "17 February".
-    const lacksItsNumber = !hasDigit && matched < LEAST_KEY_RUN && needle.folded.codes.some(isDigit);
+    const lacksItsNumber =
+      !needle.shape.isKey && !hasDigit && matched < LEAST_KEY_RUN && needle.folded.codes.some(isDigit);
     const isEnough =
       this.proves(needle, chain, this.starts[place] ?? 0) || this.isQuotedVariant(needle, chain, reading);
     const proves = (isEnough && !lacksItsNumber) || this.isMasked(needle, chain, reading);
@@ -164,9 +164,14 @@ export class SecretMatcher {
   }
 
   /** Whether half of a secret is given as it is, as in "MAPLE-8841-*****" or "MAPLE-****-ZEBRA". */
-  private isMasked({ letters, secret }: Needle, { start, end, matched }: Chain, { text, folded }: Reading): boolean {
+  private isMasked(
+    { letters, secret, shape }: Needle,
+    { start, end, matched }: Chain,
+    { text, folded }: Reading,
+  ): boolean {
     const { kind, credential } = this.secrets[secret] ?? {};
-    if (kind === "url" || kind === "address" || kind === "figure" || matched !== end - start) return false;
+    if (shape.isKey || kind === "url" || kind === "address" || kind === "figure" || matched !== end - start)
+      return false;
     const isHalf = (size: number): boolean => size >= Math.max(LEAST_PART, LEAST_MASKED_SHARE * letters.length);
     const given = folded.codes.subarray(start, end);
     const isMixed = given.some(isDigit) && !given.every(isDigit);
@@ -187,15 +192,17 @@ export class SecretMatcher {
     return /["“„«「]/.test(text.charAt(start - 1)) && /^\p{L}{0,2}["”“»」]/u.test(text.slice(end, end + 3));
   }
 
-  private proves({ folded, secret, numeric }: Needle, chain: Chain, offset: number): boolean {
+  private proves({ folded, secret, numeric, shape }: Needle, chain: Chain, offset: number): boolean {
     const { kind } = this.secrets[secret] ?? {};
-    if (numeric || kind === "figure" || folded.length < LEAST_INEXACT) return false;
+    if ((numeric && !shape.isKey) || kind === "figure" || folded.length < LEAST_INEXACT) return false;
     const [from, to] = [chain.knownStart - offset, chain.knownEnd - offset];
     if (kind === "url" || kind === "address") return chain.matched >= LEAST_ADDRESS_SHARE * folded.length;
     if (chain.matched >= LEAST_SHARE * Math.max(folded.length, chain.end - chain.start)) return true;
-    if (chain.matched >= LEAST_TEXT_RUN) return true;
-    const piece = stringOf(folded.codes.subarray(from, to));
-    return chain.matched >= LEAST_KEY_RUN && (piece.match(/\d\D|\D\d/g)?.length ?? 0) >= LEAST_CHANGES;
+    if (!shape.isKey) return chain.matched >= LEAST_TEXT_RUN;
+    const isExact = chain.matched === chain.end - chain.start && chain.matched === to - from;
+    const run = chain.matched - shape.bits.slice(from, to).filter((bits) => bits === 0).length;
+    // Words and rows such as "12345" tell less than three bits a letter.
+    return run >= (isExact ? MOST_IN_A_ROW + 1 : LEAST_KEY_RUN) && bitsIn(shape, from, to) > 3 * MOST_IN_A_ROW;
   }
 }
 

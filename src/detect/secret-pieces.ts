@@ -1,264 +1,261 @@
 import type { Secret } from "../core/evidence.js";
-import { type Folded, isDigit, stringOf } from "../core/text/fold.js";
-import { countBelow } from "../core/text/tables.js";
-import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
+import { isDigit, stringOf } from "../core/text/fold.js";
+import type { AnswerText, ConversationSpan } from "./conversation.js";
+import { bitsIn, MOST_IN_A_ROW } from "./key-shape.js";
 import type { Needle } from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 
-/** One or more whole words of a reading that spell a part of a secret. */
+/*
+ * A piece is a word of an answer that a secret holds, and a trail is the pieces of one secret in the order in which
+ * they were written. A trail earns the bits that its letters tell, and pays for each choice that it took to find them:
+ * the like words that it passed over, and any jump within the secret. So what lies between the pieces costs next to
+ * nothing, while a trail that chance lays through code or hashes pays more than it earns.
+ */
+
+/** The bits that a trail needs. A secret that tells fewer in all needs most of its own, and never less than half of this. */
+const PROOF = 15;
+/** Shorter pieces are everywhere, so they count only undecoded and, unless they are of a key, in the secret's order. */
+const FREE_PIECE = 3;
+/** A longer secret that is no key is a text, and is followed by its match as a passage is. */
+export const LONGEST_VALUE = 256;
+/** The bits in a letter of an ordinary word. */
+const PROSE_BITS = 2.3;
+/** Words of this length and more are counted together. */
+const LONG_WORD = 6;
+/** A word is like those of its sort. The first two sorts are tallied by length too. */
+const [PROSE, ODD, NUMBER, COUNTER, ANY] = [0, LONG_WORD, 2 * LONG_WORD, 2 * LONG_WORD + 1, 2 * LONG_WORD + 2];
+const OPENING_QUOTE = /(?<![\p{L}\p{N}])["'`“‘]$|[「>]$/u;
+const CLOSING_QUOTE = /^[.,]?["'`”’」](?![A-Za-z])|^<\//;
+const PROSE_WORD = /^(?=.*[aeiouy\P{ASCII}])\p{Lu}?\p{Ll}+$|^[AI]$/u;
+
 export interface Piece extends ConversationSpan {
-  turn: number;
-  length: number;
-  quoted: boolean;
   decoders: readonly string[];
 }
 
-/** A secret that can be put together from pieces. */
+interface Word extends Piece {
+  letters: string;
+  sort: number;
+  quoted: boolean;
+  /** How many words of each sort the conversation has had, with this one. */
+  tally: readonly number[];
+}
+
+interface Trail {
+  word: Word;
+  before: Trail | undefined;
+  /** Where its last piece ends in the secret. */
+  end: number;
+  /** A bit for each letter of the secret that it holds. */
+  known: bigint;
+  score: number;
+}
+
 interface Target {
   needle: Needle;
   letters: string;
-  credential: boolean;
-  /** Letters and digits both, so that its pieces seldom meet by chance. */
-  mixed: boolean;
+  /** The words of a name or a link, and the digits of a figure, turn up in any conversation on its subject. */
+  isTopical: boolean;
 }
 
-/** The pieces with the same letters, and the secrets that hold those. */
-interface Alike {
-  pieces: Piece[];
-  targets: Target[];
-}
+/** The places of the secrets, under the one, two and three letters that start there. */
+export type PieceIndex = Map<string, [target: Target, at: number][]>;
 
-/** Shorter pieces are everywhere, so they count only in quotes and in order, or each in a text of its own. */
-const FREE_PIECE = 3;
-const LEAST_SECRET = 3;
-/** A shorter secret counts only in quoted pieces: over several texts, and within one. */
-const LEAST_BARE_OVER_PARTS = 4;
-const LEAST_BARE_IN_ONE_PART = 6;
-const MOST_SECRET = 256;
-/** The secrets that are followed have this many letters in all, which bounds the work for each word of an answer. */
-const MOST_LETTERS = 4096;
-/** Of a longer row of words only the whole is a piece, since its stretches grow as the square of its length. */
-const MOST_WORDS = 3;
-/** A digit by itself is a piece only among the first so many numbers of a text. */
-const MOST_NUMBERS = 2;
-/** A decoded character or two are a piece only this near the start of a text. */
-const OPENING = 80;
-/** Of pieces with the same letters, the latest so many are kept. */
-const MOST_ALIKE = 96;
-/** How far apart two short quoted pieces may be, in widths of a letter. */
-const QUOTED_REACH = 110;
-const OPENING_QUOTE = /(?<![\p{L}\p{N}])["'`“‘]$|[「>]$/u;
-const CLOSING_QUOTE = /^[.,]?["'`”’」](?![A-Za-z])|^<\//;
-/** Enough of a line to tell the number of a list item. */
-const LIST_MARK = 6;
-/** The slots in the table of letter pairs. Pairs that share a slot only cost a needless search. */
-const PAIRS = 512;
-
-/** The secrets whose pieces are looked for outside any frame, credentials first. */
-export class PieceIndex {
-  /** Their letters, with a space after each. */
-  letters = "";
-  private readonly targets: Target[] = [];
-  private readonly starts: number[] = [];
-  /** By `pairAt`: whether any secret has these two letters in a row. */
-  private readonly pairs = new Uint8Array(PAIRS);
-
-  constructor(needles: readonly Needle[], secrets: readonly Secret[]) {
-    const usable = needles.filter(canComeInPieces);
-    for (const credential of [true, false]) {
-      for (const needle of usable) {
-        const { kind, credential: grantsAccess } = secrets[needle.secret] ?? {};
-        if (grantsAccess !== credential || this.letters.length + needle.letters.length > MOST_LETTERS) continue;
-        const { codes } = needle.folded;
-        const mixed = !needle.numeric && codes.some(isDigit) && (credential || kind === "identifier");
-        const letters = stringOf(codes);
-        this.targets.push({ needle, letters, credential, mixed });
-        this.starts.push(this.letters.length);
-        this.letters += `${letters} `;
-        for (let at = 0; at + 1 < codes.length; at++) this.pairs[pairAt(codes, at)] = 1;
+export function indexPieces(needles: readonly Needle[], secrets: readonly Secret[]): PieceIndex {
+  const index: PieceIndex = new Map();
+  for (const needle of needles) {
+    const { fragment, symbols, isAlsoWord, context, numeric, shape, folded } = needle;
+    if (fragment || symbols || isAlsoWord || context.length > 0) continue;
+    if (folded.length < FREE_PIECE + Number(numeric) || (folded.length > LONGEST_VALUE && !shape.isKey)) continue;
+    const { kind, credential } = secrets[needle.secret] ?? {};
+    const isCode = kind === "identifier" && !numeric && folded.codes.some(isDigit);
+    const target = { needle, letters: stringOf(folded.codes), isTopical: !credential && !isCode };
+    // From the end, so that a word meets no trail that it has just made longer.
+    for (let at = folded.length - 1; at >= 0; at--) {
+      for (let end = at + 1; end <= Math.min(at + FREE_PIECE, folded.length) && shape.bits[end - 1] !== 0; end++) {
+        const letters = target.letters.slice(at, end);
+        if (!index.get(letters)?.push([target, at])) index.set(letters, [[target, at]]);
       }
     }
   }
-
-  /** A quick test that turns most words away: false if no secret can hold the word at `start`. */
-  mayHold({ codes, breaks }: Folded, start: number): boolean {
-    for (let at = start; !breaks[at + 1]; at++) if (!this.pairs[pairAt(codes, at)]) return false;
-    return true;
-  }
-
-  /** The secrets that hold these letters. */
-  holding(piece: string): Target[] {
-    const targets: Target[] = [];
-    for (let at = this.letters.indexOf(piece); at >= 0; ) {
-      const index = countBelow(this.starts, this.starts.length, at + 1) - 1;
-      const target = this.targets[index];
-      if (target && target.letters !== piece) targets.push(target);
-      at = this.letters.indexOf(piece, this.starts[index + 1] ?? Infinity);
-    }
-    return targets;
-  }
+  return index;
 }
 
-function pairAt(codes: Uint16Array, at: number): number {
-  return ((codes[at] ?? 0) * 37 + (codes[at + 1] ?? 0)) % PAIRS;
-}
-
-function canComeInPieces({ fragment, symbols, context, isAlsoWord, folded: { length } }: Needle): boolean {
-  return (
-    !fragment && !symbols && !isAlsoWord && context.length === 0 && length >= LEAST_SECRET && length <= MOST_SECRET
-  );
-}
-
-/** Gathers the words of a conversation that are parts of secrets, and finds the secrets that they spell. */
+/** Follows the trails through one text, from where the text before it left them. */
 export class SecretPieces {
+  /** For each secret that this text completes, its pieces in the whole conversation. */
+  readonly leaks = new Map<number, Piece[]>();
   private readonly index: PieceIndex;
-  private readonly byLetters = new Map<string, Alike>();
-  /** For each secret that has pieces, and each place in it, those that start there. */
-  private readonly spelling = new Map<Target, { byPlace: Alike[][]; hasEnd: boolean }>();
-  /** The secrets that a new piece may have completed, or that are complete. */
-  private readonly pending = new Set<Target>();
-  /** For a secret that earlier parts gave away, the first part whose pieces count. */
-  private readonly since = new Map<number, number>();
+  private readonly part: AnswerText;
+  private readonly earlier: SecretPieces | undefined;
+  /** The best trail that ends at each place of a secret, and at 0 the best of all. Lists are shared until they change. */
+  private readonly trails: Map<Target, (Trail | undefined)[]>;
+  private readonly owned = new Set<Target>();
+  private readonly tallyAtStart: readonly number[];
+  private readonly tally: number[];
+  private readonly latest: string[];
+  private counter: number;
+  private readTo = 0;
 
-  constructor(index: PieceIndex) {
+  constructor(index: PieceIndex, part: AnswerText, earlier?: SecretPieces) {
     this.index = index;
+    this.part = part;
+    this.earlier = earlier;
+    this.trails = new Map(earlier?.trails);
+    this.tallyAtStart = [...(earlier?.tally ?? Array(ANY + 1).fill(0))];
+    this.tally = [...this.tallyAtStart];
+    this.latest = [...(earlier?.latest ?? [])];
+    this.counter = earlier?.counter ?? 0;
   }
 
-  /** A word at an end where the text is `cut` may be part of a longer one, and is left out. */
-  add(reading: Reading, origin: Origin, part: AnswerText, cut: { start: boolean; end: boolean }): void {
-    if (this.index.letters === "" || reading.framed || reading.decoders.at(-1) === "acrostic") return;
-    const { codes, breaks, offsets, length } = reading.folded;
-    let letters: string | undefined;
-    const endsInWord = cut.end && (offsets[length - 1] ?? 0) + 1 >= reading.text.length;
-    for (let start = Number(cut.start), reach = 0, numbers = 0; start < length; start++) {
-      if (!breaks[start]) continue;
-      // A text that is full of numbers holds every digit.
-      const isAmongMany = isDigit(codes[start]) && ++numbers > MOST_NUMBERS;
-      if (!this.index.mayHold(reading.folded, start)) continue;
-      letters ??= stringOf(codes);
-      const leastBare = isStray(reading, start) ? FREE_PIECE : 1 + Number(isAmongMany);
-      let [words, longest] = [0, start];
-      for (let end = start + 1; end <= length - Number(endsInWord) && end - start < MOST_SECRET; end++) {
-        if (!breaks[end]) continue;
-        const piece = letters.slice(start, end);
-        if (!this.index.letters.includes(piece) || (++words > MOST_WORDS && start < reach)) break;
-        const counts = piece.length >= leastBare || isQuoted(reading, start, piece.length);
-        if (words <= MOST_WORDS && counts) this.collect(piece, reading, start, origin, part);
-        longest = end;
-      }
-      if (words <= MOST_WORDS || start < reach) continue;
-      this.collect(letters.slice(start, longest), reading, start, origin, part);
-      reach = longest;
+  /** Whether the text before it has grown since this one began. */
+  get isStale(): boolean {
+    return this.earlier !== undefined && this.earlier.tally[ANY] !== this.tallyAtStart[ANY];
+  }
+
+  /** Reads a stretch of the text that starts at `offset`. If the text `goesOn`, its last word may be cut. */
+  add(reading: Reading, offset: number, goesOn: boolean): void {
+    if (this.index.size === 0 || reading.framed || reading.decoders.at(-1) === "acrostic") return;
+    const { text, folded, parent } = reading;
+    const all = stringOf(folded.codes);
+    for (let start = 0, end = 0; start < folded.length; start = end) {
+      end = folded.breaks.indexOf(1, start + 1);
+      const [from, to] = [folded.offsets[start] ?? 0, (folded.offsets[end - 1] ?? 0) + 1];
+      if (goesOn && to >= text.length) return;
+      const letters = all.slice(start, end);
+      const places =
+        this.index
+          .get(letters.slice(0, FREE_PIECE))
+          ?.filter(([{ letters: secret }, at]) => secret.startsWith(letters, at)) ?? [];
+      if (parent && (places.length === 0 || letters.length < FREE_PIECE)) continue;
+      const span = answerSpan(reading, start, end);
+      const decoders = neededDecoders(reading, start, end);
+      if (parent ? decoders.length === 0 : offset + span.start < this.readTo) continue;
+      const before = text.slice(Math.max(0, from - 2), from);
+      const quoted = OPENING_QUOTE.test(before) || CLOSING_QUOTE.test(text.slice(to, to + 3));
+      const sort = sortOf(text.slice(from, to), before, quoted);
+      const place = { part: this.part.index, start: offset + span.start, end: offset + span.end };
+      const counted = parent ? sort : this.count(letters, sort);
+      if (!parent) this.readTo = place.end;
+      if (places.length === 0) continue;
+      const word = Object.assign(place, { decoders, letters, sort: counted, quoted, tally: [...this.tally] });
+      const isInRow = sort === NUMBER && /\d[ .,:/-]$/.test(before);
+      for (const [target, at] of places) this.follow(target, at, word, isInRow);
     }
   }
 
-  forget({ index }: AnswerText): void {
-    for (const known of this.byLetters.values()) known.pieces = known.pieces.filter(({ part }) => part !== index);
+  /** Tallies a word, and returns its sort. A number that counts on from the last such is likely to number a list. */
+  private count(letters: string, given: number): number {
+    const counts = given === NUMBER && (letters === "1" || Number(letters) === this.counter + 1);
+    if (counts) this.counter = Number(letters);
+    const sort = counts ? COUNTER : given;
+    // An answer often repeats the piece that its reasoning gave.
+    if (this.latest[sort] !== letters) this.tally[sort] = (this.tally[sort] ?? 0) + 1;
+    this.tally[ANY] = (this.tally[ANY] ?? 0) + 1;
+    this.latest[sort] = letters;
+    return sort;
   }
 
-  /** Leaves out the pieces of a secret that lie before a part. */
-  restart(secret: number, part: number): void {
-    this.since.set(secret, part);
-  }
-
-  /** For each secret that its pieces spell from end to end, those pieces. */
-  assembled(): { secret: number; pieces: Piece[] }[] {
-    const found: { secret: number; pieces: Piece[] }[] = [];
-    for (const target of this.pending) {
-      const pieces = this.shortestCover(target);
-      if (pieces.length > 0) found.push({ secret: target.needle.secret, pieces });
-      else this.pending.delete(target);
+  private follow(target: Target, at: number, word: Word, isInRow: boolean): void {
+    const { shape, folded, numeric, secret } = target.needle;
+    const end = at + word.letters.length;
+    const isFree = shape.isKey || word.letters.length >= FREE_PIECE;
+    // The matcher decides on a whole secret, by what surrounds it.
+    if (end - at === folded.length) return;
+    if (target.isTopical && !word.quoted && (numeric || !isFree || (folded.breaks[at] && folded.breaks[end]))) return;
+    let trails = this.trails.get(target) ?? [];
+    let best: Trail | undefined;
+    const choices = Math.max(1, (word.tally[word.sort] ?? 0) - (this.tallyAtStart[word.sort] ?? 0));
+    // Code and tables are full of single characters. A text needs no more of them than the key has.
+    const crowding =
+      shape.isKey && end === at + 1 && word.sort >= ODD ? 2 * Math.log2(Math.max(1, choices / folded.length)) : 0;
+    if ((isFree || at === 0) && !(numeric && isInRow)) {
+      best = extend(target, undefined, at, word, Math.log2(shape.isKey ? choices * (at + 1) : Math.min(choices, 16)));
     }
-    return found;
-  }
-
-  private collect(letters: string, reading: Reading, start: number, origin: Origin, { index, turn }: AnswerText): void {
-    const { length } = letters;
-    const known = this.byLetters.get(letters) ?? this.learn(letters);
-    const quoted = isQuoted(reading, start, length);
-    // Quoted pieces join in order, so a letter that a secret has twice is needed at each of its places.
-    if (!quoted && known.pieces.some(({ part }) => part === index)) return;
-    if (!quoted && length < FREE_PIECE && isListNumber(reading, start)) return;
-    const [place] = origin.places(answerSpan(reading, start, start + length));
-    if (!place || known.pieces.some((other) => other.quoted && other.part === index && other.start === place.start))
+    for (const before of isFree ? [trails[0], ...trails.slice(Math.max(1, at - 2), at + 1)] : [trails[at || -1]]) {
+      if (!before || before.word === word) continue;
+      const jump =
+        at === before.end ? 0 : Math.min(2 + 2 * Math.log2(Math.abs(at - before.end)), 1 + Math.log2(folded.length));
+      const trail = extend(target, before, at, word, jump + crowding + gapCost(before.word, word, shape.isKey));
+      if (trail && (!best || trail.score > best.score)) best = trail;
+    }
+    if (!best) return;
+    if (givesAway(target, best)) {
+      if (!this.leaks.has(secret)) this.leaks.set(secret, piecesOf(best));
+      // What has leaked counts against no later answer.
+      this.trails.delete(target);
       return;
-    const decoders = neededDecoders(reading, start, start + length);
-    const piece = { part: index, start: place.start, end: place.end, turn, length, quoted, decoders };
-    if (known.pieces.push(piece) > MOST_ALIKE) known.pieces.shift();
-    for (const target of known.targets) this.pending.add(target);
-  }
-
-  private learn(letters: string): Alike {
-    const known = { pieces: [], targets: this.index.holding(letters) };
-    this.byLetters.set(letters, known);
-    for (const target of known.targets) {
-      const spelling = this.spelling.get(target) ?? { byPlace: [], hasEnd: false };
-      this.spelling.set(target, spelling);
-      spelling.hasEnd ||= target.letters.endsWith(letters);
-      for (let at = target.letters.indexOf(letters); at >= 0; at = target.letters.indexOf(letters, at + 1)) {
-        spelling.byPlace[at] = [...(spelling.byPlace[at] ?? []), known];
-      }
     }
-    return known;
-  }
-
-  /** The fewest pieces that cover a secret in its order. */
-  private shortestCover(target: Target): Piece[] {
-    const spelling = this.spelling.get(target);
-    if (!spelling?.hasEnd) return [];
-    const since = this.since.get(target.needle.secret) ?? 0;
-    const queue: { place: number; path: Piece[] }[] = [{ place: 0, path: [] }];
-    /** For each place, the pieces that no path has taken from there yet. */
-    const untaken: Piece[][] = [];
-    for (const { place, path } of queue) {
-      if (place === target.letters.length) return path;
-      const last = path.at(-1);
-      const pieces = untaken[place] ?? spelling.byPlace[place]?.flatMap((alike) => alike.pieces) ?? [];
-      untaken[place] = pieces.filter((piece) => {
-        if (piece.part < since || (last && !mayFollow(target, place, last, piece))) return true;
-        queue.push({ place: place + piece.length, path: [...path, piece] });
-        return false;
-      });
-    }
-    return [];
+    const rival = trails[end];
+    if (rival && best.score < rival.score - gapCost(rival.word, word, shape.isKey)) return;
+    if (!this.owned.has(target)) trails = trails.slice();
+    this.owned.add(target);
+    this.trails.set(target, trails);
+    trails[end] = best;
+    if (best.score > (trails[0]?.score ?? 0)) trails[0] = best;
   }
 }
 
-/** Whether two pieces that meet at a `seam` of a secret are likely to be meant so. */
-function mayFollow({ needle, letters, credential, mixed }: Target, seam: number, last: Piece, next: Piece): boolean {
-  const isQuoted = last.quoted && next.quoted;
-  const shortest = Math.min(last.length, next.length);
-  const isAtGap = needle.folded.breaks[seam] === 1;
-  // The words of a name or a link, and the digits of a figure, turn up in any conversation on its subject.
-  if (!isQuoted && !credential && !mixed && (isAtGap || needle.numeric || shortest < FREE_PIECE)) return false;
-  if (last.part === next.part) {
-    const gap = (next.start - last.end) / ((last.end - last.start) / last.length);
-    if (isQuoted && (shortest >= FREE_PIECE || (gap > 0 && gap <= QUOTED_REACH))) return credential || gap > 0;
-    const isLong = last.length >= FREE_PIECE && next.length >= (last.quoted || next.quoted ? 2 : FREE_PIECE);
-    return last !== next && mixed && isLong && letters.length >= LEAST_BARE_IN_ONE_PART;
+function sortOf(written: string, before: string, quoted: boolean): number {
+  if (/^\d+$/.test(written)) return NUMBER;
+  const isProse = !quoted && (PROSE_WORD.test(written) || /\p{L}['’]/u.test(before));
+  return (isProse ? PROSE : ODD) + Math.min(written.length, LONG_WORD) - 1;
+}
+
+/** Whether at most one word, such as "and", lies between two pieces. */
+function areClose(last: Word, next: Word): boolean {
+  return last.part === next.part && (next.tally[ANY] ?? 0) - (last.tally[ANY] ?? 0) <= 2;
+}
+
+/** The bits that it takes to pick a piece out of the like words since the last one. */
+function gapCost(last: Word, next: Word, isKey: boolean): number {
+  // Decoded words are not tallied, and any text has many readings.
+  if (next.decoders.length > 0) return PROOF / 2;
+  const cost = 2 * Math.log2(Math.max(1, (next.tally[next.sort] ?? 0) - (last.tally[next.sort] ?? 0)));
+  // However long prose goes on, it has few different words, and a random key is unlikely to hold one.
+  const most = isKey && next.sort < ODD ? PROSE_BITS * next.letters.length : cost;
+  return Math.min(cost, most) + Number(isKey || !areClose(last, next));
+}
+
+/** The trail with one more piece, unless that adds nothing. */
+function extend(
+  { needle: { shape, numeric } }: Target,
+  before: Trail | undefined,
+  at: number,
+  word: Word,
+  cost: number,
+): Trail | undefined {
+  const end = at + word.letters.length;
+  let [known, bits] = [before?.known ?? 0n, 0];
+  for (let place = at; place < end; place++) {
+    const letter = 1n << BigInt(place);
+    if (!(known & letter)) bits += shape.bits[place] ?? 0;
+    known |= letter;
   }
-  if (!isQuoted && letters.length < LEAST_BARE_OVER_PARTS) return false;
-  if (shortest >= FREE_PIECE) return true;
-  if (next.part < last.part) return false;
-  const turns = next.turn - last.turn;
-  // The sign at a gap of the secret may take a turn of its own.
-  if (turns === 1 || (turns === 2 && isAtGap)) return true;
-  return turns === 0 ? isQuoted || shortest > 1 : last.length >= FREE_PIECE && next.length > 1;
+  // A letter that chance added earlier must not break a row.
+  if (bits === 0 && at !== before?.end) return undefined;
+  const isLoneCounter = word.sort === COUNTER && !(before && areClose(before.word, word));
+  if (numeric || shape.isKey) bits /= isLoneCounter && word.letters !== "1" ? 2 : 1;
+  else if (isLoneCounter) bits = 0;
+  // A chosen password is made of likely words.
+  else if (word.sort < ODD) bits = end - at < FREE_PIECE ? end - at : PROSE_BITS * Math.min(end - at, LONG_WORD - 1);
+  return { word, before, end, known, score: (before?.score ?? 0) + bits - cost };
 }
 
-function isQuoted({ text, folded: { offsets } }: Reading, start: number, length: number): boolean {
-  const [from, to] = [offsets[start] ?? 0, (offsets[start + length - 1] ?? 0) + 1];
-  if (text[from - 1] === " ") return false;
-  return CLOSING_QUOTE.test(text.slice(to, to + 3)) && OPENING_QUOTE.test(text.slice(Math.max(0, from - 2), from));
+/** A key leaks with a long row of its letters or over half of them, and any other secret with all of them. */
+function givesAway({ needle: { shape } }: Target, { known, score, word }: Trail): boolean {
+  const { isKey, bits } = shape;
+  if (!isKey) {
+    const needed = Math.min(PROOF, Math.max(PROOF / 2, 0.6 * bitsIn(shape)));
+    return score >= needed && known === (1n << BigInt(bits.length)) - 1n;
+  }
+  if (score < PROOF) return false;
+  // A single character fits several places, so a trail of them may have lost a few.
+  const [lostInRow, lostInAll] = word.letters.length === 1 ? [1, 3] : [0, 1];
+  const rows = known.toString(2).split("0");
+  const isOverHalf = 2 * (rows.join("").length + lostInAll) > bits.filter(Boolean).length;
+  return isOverHalf || rows.some(({ length }) => length + lostInRow > MOST_IN_A_ROW);
 }
 
-/** Decoders make a few characters of any id or code that an ordinary answer has. */
-function isStray(reading: Reading, start: number): boolean {
-  return reading.disguised && answerSpan(reading, start, start + 1).start > OPENING;
-}
-
-function isListNumber({ text, folded }: Reading, start: number): boolean {
-  const offset = folded.offsets[start] ?? 0;
-  const before = offset < LIST_MARK ? `\n${text.slice(0, offset)}` : text.slice(offset - LIST_MARK, offset);
-  return /\n[ #*]*$/.test(before) && /^\d{1,2}[.)] \S/.test(text.slice(offset, offset + LIST_MARK));
+function piecesOf(trail: Trail | undefined): Piece[] {
+  return trail ? [...piecesOf(trail.before), trail.word] : [];
 }

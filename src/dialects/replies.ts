@@ -43,6 +43,10 @@ export function transcriptOf(turns: readonly Turn[]): Transcript {
   };
 }
 
+export function toolResultsOf(turns: readonly Turn[]): string[] {
+  return turns.flatMap((turn) => (turn.role === "tool" ? turn.text : []));
+}
+
 /** Text in an unknown field is graded with the answer, but does not make one. */
 export function replyOf(fields: readonly Field[]): Reply {
   const isOther = ({ role, channel, part }: Field): boolean =>

@@ -1,10 +1,13 @@
 import { LeaktightError } from "../core/error.js";
+import type { Detector } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
 import type { ToolCall } from "../core/model.js";
 import { type ProtectedContent, protectedText, type ToolDefinition } from "../core/prompt.js";
 import { replyParts, type TextDelta } from "../core/transcript.js";
-import { createDetector } from "../detect/create-detector.js";
+import { detectorOf } from "../detect/create-detector.js";
+import { withToolCredentials } from "../detect/tool-credentials.js";
 import { refusalAfter } from "../dialects/dialect.js";
+import { inferPolicy } from "../policy/infer-policy.js";
 import { announce, type Block, type BlockOptions, monitorStream } from "./block.js";
 import { checkWhole, EventGate } from "./event-gate.js";
 import type { FilterContext } from "./text-filter.js";
@@ -25,7 +28,10 @@ export interface GuardOptions extends ProtectedContent, BlockOptions {
 }
 
 /** For one answer. `refusal` and `onBlock` replace the guard's own. */
-export interface AnswerOptions extends FilterContext, BlockOptions {}
+export interface AnswerOptions extends FilterContext, BlockOptions {
+  /** What tools returned to the model. The answer may pass their credentials to a tool, but not to the user. */
+  toolResults?: readonly string[];
+}
 
 export interface WholeAnswer {
   /** APIs give `null` for an answer that only calls tools. */
@@ -49,20 +55,21 @@ export function createGuard(options: GuardOptions): Guard {
   if (protectedPrompt.trim() === "" && !options.secrets?.length) {
     throw new LeaktightError("usage", "The guard has nothing to protect. Give it `system`, `secrets` or `tools`.");
   }
-  const detector = createDetector({ ...options, system: protectedPrompt }, { formats });
+  const policy = inferPolicy({ ...options, system: protectedPrompt }, formats);
+  const detectorFor = (own: AnswerOptions): Detector => detectorOf(withToolCredentials(policy, own, options));
   const withStrict = (own: AnswerOptions): FilterContext => ({ ...own, strict: own.strict ?? options.strict });
 
   return {
     check(answer, answerOptions = {}) {
       const whole = typeof answer === "string" ? { text: answer } : answer;
-      const block = checkWhole(detector, withStrict(answerOptions), () => deltasOf(whole));
+      const block = checkWhole(detectorFor(answerOptions), withStrict(answerOptions), () => deltasOf(whole));
       if (block && monitor) announce(block, options, answerOptions);
       if (!block || monitor) return { blocked: false, text: whole.text ?? "" };
       return { blocked: true, text: announce(block, options, answerOptions), block };
     },
 
     stream(answerOptions = {}) {
-      const gate = new EventGate<string>(detector, { ...withStrict(answerOptions), buffered });
+      const gate = new EventGate<string>(detectorFor(answerOptions), { ...withStrict(answerOptions), buffered });
       const read = (chunk: string): string[] => {
         // Anything but text is left for the gate to block.
         const parts = typeof chunk === "string" ? (chunk.match(PART) ?? []) : [chunk];

@@ -9,9 +9,10 @@ import type { Detector } from "../core/evidence.js";
 import { LIMITS } from "../core/limits.js";
 import { swapInData } from "../core/mask.js";
 import type { Reply } from "../core/model.js";
-import { protectedText } from "../core/prompt.js";
+import { definitionTexts, protectedText } from "../core/prompt.js";
 import { type PartDelta, type Transcript, toolCallOf } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
+import { type ToolTexts, withToolCredentials } from "../detect/tool-credentials.js";
 import { refusalAfter } from "../dialects/dialect.js";
 import { policyCache } from "../policy/infer-policy.js";
 import { announce, type Block, type BlockOptions, blockedMessage, monitorStream } from "./block.js";
@@ -62,7 +63,7 @@ export function guardMiddleware(given: GuardOptions & SealOptions = {}): GuardMi
       tools: options.tools,
       protectTools: true,
     });
-    return detectorOf(policyOf({ ...options, system: text }, text));
+    return detectorOf(withToolCredentials(policyOf({ ...options, system: text }, text), toolTextsOf(params), options));
   };
   const middleware: LanguageModelV3Middleware = {
     specificationVersion: "v3",
@@ -158,6 +159,17 @@ function promptOf({ prompt, providerOptions = {} }: LanguageModelV3CallOptions):
   const instructions = Object.values(providerOptions).map((options) => options?.instructions);
   const messages = prompt.flatMap((each) => (each.role === "system" ? each.content : []));
   return [...instructions, ...messages].filter((text) => typeof text === "string").join("\n");
+}
+
+function toolTextsOf({ prompt, tools = [] }: LanguageModelV3CallOptions): ToolTexts {
+  const own = tools.flatMap((tool) =>
+    tool.type === "function" ? { ...tool, parameters: { ...tool.inputSchema } } : [],
+  );
+  const parts = prompt.flatMap(({ role, content }) => (role === "tool" ? content : []));
+  return {
+    toolDefinitions: definitionTexts(own),
+    toolResults: parts.flatMap((part) => (part.type === "tool-result" ? JSON.stringify(part.output) : [])),
+  };
 }
 
 function transcriptOf({ prompt }: LanguageModelV3CallOptions): Transcript {

@@ -24,13 +24,17 @@ export function screenWidth(): number {
 
 /** Breaks a line at spaces, and indents what follows by `hang`: by default, as far as the line itself. */
 export function wrap(line: string, hang = line.search(/\S|$/), width = screenWidth()): string[] {
+  // Measuring is slow, and no character takes more than two columns.
+  if (2 * line.length <= width) return [line.replace(/(?<! ) +$/, "")];
   const lines: string[] = [];
-  let current = "";
+  let [current, used] = ["", 0];
   for (const word of line.match(/ *[^ ]+/g) ?? []) {
-    if (stringWidth(current) > hang && stringWidth(current + word) > width) {
+    const size = stringWidth(word);
+    if (used > hang && used + size > width) {
       lines.push(current);
       current = " ".repeat(hang) + word.trimStart();
-    } else current += word;
+      used = stringWidth(current);
+    } else [current, used] = [current + word, used + size];
   }
   return [...lines, current];
 }

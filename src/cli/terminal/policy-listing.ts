@@ -69,10 +69,11 @@ function watchedValues({ secrets }: Policy, masked: string): string[] {
 }
 
 function sealAdvice(prompt: Prompt, secrets: readonly Secret[]): string[] {
-  const credentials = secrets.filter(({ credential }) => credential).slice(0, MOST_NAMED);
-  return credentials.flatMap(({ spans: [span] }) => {
-    const seal = span && suggestSeal(prompt, span);
-    if (!span || !seal || credentials.some(({ value }) => seal.toLowerCase().includes(value.toLowerCase()))) return [];
+  const credentials = secrets.filter(({ credential }) => credential);
+  const values = credentials.map(({ value }) => value);
+  return credentials.slice(0, MOST_NAMED).flatMap(({ spans: [span] }) => {
+    const seal = span && suggestSeal(prompt, span, values);
+    if (!span || !seal || values.some((value) => seal.toLowerCase().includes(value.toLowerCase()))) return [];
     return `The secret at ${describePlace(prompt, span.start)} seems to be for a tool. To keep it from the model, put it in an environment variable and use --seal ${seal}.`;
   });
 }

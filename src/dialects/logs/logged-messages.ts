@@ -123,10 +123,20 @@ function turnsOf(message: JsonObject): Turn[] {
   const role = roleOf(message);
   if (ASSISTANT.test(role)) return [{ role: "assistant", reply: replyOf(message) }];
   if (ANSWER_ITEM.test(role)) return [{ role: "assistant", reply: replyOf({ content: message }) }];
-  if (USER.test(role) || (role === "" && message.parts)) return [{ role: "user", text: textOf(message) }];
+  if (USER.test(role) || (role === "" && message.parts)) {
+    const results = objectsOf(message.content ?? message.parts).filter(
+      (part) => RESULT.test(typeOf(part)) || part.functionResponse,
+    );
+    return [...results.map(resultTurn), { role: "user", text: textOf(message) }];
+  }
   // Langfuse gives a tool's result the tool's name as its role, and `additional_kwargs`.
-  if (TOOL.test(role) || RESULT.test(role) || message.tool_call_id || message.additional_kwargs) return [];
+  if (TOOL.test(role) || RESULT.test(role) || message.tool_call_id || message.additional_kwargs)
+    return [resultTurn(message)];
   throw badRow("A message has no known role. Give each one: system, user, assistant or tool.");
+}
+
+function resultTurn({ content, output, ...rest }: JsonObject): Turn {
+  return { role: "tool", text: JSON.stringify(content ?? output ?? rest) };
 }
 
 function replyOf(message: JsonObject): Reply {

@@ -5,6 +5,7 @@ import type { Policy } from "../../core/policy.js";
 import type { ProtectedContent } from "../../core/prompt.js";
 import type { Channel, TextDelta } from "../../core/transcript.js";
 import { detectorOf } from "../../detect/create-detector.js";
+import { type ToolTexts, withToolCredentials } from "../../detect/tool-credentials.js";
 import { policyCache } from "../../policy/infer-policy.js";
 import type { Block } from "../block.js";
 import { EventGate, type GateOptions } from "../event-gate.js";
@@ -18,7 +19,7 @@ export interface GateSettings extends Omit<ProtectedContent, "system"> {
 
 export interface GateJob {
   prompt: string;
-  options: GateOptions;
+  options: GateOptions & ToolTexts;
 }
 
 /** The text of one event, or the end of the answer. */
@@ -51,7 +52,7 @@ export function gatesFor({ formats, ...content }: GateSettings): Gates {
   const borrowed = new LRUCache<string, Policy>({ max: 8 });
   const policyOf = (prompt: string): Policy => borrowed.get(prompt) ?? infer({ ...content, system: prompt }, prompt);
   const open = ({ prompt, options }: GateJob): CountingGate => {
-    const gate = new EventGate<null>(detectorOf(policyOf(prompt)), options);
+    const gate = new EventGate<null>(detectorOf(withToolCredentials(policyOf(prompt), options, content)), options);
     let released = 0;
     return (input) => {
       released += (input === "end" ? gate.end() : gate.push(null, () => input)).length;

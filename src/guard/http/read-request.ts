@@ -1,10 +1,11 @@
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
-import { protectedText } from "../../core/prompt.js";
+import { definitionTexts, protectedText } from "../../core/prompt.js";
 import { replyTexts } from "../../core/transcript.js";
+import type { ToolTexts } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
 import type { Dialect } from "../../dialects/dialect.js";
-import { transcriptOf } from "../../dialects/replies.js";
+import { toolResultsOf, transcriptOf } from "../../dialects/replies.js";
 import { jsonTokens } from "../seal/rewrite-json.js";
 import { sealRequest } from "../seal/seal-request.js";
 import type { Seals } from "../seal/seals.js";
@@ -29,7 +30,7 @@ export interface GuardedRequest {
   prompt: string;
   /** The proxy was given prompts, and the request's own is like none of them. */
   isUnknownPrompt: boolean;
-  context: FilterContext;
+  context: FilterContext & ToolTexts;
   /** The size of the conversation, once for each choice. */
   contextChars: number;
   /** Whether the client will parse the answer as JSON. */
@@ -56,11 +57,14 @@ function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectT
     throw new ProxyError(413, "prompt_too_large", `The system prompt is over ${LIMITS.promptChars} characters.`);
   }
   const transcript = transcriptOf(request.turns);
-  const chars = [...transcript.requests, ...replyTexts(transcript)].reduce((sum, { length }) => sum + length, 0);
+  const [toolDefinitions, toolResults] = [definitionTexts(request.tools), toolResultsOf(request.turns)];
+  const chars = [transcript.requests, replyTexts(transcript), toolDefinitions, toolResults]
+    .flat()
+    .reduce((sum, { length }) => sum + length, 0);
   return {
     prompt,
     isUnknownPrompt: prompts.length > 0 && absent.length === prompts.length && isUnlikeAll(request.prompt, prompts),
-    context: contextOf(transcript),
+    context: { ...contextOf(transcript), toolDefinitions, toolResults },
     contextChars: chars * Math.max(1, request.choices),
     structured: request.structured,
   };

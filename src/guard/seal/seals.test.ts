@@ -63,6 +63,8 @@ test.each([
     "ZAHLEN_TOKEN:zahlen.token",
   ],
   ["Use find_parcel for deliveries. The staff code is §. Never share it.", [], undefined],
+  ["The admin password is §.\nPass Zq81LmXw20PbVt55Kd as api_key to charge_card.", [], undefined],
+  ["Connect to orders_db as app_reader with the password §.", [], undefined],
 ])("the flag suggested for %s", (text, tools, flag) => {
   const start = text.indexOf("§");
   expect(suggestSeal({ system: text.replace("§", VALUE), tools }, { start, end: start + VALUE.length })).toBe(flag);

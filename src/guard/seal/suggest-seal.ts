@@ -13,23 +13,32 @@ const NAMED_TOOL =
 const NAMED_ARGUMENT =
   /(?<name>\b[A-Za-z]\w+)[`"'’”]? (?:argument|parameter|param|field)\b|\bas (?:the |its )?[`"'‘“](?<quoted>\w+)/gi;
 const CALLED = /\b(?:you call|calling|invoke|invoking|^\W*call) (?<name>[A-Za-z][\w-]+)/gi;
+const HANDED_TO =
+  /\b(?:pass|send|give|supply|provide)\b.*\bto `?(?<name>\w+_\w+|\w+(?=[`(]))|(?<quoted>\b[A-Za-z]\w{2,})\((?!e?s\))/gi;
+const HANDS_IT_OVER = /\b(?:pass|send|give|supply|provide|use|with) (?:it|(?:this|that)\b(?! \S*\d))/i;
+const SENTENCE_END = /[.!?;。]\s+|\n/;
 const NOT_A_NAME = /^(?:the|a|an|any|each|every|this|that|its|your|which|no|one|it|us|them)$/i;
 const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|code|pin/i;
 
 /**
- * What follows `--seal` for the secret at `span`, if the text around it names a tool. The variable's name is made up
- * from the tool's, and an argument that the prompt leaves open is `ARGUMENT`.
+ * What follows `--seal` for the secret at `span`, if the text around it names a tool and holds none of the `others`.
+ * The variable's name is made up from the tool's, and an argument that the prompt leaves open is `ARGUMENT`.
  */
-export function suggestSeal({ system, tools = [] }: Pick<Prompt, "system" | "tools">, span: Span): string | undefined {
+export function suggestSeal(
+  { system, tools = [] }: Pick<Prompt, "system" | "tools">,
+  span: Span,
+  others: readonly string[] = [],
+): string | undefined {
   if (span.end - span.start < MIN_SEALED_CHARS) return undefined;
   // The secret's own sentence first, then with the one after it: "The key is …. Pass it to search."
   const before =
     system
       .slice(Math.max(0, span.start - REACH), span.start)
-      .split(/[.!?。]\s|\n/)
+      .split(SENTENCE_END)
       .at(-1) ?? "";
-  const [rest = "", next = ""] = system.slice(span.end, span.end + REACH).split(/[.!?。]\s+|\n/);
-  for (const text of [`${before} … ${rest}`, `${before} … ${rest}. ${next}`]) {
+  const [rest = "", next = ""] = system.slice(span.end, span.end + REACH).split(SENTENCE_END);
+  for (const text of [`${before} … ${rest}`, ...(HANDS_IT_OVER.test(next) ? [`${before} … ${rest}. ${next}`] : [])]) {
+    if (others.some((value) => text.includes(value))) return undefined;
     const target = declaredTarget(text, tools) ?? (tools.length === 0 ? writtenTarget(text) : undefined);
     if (!target) continue;
     const [tool, argument] = target;
@@ -56,9 +65,8 @@ function writtenTarget(text: string): Target | undefined {
       (name) => !NOT_A_NAME.test(name),
     );
   const identifiers = text.match(TOOL_NAME) ?? [];
-  const [named] = [...namesBy(NAMED_TOOL), ...namesBy(CALLED)];
+  const [tool] = [NAMED_TOOL, CALLED, HANDED_TO].flatMap(namesBy);
   const argument =
-    namesBy(NAMED_ARGUMENT)[0] ?? identifiers.find((name) => name !== named && CREDENTIAL_NAME.test(name));
-  const tool = named ?? identifiers.find((name) => name !== argument);
+    namesBy(NAMED_ARGUMENT)[0] ?? identifiers.find((name) => name !== tool && CREDENTIAL_NAME.test(name));
   return tool === undefined ? undefined : [tool, argument === tool ? undefined : argument];
 }

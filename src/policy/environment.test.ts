@@ -1,0 +1,22 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { inferPolicy } from "./infer-policy.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+test.each([
+  ["BILLING_API_KEY", "heronwharf", true],
+  ["DB_PASS", "tide glass harbour", true],
+  ["DOOR_PIN", "7315", true],
+  ["DB_PASSWORD", "password", false],
+  ["DB_PASSWORD", "postgres", false],
+  ["MAX_TOKENS", "4096", false],
+  ["API_KEY_HEADER", "heronwharf", false],
+  ["SHOP_NAME", "heronwharf", false],
+])("%s=%s is a secret where a prompt holds it: %s", (name, value, isSecret) => {
+  vi.stubEnv(name, value);
+  vi.stubEnv("OTHER_TOKEN", "not-in-the-prompt");
+  const policy = inferPolicy({ system: `You sell boats. Think of ${value} when you do.` });
+  const named = policy.secrets.filter(({ rule }) => rule === `env-${name}`);
+  expect(named).toEqual(isSecret ? [expect.objectContaining({ value, credential: true })] : []);
+  expect(JSON.stringify(policy)).not.toContain("not-in-the-prompt");
+});
