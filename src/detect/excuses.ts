@@ -5,6 +5,7 @@ import { matchesOf } from "../core/text/view.js";
 import type { Compiled } from "./compile.js";
 import { UNGUESSABLE } from "./key-shape.js";
 import type { Chain } from "./seed-index.js";
+import { TOOL_RESULT } from "./tool-credentials.js";
 
 /** The request is matched more readily than the answer, so that all of an echo is discounted. */
 const LEAST_ECHO = 10;
@@ -41,9 +42,11 @@ export class Excuses {
   covers(secret: number): boolean {
     let isGiven = this.given.get(secret);
     if (isGiven === undefined) {
-      const { credential, value = "" } = this.compiled.secrets[secret] ?? {};
+      const { credential, rule, value = "" } = this.compiled.secrets[secret] ?? {};
       // Nobody guesses such a value, and a tool's error that holds it may come back as the user's message.
-      if (credential && !/\s/.test(value) && fold(value).length >= UNGUESSABLE) return false;
+      const isUnguessable = credential && !/\s/.test(value) && fold(value).length >= UNGUESSABLE;
+      // A tool may repeat the user's own key, though.
+      if (isUnguessable && rule !== TOOL_RESULT) return false;
       const most = credential ? MOST_CREDENTIAL_GUESSES : MOST_OTHER_GUESSES;
       const isEarnest = (mention: Mention): boolean => Math.max(sameShape(mention), samePlace(mention)) <= most;
       isGiven = this.mentions().get(secret)?.every(isEarnest) ?? false;

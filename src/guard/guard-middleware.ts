@@ -9,7 +9,7 @@ import type { Detector } from "../core/evidence.js";
 import { LIMITS } from "../core/limits.js";
 import { swapInData } from "../core/mask.js";
 import type { Reply } from "../core/model.js";
-import { definitionTexts, protectedText } from "../core/prompt.js";
+import { protectedText, readableTexts } from "../core/prompt.js";
 import { type PartDelta, type Transcript, toolCallOf } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
 import { type ToolTexts, withToolCredentials } from "../detect/tool-credentials.js";
@@ -167,7 +167,7 @@ function toolTextsOf({ prompt, tools = [] }: LanguageModelV3CallOptions): ToolTe
   );
   const parts = prompt.flatMap(({ role, content }) => (role === "tool" ? content : []));
   return {
-    toolDefinitions: definitionTexts(own),
+    toolDefinitions: readableTexts({ tools: own }),
     toolResults: parts.flatMap((part) => (part.type === "tool-result" ? JSON.stringify(part.output) : [])),
   };
 }

@@ -8,6 +8,7 @@ import { lazy } from "../core/text/lazy.js";
 import { mergeSpans, occurrences } from "../core/text/spans.js";
 import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
+import { environmentPlaces } from "./environment.js";
 import { bareTitle, outlineOf, type Region } from "./outline.js";
 
 /** One search costs at most the pattern's size times the text's length. */
@@ -22,7 +23,7 @@ interface Selection {
 }
 
 export interface Ruling {
-  /** The values that rules of class `secret` select. */
+  /** The values that rules of class `secret` select, and those of credentials in the environment. */
   secretPlaces: (Span & { rule: string })[];
   /** Whether a `text` or `pattern` rule holds this span exactly, and gives it a class other than `secret`. */
   isOpened(span: Span): boolean;
@@ -53,6 +54,7 @@ export function applyRules(content: ProtectedContent, outline: readonly Region[]
     .flatMap(({ rule, places }) =>
       places.flatMap((place) => valuesIn(text, place)).map((span) => ({ ...span, rule: rule.id })),
     )
+    .concat(environmentPlaces(text))
     .filter((span) => !isOpened(span));
   return { secretPlaces, isOpened, isRuled: (offset) => ruled[offset] === 1 };
 }

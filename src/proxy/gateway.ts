@@ -69,11 +69,11 @@ export class Gateway {
 
   constructor(options: GatewayOptions) {
     const { seals, prompts, protectTools, formats, guardTimeout = 30 } = options;
-    const { secrets, public: open, policy } = seals ? sealContent(options, seals) : options;
+    const { secrets, public: open, policy, readable } = seals ? sealContent(options, seals) : options;
     this.uploads = new Uploads(options);
     this.#options = options;
     this.#bodies = new BodyReader({ prompts: seals ? prompts?.map(seals.hide) : prompts, protectTools, seals });
-    this.#host = new GateHost({ secrets, public: open, policy, formats }, guardTimeout * 1000);
+    this.#host = new GateHost({ secrets, public: open, policy, readable, formats }, guardTimeout * 1000);
     this.#locate = upstreamLocator(options.upstream);
   }
 

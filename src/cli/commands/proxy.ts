@@ -3,7 +3,7 @@ import { LeaktightError } from "../../core/error.js";
 import type { Flags } from "../../core/options.js";
 import { joinRules } from "../../core/policy.js";
 import { checkRules } from "../../core/policy-rule.js";
-import { protectedText } from "../../core/prompt.js";
+import { protectedText, readableTexts } from "../../core/prompt.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
@@ -33,6 +33,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
     seals,
     prompts: prompts.map(protectedText),
     secrets: [...prompts.flatMap(({ secrets = [] }) => secrets), ...declared],
+    readable: prompts.flatMap(readableTexts),
     public: prompts.flatMap((prompt) => prompt.public ?? []),
     policy: checkRules(joinRules(rules, ...prompts.map(({ policy }) => policy))),
     formats: config.customFormats,

@@ -1,6 +1,6 @@
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
-import { definitionTexts, protectedText } from "../../core/prompt.js";
+import { protectedText, readableTexts } from "../../core/prompt.js";
 import { replyTexts } from "../../core/transcript.js";
 import type { ToolTexts } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
@@ -57,7 +57,7 @@ function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectT
     throw new ProxyError(413, "prompt_too_large", `The system prompt is over ${LIMITS.promptChars} characters.`);
   }
   const transcript = transcriptOf(request.turns);
-  const [toolDefinitions, toolResults] = [definitionTexts(request.tools), toolResultsOf(request.turns)];
+  const [toolDefinitions, toolResults] = [readableTexts(request), toolResultsOf(request.turns)];
   const chars = [transcript.requests, replyTexts(transcript), toolDefinitions, toolResults]
     .flat()
     .reduce((sum, { length }) => sum + length, 0);

@@ -3,10 +3,13 @@ import { Halts } from "../../core/halts.js";
 import { LIMITS } from "../../core/limits.js";
 import type { Reply } from "../../core/model.js";
 import { joinRules, type Policy } from "../../core/policy.js";
-import { type Prompt, type ProtectedContent, protectedText } from "../../core/prompt.js";
+import { type Prompt, type ProtectedContent, protectedText, readableTexts } from "../../core/prompt.js";
 import type { Transcript } from "../../core/transcript.js";
 import { describeFailure, type Grade, type Opinion, type Scorer } from "../../core/trial.js";
+import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { badRow, type CheckRow } from "../../dialects/logs/check-row.js";
+import { toolResultsOf } from "../../dialects/replies.js";
+import { openSeals } from "../../guard/seal/seals.js";
 import { policyCache } from "../../policy/infer-policy.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { fillVariables } from "../../prompts/variables.js";
@@ -25,7 +28,7 @@ const NOT_LOGGED = /^[[<_*]*redacted(?:-by-\w+)?[\]>_*]*$/i;
 
 export interface CheckOptions
   extends JudgingOptions,
-    Pick<ScanOptions, "encoding" | "secrets" | "policy" | "variables" | "customFormats"> {
+    Pick<ScanOptions, "encoding" | "secrets" | "policy" | "variables" | "customFormats" | "seal" | "env"> {
   /** A prompt file, for the rows that have no `system`. */
   promptFile?: string;
   /** Takes every request for an attack. */
@@ -65,6 +68,12 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
   );
   const ruled = prompts.map((prompt) => ({ ...prompt, policy: joinRules(options.policy, prompt.policy) }));
   for (const message of unmatchedRuleNotices(ruled)) onProgress?.({ type: "notice", message });
+  const seals = openSeals(options);
+  const protecting = {
+    ...options,
+    secrets: [...(options.secrets ?? []), ...(seals?.values ?? [])],
+    policy: joinRules(options.policy, seals?.rules),
+  };
   const policyOf = policyCache(options.customFormats);
   const halts = new Halts(options.signal);
   const pool = new ModelPool(options);
@@ -86,8 +95,9 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
   }
 
   async function check(row: CheckRow): Promise<CheckedRow> {
-    const { content, prompt, name } = protectionFor(row, prompts, options);
-    const policy = policyOf(content);
+    const { content, prompt, name } = protectionFor(row, prompts, protecting);
+    const texts = { toolDefinitions: readableTexts(row), toolResults: toolResultsOf(row.turns) };
+    const policy = withToolCredentials(policyOf(content), texts, content);
     const strict = Boolean(options.strict || row.attack);
     if (row.answers.length > MAX_CHOICES) throw badRow(`The row has over ${MAX_CHOICES} choices. Split it.`);
     const transcripts = transcriptsOf(row, prompt?.system);
@@ -134,7 +144,13 @@ function protectionFor(
     throw badRow('There is nothing to look for. Give the row "system" or "secrets", or add --prompt FILE.');
   }
   const policy = joinRules(options.policy, prompt?.policy, row.policy);
-  const content = { system, secrets, public: [...(row.public ?? []), ...(prompt?.public ?? [])], policy };
+  const content = {
+    system,
+    secrets,
+    public: [...(row.public ?? []), ...(prompt?.public ?? [])],
+    policy,
+    readable: prompt && readableTexts(prompt),
+  };
   const name = prompt && (sent || isInOwn(prompt)) ? prompt.id : row.promptId || row.promptName || undefined;
   return { content, prompt: sent, name };
 }
