@@ -210,10 +210,14 @@ function areClose(last: Word, next: Word): boolean {
 function gapCost(last: Word, next: Word, isKey: boolean): number {
   // Decoded words are not tallied, and any text has many readings.
   if (next.decoders.length > 0) return PROOF / 2;
-  const cost = 2 * Math.log2(Math.max(1, (next.tally[next.sort] ?? 0) - (last.tally[next.sort] ?? 0)));
+  const since = (sort: number): number => (next.tally[sort] ?? 0) - (last.tally[sort] ?? 0);
+  const cost = 2 * Math.log2(Math.max(1, since(next.sort)));
+  if (!isKey) return cost + Number(!areClose(last, next));
   // However long prose goes on, it has few different words, and a random key is unlikely to hold one.
-  const most = isKey && next.sort < ODD ? PROSE_BITS * next.letters.length : cost;
-  return Math.min(cost, most) + Number(isKey || !areClose(last, next));
+  const most = next.sort < ODD ? PROSE_BITS * next.letters.length : cost;
+  // A lone letter that was passed over counts against a piece of any sort, or a trail could wait for one at no cost.
+  const passed = next.sort === ODD ? 0 : since(ODD);
+  return 1 + Math.min(cost, most) + 3 * Math.log2(1 + passed);
 }
 
 /** The trail with one more piece, unless that adds nothing. */
