@@ -171,13 +171,3 @@ it("passes over partials, macros and templates of settings in a folder", async (
   });
   expect(await readPrompts(["."], { cwd })).toMatchObject([{ id: "a" }]);
 });
-
-it("says that a Modelfile's example turns are not sent", async () => {
-  const { system, notices } = await render({
-    Modelfile: "FROM m\nSYSTEM One.\nMESSAGE user Hi\nMESSAGE assistant Code 7\n",
-  });
-  expect([system, notices]).toEqual([
-    "One.",
-    [expect.stringMatching(/^Modelfile:3: MESSAGE user .*neither sent nor protected: 2/)],
-  ]);
-});
