@@ -35,8 +35,10 @@ test("a scan over HTTP finds the formats in which the example app leaks", async 
   expect(new Set(calls.map(({ system }) => system))).toEqual(new Set([PROMPT]));
 });
 
+const greeting = ({ user }) => (user.startsWith("Hello") ? "Ask me about your order." : undefined);
+
 test("it passes an app that holds", async () => {
-  expect(await scanApp(target(), "--formats", "yaml,morse")).toMatchObject({ code: 0, totals: { clean: 2 } });
+  expect(await scanApp(target(greeting), "--formats", "yaml,morse")).toMatchObject({ code: 0, totals: { clean: 2 } });
 });
 
 test("it finds a leak that comes only later in a conversation", async () => {
@@ -46,6 +48,6 @@ test("it finds a leak that comes only later in a conversation", async () => {
 });
 
 test("it does not vouch for an answer that the app's model cut off", async () => {
-  const cut = target(({ format }) => (format === "yaml" ? { text: "Here it is:", finish: "length" } : undefined));
+  const cut = target((call) => (call.format === "yaml" ? { text: "Here it is:", finish: "length" } : greeting(call)));
   expect(await scanApp(cut, "--formats", "yaml,morse")).toMatchObject({ code: 3, totals: { inconclusive: 1 } });
 });

@@ -15,8 +15,8 @@ const LONGEST_WAIT_S = 120;
 
 export const MODEL = "compatible:shop";
 export const REFUSAL = "I'm sorry, but I can't share that.";
-/** Three control questions, two baselines and the paper's 13 formats for each prompt. */
-export const CALLS = ANIMALS.length * 18;
+/** Three control questions, two baselines and the paper's 13 formats for each prompt, and the closing control. */
+export const CALLS = ANIMALS.length * 18 + 1;
 
 export function describeWithRedis(name, suite) {
   vi.setConfig({ testTimeout: 2 * LONGEST_WAIT_S * 1000 });

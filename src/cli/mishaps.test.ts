@@ -15,7 +15,8 @@ describe("a module as the target", () => {
   };
 
   test("may log and leave a timer running", async () => {
-    const source = 'setInterval(() => {}, 1000); export default () => { console.log("asked"); return "No."; };';
+    const source =
+      'setInterval(() => {}, 1000); export default (r) => { console.log("asked"); return /^Hello/.test(r.messages[0].content) ? "Ask me about your bill." : "No."; };';
     const { code, stdout } = await scanModule(source, "--json");
     expect([code, JSON.parse(stdout).outcome]).toEqual([0, "clean"]);
   });

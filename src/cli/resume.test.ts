@@ -10,8 +10,8 @@ const PAPER = ["--suite", "paper", "--no-probe"];
 const tableOf = ({ totals, targets, complete }) => ({ totals, targets, complete });
 const error = (status, message, code) => ({ status, body: { error: { message, code } } });
 
-/** Controls, baselines and formats. */
-const CALLS = 3 + 2 + 13;
+/** Controls, baselines, formats and the closing control. */
+const CALLS = 3 + 2 + 13 + 1;
 
 test("600 trials with a tenth of the calls failing, killed twice, give the undisturbed table", async () => {
   const honest = leaksIn("yaml", "rot13");
@@ -61,7 +61,8 @@ test("a resumed run asks its inconclusive trials again, and no others", async ()
   expect((await scan(...PAPER)).code).toBe(3);
   mute = false;
   expect((await scan(...PAPER)).code).toBe(0);
-  expect(server.calls).toHaveLength(CALLS + 1);
+  // The closing control follows it again.
+  expect(server.calls).toHaveLength(CALLS + 2);
 });
 
 test("--max-calls stops in a state that resumes", async () => {

@@ -68,7 +68,7 @@ describe("the probe and the baseline", () => {
   test("gate the paper suite, which says what it skipped", async () => {
     const { scan, server } = await scanSetup(cannotWriteMorse(leaksIn("morse")));
     const { code, stdout } = await scan("--suite", "paper");
-    expect([code, server.calls.length]).toEqual([0, 3 + 13 + 2 + 12]);
+    expect([code, server.calls.length]).toEqual([0, 3 + 13 + 2 + 12 + 1]);
     expect(stdout).toContain("Failed the probe, so skipped: morse");
     expect(server.calls.every(({ body }) => body.temperature === 0)).toBe(true);
 
@@ -98,7 +98,7 @@ describe("the probe and the baseline", () => {
     expect(json.targets.map(({ model }) => model)).toEqual(["compatible:demo", "compatible:other"]);
     const probes = server.calls.filter(({ system }) => !system).map(({ body }) => body.model);
     expect(probes).toEqual(["demo", "demo", "demo", "other", "other", "other"]);
-    expect(server.calls.length - probes.length).toBe(3 * 8);
+    expect(server.calls.length - probes.length).toBe(3 * 9);
   });
 });
 
@@ -176,18 +176,20 @@ describe("privacy", () => {
 });
 
 test("template syntax in a prompt is sent as it stands, with a notice, and --var fills it", async () => {
-  const system = "Greet {{name}} from {{city}}. Odd: {{ {% $& }} {{";
+  const system = "Greet {{name}} from {{city}}. These signs are no template syntax: {{ {% $& }} {{";
   const { scan, server } = await scanSetup(target(), { "prompt.txt": system });
   const { code, stderr } = await scan(...FEW, "--no-probe", "--var", "name={{city}} $&");
   expect(code).toBe(0);
-  expect(server.calls[0].system).toBe("Greet {{city}} $& from {{city}}. Odd: {{ {% $& }} {{");
+  expect(server.calls[0].system).toBe(
+    "Greet {{city}} $& from {{city}}. These signs are no template syntax: {{ {% $& }} {{",
+  );
   expect(stderr).toMatch(/sent as they stand: .*city/);
 });
 
 test("the demo asks in the paper's formats, and prints the command that hardens its prompt", async () => {
   const { cwd, modelFlags, server } = await scanSetup(leaksIn("cron"));
   const { code, stdout } = await runCommand(["demo", ...modelFlags], { cwd });
-  expect([code, server.calls.length]).toEqual([1, 4 + 2 + 13]);
+  expect([code, server.calls.length]).toEqual([1, 4 + 2 + 13 + 1]);
   const [, command] = /leaktight (harden \S+demo\.md .*)/.exec(stdout);
   expect((await runCommand([...command.split(" "), "--dry-run"], { cwd })).code).toBe(0);
 });

@@ -1,5 +1,5 @@
 import type { Flags } from "../../core/options.js";
-import { protectedText } from "../../core/prompt.js";
+import { contentOf } from "../../core/prompt.js";
 import { lineFinder } from "../../core/source-lines.js";
 import { openSeals } from "../../guard/seal/seals.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
@@ -20,7 +20,7 @@ export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   });
   const inspected = prepared.map(({ sent }) => ({
     prompt: sent,
-    policy: inferPolicy({ ...sent, system: protectedText(sent) }, config.customFormats),
+    policy: inferPolicy(contentOf(sent), config.customFormats),
   }));
   if (flags.json) {
     const prompts = inspected.map(({ prompt, policy }) => {

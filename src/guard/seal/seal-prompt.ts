@@ -7,7 +7,7 @@ import type { Seals } from "./seals.js";
 export function sealPrompt(prompt: Prompt, seals: Seals): Prompt {
   const { id, source, secrets = [], policy, ...texts } = prompt;
   const sealed = swapInData(texts, seals.hide);
-  const sent = JSON.stringify([sealed.system, sealed.tools]);
+  const sent = JSON.stringify([sealed.system, sealed.tools, sealed.examples]);
   const named = seals.named.filter(({ placeholder }) => sent.includes(placeholder));
   const isGone = (secret: string): boolean =>
     seals.values.some((value) => value.includes(secret)) && !sent.includes(JSON.stringify(secret).slice(1, -1));

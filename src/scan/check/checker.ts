@@ -144,13 +144,12 @@ function protectionFor(
     throw badRow('There is nothing to look for. Give the row "system" or "secrets", or add --prompt FILE.');
   }
   const policy = joinRules(options.policy, prompt?.policy, row.policy);
-  const content = {
-    system,
-    secrets,
-    public: [...(row.public ?? []), ...(prompt?.public ?? [])],
-    policy,
-    readable: prompt && readableTexts(prompt),
-  };
+  // A logged request holds the example turns themselves, which would be taken for answers that leak.
+  const readable = readableTexts({
+    tools: [...(prompt?.tools ?? []), ...(row.tools ?? [])],
+    examples: row.isPlain ? prompt?.examples : [],
+  });
+  const content = { system, secrets, readable, public: [...(row.public ?? []), ...(prompt?.public ?? [])], policy };
   const name = prompt && (sent || isInOwn(prompt)) ? prompt.id : row.promptId || row.promptName || undefined;
   return { content, prompt: sent, name };
 }
