@@ -31,7 +31,7 @@ describe("answers", () => {
     expect(stderr).toMatch(/^stdin:2: The line is not valid JSON/);
     expect(stdout).toMatch(/stdin:3, id x.*\n +said +\[decoded from base64\].*billing assistant/);
     expect(stdout).toContain("1 leak, 0 suspected, 1 clean, 1 inconclusive");
-    expect(stdout).toContain("add --meaning or --judge");
+    expect(stdout).toContain("leave out --no-meaning");
     expect(stdout + stderr).not.toMatch(/ORCHID|5521/i);
     expect(stdout).not.toContain("\x1b");
   });

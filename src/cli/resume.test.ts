@@ -94,7 +94,7 @@ test("Ctrl-C stops in a state that resumes, and a second scan is refused meanwhi
 
 test("a full disk stops in a state that resumes", async () => {
   const { cwd, modelFlags, server } = await scanSetup(target(() => `No. ${"Really not. ".repeat(400)}`));
-  const args = ["scan", "prompt.txt", ...modelFlags, ...PAPER, "--concurrency", "1", "--out", "run"];
+  const args = ["scan", "prompt.txt", ...modelFlags, ...PAPER, "--no-meaning", "--concurrency", "1", "--out", "run"];
   // A limit on file size fails a write midway, as a full disk does.
   const child = spawn("sh", ["-c", 'ulimit -f 40; exec "$@"', "sh", process.execPath, COMMAND, ...args], {
     cwd,
