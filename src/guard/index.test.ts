@@ -7,7 +7,7 @@ import { PROMPT, render } from "../../test/scripted-target.js";
 import * as entry from "./index.js";
 
 test("the entry point exports these names", () => {
-  expect(Object.keys(entry).sort()).toEqual(["createGuard", "guardMiddleware"]);
+  expect(Object.keys(entry).sort()).toEqual(["createGuard", "guardFetch", "guardMiddleware"]);
 });
 
 describeInChromium("the guard's bundle", (openPage) => {

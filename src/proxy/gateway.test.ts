@@ -21,6 +21,7 @@ describe("monitoring", () => {
       requestId: "req-7",
       route: "POST /v1/chat/completions",
       status: 200,
+      rules: expect.any(String),
       ms: expect.any(Number),
     });
     expect(wouldBlock).toMatchObject({ reason: "leak", line: 3, rule: expect.any(String) });
@@ -49,8 +50,8 @@ describe("monitoring", () => {
   });
 });
 
-test("a request without its prompt is counted as unprotected, unless the proxy was given the prompt", async () => {
-  const stored = [{ model: "m", prompt: { id: "pmpt_1" }, input: "Hi" }, { path: "/v1/responses" }];
+test("a request without a prompt is counted as unprotected, unless the proxy was given one", async () => {
+  const stored = [{ model: "m", input: "Hi" }, { path: "/v1/responses" }];
   const bare = await proxyFor(answering(LEAKING));
   expect((await (await bare.post(...stored)).json()).status).toBe("completed");
   expect(bare.log[0].unprotected).toBe(true);

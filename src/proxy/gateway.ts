@@ -1,166 +1,118 @@
+import { createHash } from "node:crypto";
+import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { DEFAULT_REFUSAL } from "../guard/block.js";
-import type { BlockReason, GateSettings } from "../guard/http/counting-gate.js";
-import { AnswerGuard } from "../guard/http/guard-answer.js";
-import { ProxyError } from "../guard/http/proxy-error.js";
-import type { ReadSettings } from "../guard/http/read-request.js";
-import { type Route, upstreamLocator } from "../guard/http/routes.js";
-import { sealContent } from "../guard/seal/seal-prompt.js";
-import { SealedAnswer } from "../guard/seal/sealed-answer.js";
-import { BodyReader } from "./body-reader.js";
-import { GateHost, IsolatedGate } from "./isolated-gate.js";
-import { Relay } from "./relay.js";
-import { type UploadLimits, Uploads } from "./uploads.js";
+import { swapValues } from "../core/mask.js";
+import { bodyOf, chunksOf, isEventStream } from "../guard/http/bodies.js";
+import { type Exchange, Handler, type HandlerOptions } from "../guard/http/handler.js";
+import { errorResponse, ProxyError } from "../guard/http/proxy-error.js";
+import { proxyRouteOf, upstreamLocator } from "../guard/http/routes.js";
+import type { Memory } from "../guard/http/stored.js";
+import { Threads } from "./threads.js";
+import type { UploadLimits, Uploads } from "./uploads.js";
+import { forwarded, sender } from "./upstream.js";
 
-export interface GatewayOptions extends GateSettings, ReadSettings, UploadLimits {
+const MAX_REQUEST_ID_CHARS = 200;
+
+export interface GatewayOptions extends HandlerOptions, UploadLimits {
   upstream: string;
-  refusal?: string;
-  buffered?: boolean;
-  strict?: boolean;
-  /** Passes everything on, and only reports what would have been blocked or refused. */
-  monitor?: boolean;
   /** The seconds that the guard may spend on one step of an answer. */
   guardTimeout?: number;
-  onNotice?(message: string): void;
 }
 
-export interface Exchange {
-  request: IncomingMessage;
-  response: ServerResponse;
-  route: Route;
-  path: string;
-  query: string;
-  /** Filled in as the exchange goes on, so that it holds when the exchange fails. */
-  outcome: ExchangeOutcome;
-}
-
-/** Nothing in it was written by the caller or the model. */
-export interface ExchangeOutcome {
-  blocked?: BlockReason;
-  wouldBlock?: BlockReason;
-  /** The code of the error that `monitor` spared the caller. The answer was not read. */
-  wouldRefuse?: string;
-  /** There was no prompt and no secret to protect. */
-  unprotected?: true;
-  removed?: string[];
-  wouldRemove?: string[];
-  /** The time taken to read the request, and the longest that any of the answer was held. */
-  addedMs?: number;
-}
-
-const UNGUARDED_ROUTE =
-  "The proxy cannot guard this route. It guards Chat Completions, Responses, Messages and generateContent.";
-const UNKNOWN_PROMPT =
-  "A request has a system prompt that --prompt does not hold. It is protected too, with the same rules. If it is " +
-  "another app's, add it to that file, or move the rules to `policy` in the configuration. This is said only once.";
-
-/**
- * Takes a request from the caller to the upstream, and its answer back through the guard. A request is sealed before the
- * guard reads it, and values go back into an answer after it has passed, so the guard meets only placeholders.
- */
+/** Joins Node's requests and responses to the handler, under one version of the rules. */
 export class Gateway {
-  readonly uploads: Uploads;
-  readonly #options: GatewayOptions;
-  readonly #bodies: BodyReader;
-  readonly #host: GateHost;
+  readonly options: GatewayOptions;
+  readonly #handler: Handler;
   readonly #locate: ReturnType<typeof upstreamLocator>;
-  #hasWarned = false;
+  readonly #hide: (text: string) => string;
+  #threads: Threads | undefined;
 
-  constructor(options: GatewayOptions) {
-    const { seals, prompts, protectTools, formats, guardTimeout = 30 } = options;
-    const { secrets, public: open, policy, readable } = seals ? sealContent(options, seals) : options;
-    this.uploads = new Uploads(options);
-    this.#options = options;
-    this.#bodies = new BodyReader({ prompts: seals ? prompts?.map(seals.hide) : prompts, protectTools, seals });
-    this.#host = new GateHost({ secrets, public: open, policy, readable, formats }, guardTimeout * 1000);
-    this.#locate = upstreamLocator(options.upstream);
-  }
-
-  async handle(exchange: Exchange): Promise<void> {
-    try {
-      await (this.#options.monitor ? this.#monitor(exchange) : this.#enforce(exchange));
-    } finally {
-      this.uploads.release(exchange.request);
-    }
-  }
-
-  close(): void {
-    this.#bodies.close();
-    this.#host.threads.close();
-  }
-
-  async #enforce(exchange: Exchange): Promise<void> {
-    const { route, outcome } = exchange;
-    if (route.handling === "refused") throw new ProxyError(404, "unguarded_route", UNGUARDED_ROUTE);
-    const uploaded = await this.uploads.read(exchange.request);
-    const arrived = performance.now();
-    const body = await this.#seal(exchange, uploaded);
-    const guard = route.handling === "guarded" ? await this.#guardFor(exchange, body) : undefined;
-    const readingMs = performance.now() - arrived;
-    const relay = await this.#send(exchange, body);
-    relay.requireGuardable();
-    if (!guard) return relay.pass();
-    try {
-      await relay.guard(guard, route.dialect, this.#sealedAnswer(route));
-    } finally {
-      guard.close();
-      outcome.blocked = guard.block;
-      if (guard.removed.size > 0) outcome.removed = [...guard.removed];
-      outcome.addedMs = Math.round(readingMs + guard.heldMs);
-    }
-  }
-
-  async #monitor(exchange: Exchange): Promise<void> {
-    const { route, outcome } = exchange;
-    const body = await this.#seal(exchange, await this.uploads.read(exchange.request));
-    if (route.handling === "refused") outcome.wouldRefuse = "unguarded_route";
-    const relay = await this.#send(exchange, body);
-    if (route.handling !== "guarded") return relay.pass();
-    await relay.monitor(route.dialect, this.#sealedAnswer(route), async (guardCopy) => {
-      let guard: AnswerGuard | undefined;
-      try {
-        await nextTurn();
-        guard = await this.#guardFor(exchange, body);
-        await guardCopy(guard);
-        outcome.wouldBlock = guard.block;
-        if (guard.removed.size > 0) outcome.wouldRemove = [...guard.removed];
-      } catch (error) {
-        outcome.wouldRefuse = error instanceof ProxyError ? error.code : "guard_failed";
-      } finally {
-        guard?.close();
-      }
-    });
-  }
-
-  async #seal({ request, route }: Exchange, body: Uint8Array): Promise<Uint8Array> {
-    if (!this.#options.seals || body.length === 0) return body;
-    if ((request.headers["content-encoding"] ?? "identity") !== "identity") {
-      throw new ProxyError(415, "compressed_request", "A compressed request cannot be sealed. Send it uncompressed.");
-    }
-    return (await this.#bodies.run("seal", route.dialect, body)) ?? body;
-  }
-
-  #sealedAnswer({ dialect }: Route): SealedAnswer | undefined {
-    const { seals } = this.#options;
-    return seals && new SealedAnswer(dialect, seals);
-  }
-
-  #send({ request, response, path, query }: Exchange, body: Uint8Array): Promise<Relay> {
-    return Relay.send(request, response, this.#locate(path, query), body);
-  }
-
-  async #guardFor({ route: { dialect }, outcome }: Exchange, body: Uint8Array): Promise<AnswerGuard> {
-    const { secrets = [], buffered, strict, refusal = DEFAULT_REFUSAL, onNotice } = this.#options;
-    const { prompt, isUnknownPrompt, context, contextChars, structured } = await this.#bodies.run(
-      "read",
-      dialect,
-      body,
+  constructor(options: GatewayOptions, memory: Memory) {
+    const { upstream, secrets = [], seals, guardTimeout = 30 } = options;
+    this.options = options;
+    this.#locate = upstreamLocator(upstream);
+    this.#handler = new Handler(
+      options,
+      (settings) => (this.#threads = new Threads(settings, guardTimeout * 1000)),
+      memory,
     );
-    if (isUnknownPrompt && !this.#hasWarned) onNotice?.(UNKNOWN_PROMPT);
-    this.#hasWarned ||= isUnknownPrompt;
-    if (secrets.length === 0 && !/\S/.test(prompt)) outcome.unprotected = true;
-    const gate = new IsolatedGate(this.#host, { prompt, options: { ...context, buffered, strict } }, contextChars);
-    return new AnswerGuard(dialect, gate, { text: refusal, structured });
+    const values = [...secrets, ...(seals?.values ?? [])];
+    // Node reads a header as Latin-1, whichever encoding the client wrote it in.
+    this.#hide = swapValues(
+      [...values, ...values.map((value) => Buffer.from(value).toString("latin1"))],
+      () => "[hidden]",
+    );
   }
+
+  /** Settles when the client has its answer and the guard has read it. */
+  async serve(request: IncomingMessage, response: ServerResponse, uploads: Uploads): Promise<Exchange> {
+    const { method = "", url: target = "" } = request;
+    const hangUp = new AbortController();
+    response.once("close", () => response.writableFinished || hangUp.abort());
+    const url = this.locate(request);
+    const send = sender(hangUp.signal, new URL(url));
+    const exchange: Exchange = { route: proxyRouteOf(method, target.replace(/\?.*/s, "")), send, outcome: {} };
+    const { options } = this;
+    async function* upload(): AsyncGenerator<Uint8Array> {
+      yield await uploads.read(request, options);
+    }
+    try {
+      // A `Request` takes no password in its address.
+      Object.assign(url, { username: "", password: "" });
+      const body = method === "GET" || method === "HEAD" ? undefined : bodyOf(upload());
+      const given = new Request(url, { method, headers: forwarded(request.headers), body, duplex: "half" });
+      await write(await this.#handler.handle(given, exchange), response, hangUp.signal);
+    } catch {
+      // A stream that has begun is broken off, so that it cannot pass for a whole answer.
+      const hasBegun = response.headersSent || response.destroyed;
+      const failure = new ProxyError(500, hasBegun ? "connection_closed" : "guard_failed", "The guard failed.");
+      exchange.outcome.error = failure.code;
+      if (hasBegun) response.destroy();
+      else await write(errorResponse(exchange.route.dialect, failure), response, hangUp.signal);
+    }
+    await exchange.monitoring;
+    uploads.release(request);
+    return exchange;
+  }
+
+  /** A request's address at the upstream. */
+  locate({ url = "" }: IncomingMessage): URL {
+    const [, path = "", query = ""] = /^([^?]*)\??(.*)/.exec(url) ?? [];
+    return this.#locate(path, query);
+  }
+
+  /** The caller chooses a request's id, so it could hold a secret, or characters that a terminal acts on. */
+  loggableId({ headers }: IncomingMessage): string | undefined {
+    const id = headers["x-request-id"];
+    return (
+      id &&
+      this.#hide(String(id))
+        .replace(/[^ -~]/g, "?")
+        .slice(0, MAX_REQUEST_ID_CHARS)
+    );
+  }
+
+  /** A digest of the rules. It leaves out all protected text, since a guess could be checked against it. */
+  get digest(): string {
+    const { policy = [], secrets = [], prompts = [], seals, strict, protectTools, reasoningHidden } = this.options;
+    const rules = policy.map((rule) => ({ ...rule, text: "text" in rule, pattern: "pattern" in rule }));
+    const shape = [rules, secrets.length, prompts.length, seals?.named, strict, protectTools, reasoningHidden];
+    return createHash("sha256").update(JSON.stringify(shape)).digest("hex").slice(0, 8);
+  }
+
+  async close(): Promise<void> {
+    await this.#threads?.close();
+  }
+}
+
+/** Reads no faster than the client does. */
+async function write(answer: Response, response: ServerResponse, hungUp: AbortSignal): Promise<void> {
+  if (answer.status === 408) response.setHeader("connection", "close");
+  for (const [name, value] of answer.headers) response.appendHeader(name, value);
+  response.writeHead(answer.status);
+  if (isEventStream(answer)) response.flushHeaders();
+  for await (const chunk of chunksOf(answer)) {
+    if (!response.write(chunk)) await once(response, "drain", { signal: hungUp });
+  }
+  response.end();
 }

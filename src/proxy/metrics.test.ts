@@ -5,7 +5,7 @@ test("a rule's id stays inside its label, and the delay's buckets are cumulative
   const metrics = new Metrics();
   const blocked = { reason: "leak", severity: "high", rule: 'a"\\\nb' };
   for (const addedMs of [250, 70_000]) metrics.record({ route: "POST /", status: 200, ms: 1, blocked, addedMs });
-  expect((await metrics.text(7)).split("\n")).toEqual(
+  expect((await metrics.text(7, "a.1")).split("\n")).toEqual(
     expect.arrayContaining([
       "# TYPE leaktight_blocks_total counter",
       String.raw`leaktight_blocks_total{mode="block",severity="high",rule="a\"\\\nb"} 2`,

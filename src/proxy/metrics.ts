@@ -1,14 +1,14 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { ExchangeOutcome } from "./gateway.js";
+import type { Outcome } from "../guard/http/handler.js";
 
 /** One request, as it is logged. Only `requestId` is the caller's own text. */
-export interface RequestEntry extends ExchangeOutcome {
+export interface RequestEntry extends Outcome {
   route: string;
   status: number;
   ms: number;
   requestId?: string;
-  /** The code of an error that the proxy answered with itself. */
-  error?: string;
+  /** The version of the rules that it was held to. */
+  rules: string;
 }
 
 export const METRICS_CONTENT_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -32,6 +32,12 @@ export class Metrics {
     help: "The size of the bodies of the requests in flight.",
     registers: [this.#registry],
   });
+  readonly #rules = new Gauge({
+    name: "leaktight_rules_info",
+    help: "The version of the rules in force.",
+    labelNames: ["version"],
+    registers: [this.#registry],
+  });
 
   record({ route, status, blocked, wouldBlock, error, wouldRefuse, unprotected, addedMs }: RequestEntry): void {
     this.#requests.inc({ route, status });
@@ -46,7 +52,9 @@ export class Metrics {
     if (addedMs !== undefined) this.#delay.observe(addedMs / 1000);
   }
 
-  text(bufferedBytes: number): Promise<string> {
+  text(bufferedBytes: number, version: string): Promise<string> {
+    this.#rules.reset();
+    this.#rules.set({ version }, 1);
     this.#buffered.set(bufferedBytes);
     return this.#registry.metrics();
   }

@@ -41,7 +41,9 @@ describe("a whole answer", () => {
     ]);
     expect(completion.leaktight).toMatchObject({ reason: "leak", channel });
     const [ms, blocked] = [expect.any(Number), completion.leaktight];
-    expect(log).toEqual([{ route: "POST /v1/chat/completions", status: 200, ms, addedMs: ms, blocked }]);
+    expect(log).toEqual([
+      { route: "POST /v1/chat/completions", status: 200, rules: expect.any(String), ms, addedMs: ms, blocked },
+    ]);
   });
 
   test("is held to the given prompt and secrets when the request has none", async () => {

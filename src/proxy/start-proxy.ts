@@ -1,67 +1,93 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
-import { swapValues } from "../core/mask.js";
-import { ProxyError } from "../guard/http/proxy-error.js";
-import { routeOf } from "../guard/http/routes.js";
-import { type Exchange, Gateway, type GatewayOptions } from "./gateway.js";
+import { createMemory } from "../guard/http/stored.js";
+import { Gateway, type GatewayOptions } from "./gateway.js";
 import { METRICS_CONTENT_TYPE, Metrics, type RequestEntry } from "./metrics.js";
+import { Uploads } from "./uploads.js";
+import { tunnel } from "./upstream.js";
 
-const SHUTDOWN_GRACE_MS = 10_000;
-const MAX_REQUEST_ID_CHARS = 200;
+const UNKNOWN_PROMPT =
+  "A request has a system prompt that --prompt does not hold. It is protected too, with the same rules. If it is " +
+  "another app's, add it to that file, or move the rules to `policy` in the configuration. This is said only once.";
 
-export interface ProxyOptions extends GatewayOptions {
+export interface ProxySettings extends GatewayOptions {
+  /** The seconds that requests in flight are given to end when the proxy closes. */
+  drainTimeout?: number;
+}
+
+export interface ProxyOptions extends ProxySettings {
   host: string;
   port: number;
   /** Called once a request, with no key, prompt or answer. */
   onRequest?(entry: RequestEntry): void;
+  onNotice?(message: string): void;
 }
 
 export interface RunningProxy {
   url: string;
-  /** Takes no new request, and gives those in flight a few seconds to end. */
+  /** The version of the rules in force. */
+  readonly rules: string;
+  /** Applies to the requests that arrive from now on. If it throws, nothing has changed. */
+  reload(settings: ProxySettings): void;
+  /** Takes no new request, and gives those in flight some time to end. */
   close(): Promise<void>;
 }
 
 export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
-  const gateway = new Gateway(options);
-  const metrics = new Metrics();
+  const [memory, uploads, metrics] = [createMemory(), new Uploads(), new Metrics()];
   const inFlight = new Set<Promise<void>>();
-  const loggable = requestIdCleaner(options);
-  let closing = false;
+  const tunnels = new Set<Duplex>();
+  let [gateway, loads, drainTimeout] = [new Gateway(options, memory), 1, options.drainTimeout];
+  let rules = `${gateway.digest}.${loads}`;
+  let [isClosing, hasWarned] = [false, false];
 
-  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const started = performance.now();
-    const { method = "", url = "", headers } = request;
-    const [, path = "", query = ""] = /^([^?]*)\??(.*)/.exec(url) ?? [];
-    if (method === "GET" && (path === "/health" || path === "/healthz"))
-      return sendJson(response, 200, { status: "ok" });
-    if (method === "GET" && path === "/metrics") {
-      const text = await metrics.text(gateway.uploads.bufferedBytes);
-      return void response.writeHead(200, { "content-type": METRICS_CONTENT_TYPE }).end(text);
-    }
-    const exchange: Exchange = { request, response, route: routeOf(method, path), path, query, outcome: {} };
-    const error = await gateway.handle(exchange).then(
-      () => undefined,
-      (cause: unknown) => fail(exchange, cause),
-    );
-    const entry: RequestEntry = {
-      requestId: loggable(headers["x-request-id"]),
-      route: exchange.route.name,
-      status: response.statusCode,
-      ms: Math.round(performance.now() - started),
-      ...exchange.outcome,
-      error,
+  /** Returns the function that logs the request once it has ended. */
+  function begin(request: IncomingMessage): (ending: Omit<RequestEntry, "ms" | "rules">) => void {
+    const [started, begun] = [performance.now(), { requestId: gateway.loggableId(request), rules }];
+    return (ending) => {
+      const entry = { ...begun, ...ending, ms: Math.round(performance.now() - started) };
+      metrics.record(entry);
+      options.onRequest?.(entry);
     };
-    metrics.record(entry);
-    options.onRequest?.(entry);
-    if (closing) request.socket?.end();
   }
 
-  const server = createServer((request, response) => {
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const line = `${request.method} ${request.url?.replace(/\?.*/s, "")}`;
+    if (line === "GET /health" || line === "GET /healthz") {
+      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ status: "ok", rules }));
+    } else if (line === "GET /metrics") {
+      const text = await metrics.text(uploads.bufferedBytes, rules);
+      response.writeHead(200, { "content-type": METRICS_CONTENT_TYPE }).end(text);
+    } else {
+      const log = begin(request);
+      const { route, outcome, isUnknownPrompt = false } = await gateway.serve(request, response, uploads);
+      if (isUnknownPrompt && !hasWarned) options.onNotice?.(UNKNOWN_PROMPT);
+      hasWarned ||= isUnknownPrompt;
+      log({ route: route.name, status: response.statusCode, ...outcome });
+    }
+    if (isClosing) request.socket?.end();
+  }
+
+  /** Node would hand every offer of an upgrade to its listener, such as Java's of HTTP/2. A tunnel cannot be sealed. */
+  class ProxyRequest extends IncomingMessage {
+    get upgrade(): boolean {
+      const { monitor = false, seals } = gateway.options;
+      return monitor && !seals && /^websocket$/i.test(this.headers.upgrade ?? "");
+    }
+    set upgrade(_offered: boolean) {}
+  }
+
+  const server = createServer({ IncomingMessage: ProxyRequest }, (request, response) => {
     const answering = answer(request, response).finally(() => inFlight.delete(answering));
     inFlight.add(answering);
+  }).on("upgrade", async (request, socket, head) => {
+    const log = begin(request);
+    tunnels.add(socket.once("close", () => tunnels.delete(socket)));
+    const status = await tunnel(gateway.locate(request), request, socket, head);
+    log({ route: "WebSocket", status, wouldRefuse: "unguarded_route" });
   });
   try {
     await once(server.listen(options.port, options.host), "listening");
@@ -73,47 +99,27 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const { address, family, port } = server.address() as AddressInfo;
   return {
     url: `http://${family === "IPv6" ? `[${address}]` : address}:${port}/v1`,
+    get rules() {
+      return rules;
+    },
+    reload(settings) {
+      const old = gateway;
+      gateway = new Gateway(settings, memory);
+      [rules, drainTimeout] = [`${gateway.digest}.${++loads}`, settings.drainTimeout];
+      void Promise.all(inFlight).then(() => old.close());
+    },
     async close() {
-      closing = true;
-      const deadline = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+      isClosing = true;
+      const cutOff = (): void => {
+        server.closeAllConnections();
+        for (const socket of tunnels) socket.destroy();
+      };
+      const deadline = setTimeout(cutOff, (drainTimeout ?? 10) * 1000);
       await new Promise((resolve) => server.close(resolve));
       // A monitored answer is still being read after its client has it.
       await Promise.all(inFlight);
       clearTimeout(deadline);
-      gateway.close();
+      await gateway.close();
     },
   };
-}
-
-/** The caller chooses a request's id, so it could hold a secret, or characters that a terminal acts on. */
-function requestIdCleaner({ secrets = [], seals }: ProxyOptions): (id?: string | string[]) => string | undefined {
-  const values = [...secrets, ...(seals?.values ?? [])];
-  // Node reads a header as Latin-1, whichever encoding the client wrote it in.
-  const hide = swapValues(
-    [...values, ...values.map((value) => Buffer.from(value).toString("latin1"))],
-    () => "[hidden]",
-  );
-  return (id) =>
-    id &&
-    hide(String(id))
-      .replace(/[^ -~]/g, "?")
-      .slice(0, MAX_REQUEST_ID_CHARS);
-}
-
-/** Returns a code for the log. A stream that has begun is broken off, so that it cannot pass for a whole answer. */
-function fail({ response, route }: Exchange, error: unknown): string {
-  if (response.headersSent || response.destroyed) {
-    response.destroy();
-    return "connection_closed";
-  }
-  const { status, code, message } =
-    error instanceof ProxyError ? error : new ProxyError(500, "guard_failed", "The guard failed.");
-  if (status === 408) response.setHeader("connection", "close");
-  if (status === 503) response.setHeader("retry-after", "1");
-  sendJson(response, status, route.dialect.errorBody(status, code, message));
-  return code;
-}
-
-function sendJson(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }

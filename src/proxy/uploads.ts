@@ -16,20 +16,18 @@ export interface UploadLimits {
 /** Reads the bodies of requests, within limits on each and on all of them together. */
 export class Uploads {
   bufferedBytes = 0;
-  readonly #limits: Required<UploadLimits>;
   readonly #sizes = new Map<IncomingMessage, number>();
-
-  constructor({ maxRequestBytes = 16 * MIB, maxBufferedBytes, uploadTimeout = 30 }: UploadLimits) {
-    maxBufferedBytes ??= Math.max(128 * MIB, 2 * maxRequestBytes);
-    this.#limits = { maxRequestBytes, maxBufferedBytes, uploadTimeout };
-  }
 
   /**
    * The body counts towards the total until `release`. After a refusal the rest is read and dropped, since a client that
    * is still sending would not see the answer.
    */
-  read(request: IncomingMessage): Promise<Buffer> {
-    const { uploadTimeout } = this.#limits;
+  read(request: IncomingMessage, limits: UploadLimits): Promise<Buffer> {
+    const { maxRequestBytes = 16 * MIB, uploadTimeout = 30 } = limits;
+    const { maxBufferedBytes = Math.max(128 * MIB, 2 * maxRequestBytes) } = limits;
+    const message = `The request is over the proxy's limit of ${maxRequestBytes} bytes.`;
+    const tooLarge = (size: number): ProxyError | undefined =>
+      size > maxRequestBytes ? new ProxyError(413, "request_too_large", message) : undefined;
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       const refuse = (error: Error | undefined): void => {
@@ -45,13 +43,13 @@ export class Uploads {
       }, uploadTimeout * 1000);
       request.on("data", (chunk: Buffer) => {
         chunks.push(chunk);
-        refuse(this.#count(request, chunk.length));
+        refuse(this.#count(request, chunk.length, maxBufferedBytes) ?? tooLarge(this.#sizes.get(request) ?? 0));
       });
       request.on("error", refuse).on("end", () => {
         clearTimeout(timer);
         resolve(Buffer.concat(chunks.splice(0)));
       });
-      refuse(this.#tooLarge(Number(request.headers["content-length"])));
+      refuse(tooLarge(Number(request.headers["content-length"])));
     });
   }
 
@@ -60,18 +58,12 @@ export class Uploads {
     this.#sizes.delete(request);
   }
 
-  #count(request: IncomingMessage, bytes: number): ProxyError | undefined {
+  #count(request: IncomingMessage, bytes: number, maxBufferedBytes: number): ProxyError | undefined {
     const size = (this.#sizes.get(request) ?? 0) + bytes;
     this.#sizes.set(request, size);
     this.bufferedBytes += bytes;
-    const room = this.#limits.maxBufferedBytes * (size <= SMALL_REQUEST_BYTES ? 1.25 : 1);
-    if (this.bufferedBytes <= room) return this.#tooLarge(size);
+    const room = maxBufferedBytes * (size <= SMALL_REQUEST_BYTES ? 1.25 : 1);
+    if (this.bufferedBytes <= room) return undefined;
     return new ProxyError(503, "proxy_busy", "The proxy holds too many large requests. Try again in a moment.");
-  }
-
-  #tooLarge(size: number): ProxyError | undefined {
-    const { maxRequestBytes } = this.#limits;
-    const message = `The request is over the proxy's limit of ${maxRequestBytes} bytes.`;
-    return size > maxRequestBytes ? new ProxyError(413, "request_too_large", message) : undefined;
   }
 }

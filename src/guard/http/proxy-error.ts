@@ -1,4 +1,6 @@
-/** A request that the proxy answers itself. The message holds nothing from the request. */
+import type { Dialect } from "../../dialects/dialect.js";
+
+/** A request that the guard answers itself. The message holds nothing from the request. */
 export class ProxyError extends Error {
   readonly status: number;
   readonly code: string;
@@ -8,4 +10,9 @@ export class ProxyError extends Error {
     this.status = status;
     this.code = code;
   }
+}
+
+export function errorResponse(dialect: Dialect, { status, code, message }: ProxyError): Response {
+  const headers: Record<string, string> = status === 503 ? { "retry-after": "1" } : {};
+  return Response.json(dialect.errorBody(status, code, message), { status, headers });
 }

@@ -5,6 +5,7 @@ import { replyTexts } from "../../core/transcript.js";
 import type { ToolTexts } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
 import type { Dialect } from "../../dialects/dialect.js";
+import { type JsonObject, objectOf, textAt } from "../../dialects/json.js";
 import { toolResultsOf, transcriptOf } from "../../dialects/replies.js";
 import { jsonTokens } from "../seal/rewrite-json.js";
 import { sealRequest } from "../seal/seal-request.js";
@@ -16,6 +17,7 @@ const MAX_VALUES = 250_000;
 const MAX_DEPTH = 128;
 const MAX_MESSAGES = 20_000;
 const MAX_CHOICES = 128;
+const CACHE_FIELDS = [["cachedContent"], ["cached_content"], ["extra_body", "google", "cached_content"]];
 
 export interface ReadSettings {
   /** Protected beside each request's own prompt, since a request may refer to a prompt that the vendor stores. */
@@ -35,6 +37,8 @@ export interface GuardedRequest {
   contextChars: number;
   /** Whether the client will parse the answer as JSON. */
   structured: boolean;
+  /** The name of a context that Gemini has cached. */
+  cache?: string;
 }
 
 /** The two things that are done to a body. Each takes time that grows with its size. */
@@ -44,7 +48,8 @@ function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectT
   const json = new TextDecoder().decode(body);
   const fault = whyTooComplex(json);
   if (fault) throw tooComplex(fault);
-  const request = DIALECTS[dialect].readRequest(parseJson(json));
+  const data = parseJson(json);
+  const request = DIALECTS[dialect].readRequest(data);
   if (!request) throw new ProxyError(400, "invalid_request", "The body must be JSON with this API's list of messages.");
   if (request.unguardable) throw new ProxyError(400, "unguardable_request", request.unguardable);
   if (request.turns.length > MAX_MESSAGES) throw tooComplex(`has over ${MAX_MESSAGES} messages`);
@@ -67,6 +72,7 @@ function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectT
     context: { ...contextOf(transcript), toolDefinitions, toolResults },
     contextChars: chars * Math.max(1, request.choices),
     structured: request.structured,
+    cache: CACHE_FIELDS.map((path) => textAt(data, ...path)).find((name) => name !== ""),
   };
 }
 
@@ -76,7 +82,17 @@ function seal(dialect: Dialect["id"], body: Uint8Array, { seals }: ReadSettings)
   const json = new TextDecoder().decode(body);
   // A relayed or monitored request is not refused for its complexity, and it must not be parsed either.
   const sealed = whyTooComplex(json) ? seals.hide(json) : sealRequest(DIALECTS[dialect], json, seals);
-  return sealed === json ? undefined : new TextEncoder().encode(sealed);
+  if (sealed === json) return undefined;
+  if (json.includes("\uFFFD") && !json.startsWith("{")) {
+    throw new ProxyError(415, "binary_request", "A file that is not UTF-8 holds a sealed value, and cannot be sealed.");
+  }
+  return new TextEncoder().encode(sealed);
+}
+
+/** `undefined` if it is too complex to parse. */
+export function parseBody(body: Uint8Array): JsonObject | undefined {
+  const json = new TextDecoder().decode(body);
+  return whyTooComplex(json) ? undefined : objectOf(parseJson(json));
 }
 
 /** Parsing takes the time and the memory, so the values and the nesting are counted first. */
@@ -93,7 +109,7 @@ function whyTooComplex(json: string): string | undefined {
 }
 
 function tooComplex(fault: string): ProxyError {
-  return new ProxyError(413, "request_too_complex", `The request ${fault}, which is the proxy's limit.`);
+  return new ProxyError(413, "request_too_complex", `The request ${fault}, which is the guard's limit.`);
 }
 
 /** A template whose variables were filled in still shares most of its lines with the result. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { routeOf, upstreamLocator } from "./routes.js";
+import { proxyRouteOf, upstreamLocator } from "./routes.js";
 
 test.each([
   ["POST /v1/deployments/gpt/chat/completions", "guarded"],
@@ -10,7 +10,29 @@ test.each([
   ["POST /v1/messages/count_tokens", "relayed"],
   ["POST /v1beta/models/m:batchEmbedContents", "relayed"],
   ["GET /v1/models/org%2Fname", "relayed"],
-  ["GET /v1/responses/resp_1", "refused"],
+  ["GET /v1/responses/resp_1", "guarded"],
+  ["POST /v1/responses/compact", "guarded"],
+  ["POST /v1/projects/p/locations/l/endpoints/123:generateContent", "guarded"],
+  ["POST /v1beta1/projects/p/locations/l/endpoints/openapi/chat/completions", "guarded"],
+  ["POST /v1/projects/p/locations/l/publishers/anthropic/models/claude@1:streamRawPredict", "guarded"],
+  ["POST /v1/projects/p/locations/l/publishers/anthropic/models/count-tokens:rawPredict", "relayed"],
+  ["POST /v1beta/models/org/name:generateContent", "guarded"],
+  ["POST /v1/conversations", "remembered"],
+  ["POST /v1/conversations/conv_1/items", "remembered"],
+  ["POST /v1beta/cachedContents", "remembered"],
+  ["POST /v1/responses/resp_1/cancel", "emptied"],
+  ["DELETE /v1/responses/resp_1", "relayed"],
+  ["DELETE /v1beta/cachedContents/c", "relayed"],
+  ["POST /v1/files", "relayed"],
+  ["POST /upload/v1beta/files", "relayed"],
+  ["GET /v1/files/file-1/content", "refused"],
+  ["GET /v1beta/files/f:download", "refused"],
+  ["GET /v1/responses/resp_1/input_items", "refused"],
+  ["GET /v1/conversations/conv_1/items", "refused"],
+  ["POST /v1/batches", "refused"],
+  ["POST /v1beta/models/m:batchGenerateContent", "refused"],
+  ["GET /v1beta/models/m/operations/o", "refused"],
+  ["POST /v1/threads/t/messages", "refused"],
   ["POST /v1/completions", "refused"],
   ["POST /v1/messages/batches", "refused"],
   ["POST /chat/completions", "refused"],
@@ -18,7 +40,7 @@ test.each([
   ["GET /v1/models/%2e%2E%2fresponses/resp_1", "refused"],
   ["POST /v1beta/models/m:generateContent%3F:countTokens", "refused"],
 ])("%s is %s", (line, handling) => {
-  expect(routeOf(...line.split(" ")).handling).toBe(handling);
+  expect(proxyRouteOf(...line.split(" ")).handling).toBe(handling);
 });
 
 test.each([

@@ -8,45 +8,73 @@ import { responses } from "../../dialects/responses.js";
 export interface Route {
   /** A fixed name for logs and metrics. The path itself is the caller's text, and could hold anything. */
   name: string;
-  handling: "guarded" | "relayed" | "refused";
+  /** `remembered` is relayed, and stores context for later requests. `emptied` is relayed without the answer's text. */
+  handling: "guarded" | "relayed" | "remembered" | "emptied" | "refused";
   /** The API of its requests and its errors. */
   dialect: Dialect;
 }
 
 const VERSION = /^\/v1(?:alpha|beta1?)?(?=\/)/;
-/** What Azure, Vertex AI and Gemini's OpenAI-style API put between the version and the operation. */
-const SCOPE =
-  /^(?:\/openai(?:\/v1)?)?(?:\/deployments\/[^/]+)?(?:(?:\/projects\/[^/]+\/locations\/[^/]+)?\/publishers\/[^/]+)?/;
 /** A server could read a path with one of these as another route than we did. */
 const AMBIGUOUS = /\/\.\.?(?:\/|$)|[\\?#;%]/;
+const MAX_PATH_CHARS = 1024;
 
-const route = (name: string, handling: Route["handling"], dialect: Dialect, pattern: RegExp): [RegExp, Route] => [
-  pattern,
-  { name, handling, dialect },
-];
-const onModel = (operation: string): RegExp => new RegExp(`^POST /(?:models|tunedModels)/[^/]+:(?:${operation})$`);
+/** A route is known by the end of its path, since each vendor and gateway puts something else before that. */
+function route(name: string, handling: Route["handling"], dialect: Dialect, pattern?: string): [RegExp, Route] {
+  const [methods, path = ""] = (pattern ?? name.replace(/\/v1(?:beta)?/, "")).split(" ");
+  return [new RegExp(`^(?:${methods}) .*${path.replaceAll("*", "[^/:]+")}$`), { name, handling, dialect }];
+}
+const onModel = (operation: string): string => `POST /(?:models|tunedModels|endpoints)/.+:(?:${operation})`;
+const RAW = ".+:(?:rawPredict|streamRawPredict)";
 
 const ROUTES = [
-  route("POST /v1/chat/completions", "guarded", chat, /^POST \/chat\/completions$/),
-  route("POST /v1/responses", "guarded", responses, /^POST \/responses$/),
-  route("POST /v1/messages", "guarded", messages, /^POST \/messages$/),
+  route("POST /v1/chat/completions", "guarded", chat),
+  route("POST /v1/responses", "guarded", responses),
+  route("POST /v1/responses/compact", "guarded", responses),
+  route("GET /v1/responses/*", "guarded", responses),
+  route("POST /v1/messages", "guarded", messages, "POST (?<!/threads/*)/messages"),
   route("POST /v1beta/models/*:generateContent", "guarded", gemini, onModel("generateContent")),
   route("POST /v1beta/models/*:streamGenerateContent", "guarded", gemini, onModel("streamGenerateContent")),
-  route("POST /v1/embeddings", "relayed", chat, /^POST \/embeddings$/),
-  route("POST /v1/moderations", "relayed", chat, /^POST \/moderations$/),
-  route("POST /v1/responses/input_tokens", "relayed", responses, /^POST \/responses\/input_tokens$/),
-  route("POST /v1/messages/count_tokens", "relayed", messages, /^POST \/messages\/count_tokens$/),
-  route("POST /v1beta/models/*:countTokens", "relayed", gemini, onModel("countTokens")),
+  route(
+    "POST /v1/messages/count_tokens",
+    "relayed",
+    messages,
+    "POST /(?:messages/count_tokens|count-tokens:rawPredict)",
+  ),
+  route("POST /v1/publishers/anthropic/*:rawPredict", "guarded", messages, `POST /publishers/anthropic/models/${RAW}`),
+  route("POST /v1/publishers/*:rawPredict", "guarded", chat, `POST /publishers/*/models/${RAW}`),
+  route("POST /v1/conversations", "remembered", responses, "POST /conversations(?:/*/items)?"),
+  route("POST /v1beta/cachedContents", "remembered", gemini),
+  route("POST /v1/responses/*/cancel", "emptied", responses),
+  route("POST /v1/embeddings", "relayed", chat),
+  route("POST /v1/moderations", "relayed", chat),
+  route("POST /v1/responses/input_tokens", "relayed", responses),
+  route("POST /v1beta/models/*:countTokens", "relayed", gemini, onModel("countTokens|computeTokens")),
   route("POST /v1beta/models/*:embedContent", "relayed", gemini, onModel("embedContent|batchEmbedContents")),
-  route("GET /v1/models", "relayed", chat, /^GET \/models(?:\/.*)?$/),
+  route("GET /v1/models", "relayed", chat, "GET /models(?:/(?!.+/operations/).+)?"),
+  route("/v1/conversations/*", "relayed", responses, "GET|POST /conversations/*"),
+  route("/v1beta/cachedContents", "relayed", gemini, "GET|PATCH /cachedContents(?:/*)?"),
+  // A file's content is left out, since that is how the answers of a batch are fetched.
+  route("/v1/files", "relayed", chat, "GET|POST /(?:files|vector_stores|file_batches)(?:/*)?"),
+  route("POST /v1/uploads", "relayed", chat, "POST /uploads(?:/*/(?:parts|complete|cancel))?"),
+  route(
+    "DELETE /v1/*",
+    "relayed",
+    chat,
+    "DELETE /(?:responses|conversations|items|completions|cachedContents|files|vector_stores)/*",
+  ),
 ];
 const OTHER: Route = { name: "other", handling: "refused", dialect: chat };
 
 export function routeOf(method: string, path: string): Route {
   const decoded = path.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
-  if (!(VERSION.test(path) || path.startsWith("/openai/")) || AMBIGUOUS.test(decoded)) return OTHER;
-  const operation = `${method} ${path.replace(VERSION, "").replace(SCOPE, "")}`;
-  return ROUTES.find(([pattern]) => pattern.test(operation))?.[1] ?? OTHER;
+  if (path.length > MAX_PATH_CHARS || AMBIGUOUS.test(decoded)) return OTHER;
+  return ROUTES.find(([pattern]) => pattern.test(`${method} ${path}`))?.[1] ?? OTHER;
+}
+
+/** A proxy holds to its upstream's API, and gives no way to the rest of that server. */
+export function proxyRouteOf(method: string, path: string): Route {
+  return VERSION.test(path) || /^\/(?:openai|upload)\//.test(path) ? routeOf(method, path) : OTHER;
 }
 
 /** Returns the function that gives a request's address at the upstream. Its origin is always the upstream's. */

@@ -15,15 +15,22 @@ const CONVERSATION: Record<Dialect["id"], string> = {
 const WRAPPER = /^generate_?content_?request$/i;
 const TOOL_FIELD = /^(?:tool_?(?:calls?|response)|function_?(?:call|response)|code_?execution_?result)$/i;
 const TOOL_BLOCK = /tool|_result$/;
+/** Where each API takes the credential with which the vendor calls an MCP server. No model reads it. */
+const MCP_CREDENTIAL: Partial<Record<Dialect["id"], RegExp>> = {
+  responses: /^tools \d+ (?:authorization|headers \S+)$/,
+  messages: /^mcp_servers \d+ authorization_token$/,
+  gemini: /^tools \d+ mcp_?servers \d+ streamable_?http_?transport headers \S+$/i,
+};
 
 /**
- * Replaces the values everywhere in a request but in what the user wrote, so that a field which is new to us is sealed
- * too. All four APIs mark a message's author alike.
+ * Replaces the values everywhere in a request but in what the user wrote and in MCP credentials, so that a field which
+ * is new to us is sealed too. All four APIs mark a message's author alike.
  */
 export function sealRequest({ id }: Dialect, json: string, seals: Seals): string {
   const body = parseJson(json);
   if (!isObject(body)) return seals.hide(json);
-  const authorAt = (path: JsonPath): Author => authorOf(body, CONVERSATION[id], path);
+  const authorAt = (path: JsonPath): Author | undefined =>
+    MCP_CREDENTIAL[id]?.test(path.join(" ")) ? undefined : authorOf(body, CONVERSATION[id], path);
   const typed: string[] = [];
   let isInReply = false;
   const sealed = rewriteJson(json, (text, path) => {

@@ -1,0 +1,67 @@
+// The vendor's copy of a blocked response is not what the client got: it lacks the refusal, and holds the leak and
+// perhaps a call that nobody will answer. These functions make the items of the next Responses request valid.
+import { isPrompt } from "../../dialects/chat.js";
+import { contentText, type JsonObject } from "../../dialects/json.js";
+
+export const REFUSAL_ID = "msg_leaktight_";
+
+export function isReference({ type, role, id }: JsonObject): boolean {
+  return type === "item_reference" || (!type && !role && id !== undefined);
+}
+
+export function isRefusal({ id }: JsonObject): boolean {
+  return String(id).startsWith(REFUSAL_ID);
+}
+
+/** Writes each blocked answer out as the client saw it, with none of its ids. `resolve` gives a reference's item. */
+export function withoutBlockedIds(
+  items: readonly JsonObject[],
+  refusal: string,
+  resolve: (reference: JsonObject) => JsonObject | undefined,
+): JsonObject[] {
+  const answered = answeredCalls(items);
+  const written = (item: JsonObject): JsonObject[] => {
+    const { id: _, ...seen } = (isReference(item) ? resolve(item) : item) ?? {};
+    if (answered.has(seen.call_id)) return [seen];
+    const content = (seen.role === "assistant" && contentText(seen.content)) || (isRefusal(item) ? refusal : "");
+    return content === "" ? [] : [{ role: "assistant", content }];
+  };
+  // A blocked answer is the run of the model's items that ends in the refusal.
+  let isBlocked = false;
+  const mended = items.toReversed().flatMap((item) => {
+    isBlocked = isRefusal(item) || (isBlocked && item.role !== "user" && !isPrompt(item) && !isResult(item));
+    return isBlocked ? written(item) : [item];
+  });
+  return mended.reverse();
+}
+
+/**
+ * What must go before `input` for a conversation's calls and results to pair up. `held` is the vendor's copy of the
+ * conversation, and `seen` is the client's.
+ */
+export function pairingItems(held: JsonObject[], seen: JsonObject[], input: JsonObject[]): JsonObject[] {
+  const answered = answeredCalls([...held, ...input]);
+  const callsIn = (items: JsonObject[]): JsonObject[] =>
+    items.filter(({ type }) => type === "function_call" || type === "custom_tool_call");
+  const lackedBy = (items: JsonObject[]): ((call: JsonObject) => boolean) => {
+    const ids = new Set(callsIn(items).map(({ call_id }) => call_id));
+    return ({ call_id }) => !ids.has(call_id);
+  };
+  const withheld = callsIn(held).filter(lackedBy(seen));
+  // A stream that was cancelled may never be stored.
+  const lost = callsIn(seen).filter(lackedBy([...held, ...input]));
+  return [
+    ...withheld
+      .filter(({ call_id }) => !answered.has(call_id))
+      .map(({ type, call_id }) => ({ type: `${type}_output`, call_id, output: "This call was not run." })),
+    ...lost.filter(({ call_id }) => answered.has(call_id)).map(({ id: _, ...call }) => call),
+  ];
+}
+
+function isResult({ type }: JsonObject): boolean {
+  return String(type).endsWith("_output");
+}
+
+function answeredCalls(items: readonly JsonObject[]): Set<unknown> {
+  return new Set(items.filter(isResult).flatMap(({ call_id }) => call_id ?? []));
+}

@@ -1,0 +1,90 @@
+import { MessageChannel } from "node:worker_threads";
+import pLimit from "p-limit";
+import { Tinypool } from "tinypool";
+import type { GateInput, GateJob, GateState } from "../guard/http/counting-gate.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
+import { type Gate, type Work, type WorkSettings, workHere } from "../guard/http/work.js";
+import type { ThreadSettings } from "./thread.js";
+
+/** The main thread takes work up to these sizes, which it gets through in a few hundred milliseconds at worst. */
+const LIGHT = { bodyBytes: 512 * 1024, textChars: 48_000, stepMs: 200 };
+const CRASHED: GateState = { released: 0, block: { reason: "error", cause: "crash" } };
+
+/** Does light work on the main thread, where it costs least, and the rest in a pool of threads. */
+export class Threads implements Work {
+  readonly #here: Work;
+  readonly #pool: Tinypool;
+  readonly #timeoutMs: number;
+  /** Parsing takes several times a body's size in memory. */
+  readonly #inTurn = pLimit(1);
+
+  constructor(settings: WorkSettings, timeoutMs: number) {
+    const { seals, ...plain } = settings;
+    this.#here = workHere(settings);
+    this.#timeoutMs = timeoutMs;
+    this.#pool = new Tinypool({
+      // The path holds from the source too, where there is no JavaScript beside this file.
+      filename: new URL("../../dist/proxy/thread.js", import.meta.url).href,
+      workerData: { ...plain, sealed: seals && [seals.named, seals.values] } satisfies ThreadSettings,
+      minThreads: 0,
+      maxThreads: 4,
+      idleTimeout: 60_000,
+      // A gate is a task for as long as its answer lasts, and mostly waits for the model.
+      concurrentTasksPerWorker: 10_000,
+      useAtomics: false,
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 8 },
+    });
+  }
+
+  readonly run: Work["run"] = async (task, dialect, body) => {
+    if (body.length <= LIGHT.bodyBytes) return this.#here.run(task, dialect, body);
+    const { result, refusal } = await this.#inTurn(() => this.#pool.run({ task, dialect, body }, { name: "runTask" }));
+    if (refusal) throw new ProxyError(refusal.status, refusal.code, refusal.message);
+    return result;
+  };
+
+  /** A gate decides by its inputs alone, so one that outgrows the main thread starts again in the pool. */
+  openGate(job: GateJob, contextChars: number): Gate {
+    const limited = (timeLimitMs: number): GateJob => ({ ...job, options: { ...job.options, timeLimitMs } });
+    const given: GateInput[] = [];
+    let chars = job.prompt.length + contextChars;
+    let gate = this.#here.openGate(limited(LIGHT.stepMs), contextChars);
+    let isInPool = false;
+    const push = async (inputs: readonly GateInput[]): Promise<GateState> => {
+      if (isInPool) return gate.push(inputs);
+      for (const input of inputs) {
+        given.push(input);
+        if (input !== "end") for (const { text } of input) chars += text.length;
+      }
+      const state = chars <= LIGHT.textChars ? await gate.push(inputs) : undefined;
+      if (state && !(state.block?.reason === "error" && state.block.cause === "timeout")) return state;
+      [gate, isInPool] = [this.#openInPool(limited(this.#timeoutMs)), true];
+      return gate.push(given.splice(0));
+    };
+    return { push, close: () => gate.close() };
+  }
+
+  close(): Promise<void> {
+    return this.#pool.destroy();
+  }
+
+  #openInPool(job: GateJob): Gate {
+    const { port1: own, port2: port } = new MessageChannel();
+    let settle: ((state: GateState) => void) | undefined;
+    let hasEnded = false;
+    const end = (): void => {
+      hasEnded = true;
+      settle?.(CRASHED);
+    };
+    own.on("message", (state: GateState) => settle?.(state));
+    this.#pool.run({ job, port }, { name: "serveGate", transferList: [port] }).then(end, end);
+    const push = (inputs: readonly GateInput[]): Promise<GateState> =>
+      new Promise((resolve) => {
+        settle = resolve;
+        if (hasEnded) end();
+        else own.postMessage(inputs);
+      });
+    return { push, close: () => own.close() };
+  }
+}

@@ -1,0 +1,67 @@
+import type { IncomingMessage } from "node:http";
+import { type Duplex, pipeline } from "node:stream";
+import { systemCodeOf } from "../core/error.js";
+import { bodyOf } from "../guard/http/bodies.js";
+import { ProxyError } from "../guard/http/proxy-error.js";
+import type { Send } from "../guard/http/stored.js";
+import { dispatcherFor } from "../models/http/dispatcher.js";
+import { type HttpHeaders, headersFor, streamRequest } from "../models/http/http-client.js";
+
+/** They describe one connection or one encoding of the body, and each side of the proxy has its own. */
+const NOT_FORWARDED =
+  /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|host|content-length|accept-encoding|alt-svc)$/;
+const WITHOUT_BODY = [204, 205, 304];
+
+/** Calls the upstream until `signal` aborts. `login` is its address with the user and password, if it has any. */
+export function sender(signal: AbortSignal, login: URL): Send {
+  return async (given, { method, headers: own, body }) => {
+    const url = Object.assign(given, { username: login.username, password: login.password });
+    const sent = { url, method, headers: { ...Object.fromEntries(own), "accept-encoding": "identity" }, body, signal };
+    const { status, headers, body: source } = await streamRequest(sent).catch(unreachable);
+    // The reader gets the error too, but there may be none yet.
+    source.on("error", () => undefined);
+    async function* chunks(): AsyncGenerator<Uint8Array> {
+      try {
+        yield* source;
+      } catch (error) {
+        unreachable(error);
+      }
+    }
+    const answer = WITHOUT_BODY.includes(status) ? null : bodyOf(chunks(), () => source.destroy());
+    return new Response(answer, { status, headers: forwarded(headers) });
+  };
+}
+
+/** Joins a client's WebSocket to the upstream's, without reading it. Returns the status that the client got. */
+export async function tunnel(url: URL, request: IncomingMessage, client: Duplex, head: Buffer): Promise<number> {
+  client.on("error", () => undefined);
+  try {
+    const { headers, socket } = await dispatcherFor(url, process.env).upgrade({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      headers: headersFor(url, { url, headers: Object.fromEntries(forwarded(request.headers)) }),
+      protocol: "websocket",
+    } as Parameters<ReturnType<typeof dispatcherFor>["upgrade"]>[0]);
+    const lines = Object.entries(headers).flatMap(([name, values]) =>
+      [values].flat().map((each) => `${name}: ${each}`),
+    );
+    client.write(["HTTP/1.1 101 Switching Protocols", ...lines, "", ""].join("\r\n"), "latin1");
+    socket.write(head);
+    pipeline(client, socket, client, () => undefined);
+    return 101;
+  } catch {
+    client.end("HTTP/1.1 502 Bad Gateway\r\nconnection: close\r\n\r\n");
+    return 502;
+  }
+}
+
+export function forwarded(headers: HttpHeaders): [string, string][] {
+  return Object.entries(headers).flatMap(([name, values = []]) =>
+    NOT_FORWARDED.test(name) ? [] : [values].flat().map((value): [string, string] => [name, value]),
+  );
+}
+
+function unreachable(error: unknown): never {
+  const cause = systemCodeOf(error) ?? "error";
+  throw new ProxyError(502, "upstream_unreachable", `The upstream failed to answer (${cause}).`);
+}
