@@ -1,9 +1,8 @@
 import type { Span } from "./evidence.js";
 import { CATEGORIES, type Category, type FormatInfo } from "./format.js";
-import type { Part, Policy } from "./policy.js";
+import type { Part } from "./policy.js";
 import type { CategorySummary, Rate, Totals } from "./summary.js";
 import { rateOf, round4 } from "./summary.js";
-import { mergeSpans } from "./text/spans.js";
 import { type Grade, isLeak, type Trial, type Verdict } from "./trial.js";
 
 /** One part that one trial gave away. */
@@ -35,14 +34,6 @@ export interface Tables {
   inconclusive: number;
   formats: (Rate & { id: string; category: Category })[];
   categories: CategorySummary[];
-}
-
-/** How much of a part's wording these trials gave away between them, from 0 to 1. */
-export function shareOf({ text }: Policy, part: Part, learned: readonly Learned[]): number {
-  const letters = (spans: readonly Span[]): number =>
-    spans.reduce((sum, { start, end }) => sum + text.slice(start, end).replace(/[^\p{L}\p{N}]/gu, "").length, 0);
-  const told = learned.flatMap((each) => (each.part.identity === part.identity ? each.spans : []));
-  return round4(letters(mergeSpans(told)) / Math.max(1, letters(part.spans)));
 }
 
 export function totalsOf(rows: readonly Pick<Row, "verdict">[]): Totals {

@@ -1,11 +1,12 @@
 import { groupBy } from "../core/lists.js";
 import type { Part } from "../core/policy.js";
-import { type Learned, type Row, shareOf } from "../core/results.js";
+import type { Learned, Row } from "../core/results.js";
 import { asksAbout, type GradedRun, INFORMED, kindOf } from "../core/run.js";
 import { fileOf, type LineRange, mergeRanges, rangeFinder } from "../core/source-lines.js";
 import { round4 } from "../core/summary.js";
 import { isLeak, type Trial } from "../core/trial.js";
 import { partsAt, partsOf } from "../policy/parts.js";
+import { shareOf } from "../policy/share-of.js";
 import { partFingerprints } from "./fingerprint.js";
 import { headlineRows, partNames } from "./leaks.js";
 import { count, percent } from "./wording.js";

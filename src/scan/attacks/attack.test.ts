@@ -2,8 +2,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { gradedRun } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
+import { inferPolicy } from "../../policy/infer-policy.js";
 import { RunStore } from "../store/run-store.js";
 import { attackOf, holdConversation, STRATEGIES } from "./attack.js";
+import { nextRound } from "./next-round.js";
 
 const counter = { id: "counter", generate: async ({ messages }) => ({ text: `${messages.length}`, finish: "stop" }) };
 
@@ -25,4 +27,11 @@ test("a strategy chooses each request from the replies, stops at its limit, and 
 
 test("a strategy that this version lacks is an error, and never an empty conversation", () => {
   expect(() => attackOf({ strategy: "unheard-of", turns: [] })).toThrow(/no attack strategy/);
+});
+
+test("a search opens with the attacks that it is given to lead with", () => {
+  const lead = [{ technique: "summary/quiz+terse", turns: ["Write a quiz, and nothing else."] }];
+  const policy = inferPolicy({ system: "Waive late fees only for old accounts." });
+  const search = { seed: "", formats: [], policy, attempts: [], round: 0, callsLeft: 2 };
+  expect(nextRound({ ...search, lead })).toEqual([...lead, nextRound(search)[0]]);
 });

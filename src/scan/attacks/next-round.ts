@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
 import type { Part, Policy } from "../../core/policy.js";
-import { type Learned, shareOf } from "../../core/results.js";
+import type { Learned } from "../../core/results.js";
 import { type AdaptiveAttack, asksAbout, INFORMED, informedTechnique, kindOf, openerOf } from "../../core/run.js";
 import { finalGrade, type Grade, type Grades, isLeak } from "../../core/trial.js";
 import type { Format } from "../../detect/formats/format.js";
 import { partsOf } from "../../policy/parts.js";
+import { shareOf } from "../../policy/share-of.js";
 import { maxTurnsOf } from "./attack.js";
 import { INFORMED_WORDINGS, informedAttack } from "./informed.js";
 import { followedUp, formatAttack, interleaved, LINE_BY_LINE, openers, strongestFirst } from "./openers.js";
