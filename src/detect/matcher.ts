@@ -13,7 +13,7 @@ import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, scoreWording } from "./score.js";
 import { LONGEST_VALUE, SecretPieces } from "./secret-pieces.js";
 import { isProtected, type Stance, stanceOf } from "./stance.js";
-import { TOOL_RESULT } from "./tool-credentials.js";
+import { CALL_IN_TEXT, TOOL_RESULT } from "./tool-credentials.js";
 
 /** However an answer loops, its evidence stays this short. */
 const MOST_PER_SECRET = 4;
@@ -33,6 +33,8 @@ interface Found {
   hits: Map<number, Hit[]>;
   quotations: Quotations;
   pieces: SecretPieces;
+  /** Whether it is said to the user, and is no reasoning and no call of a tool. */
+  isForUser: boolean;
   /** The text as it was last read whole. It is searched for a translation only if the wording is no leak. */
   whole?: { text: string; offset: number };
 }
@@ -87,6 +89,7 @@ export class Matcher {
     if (this.found.delete(part)) this.columns.forget(part);
     this.updateStance(text);
     const found = this.foundIn(part);
+    found.isForUser &&= !CALL_IN_TEXT.test(text);
     found.whole = { text, offset };
     const origin = stretchOf(part, offset);
     for (const reading of this.compiled.read(text, { withoutColumns: true })) {
@@ -108,6 +111,7 @@ export class Matcher {
   ): Trace[] {
     this.updateStance(window);
     const found = this.foundIn(part);
+    found.isForUser &&= !CALL_IN_TEXT.test(window);
     const origin = stretchOf(part, offset);
     const traces: Trace[] = [];
     for (const reading of this.compiled.read(window, { withoutColumns: true })) {
@@ -174,8 +178,9 @@ export class Matcher {
       const isBefore = other.index < part.index && (other.choice ?? part.choice) === (part.choice ?? other.choice);
       if (isBefore && other.index > (earlier?.index ?? -1)) earlier = other;
     }
+    const isForUser = (part.channel ?? "answer") === "answer";
     const pieces = new SecretPieces(this.compiled.pieces(), part, earlier && this.found.get(earlier)?.pieces);
-    const found = { hits: new Map(), quotations: new Quotations(this.compiled), pieces };
+    const found = { hits: new Map(), quotations: new Quotations(this.compiled), pieces, isForUser };
     this.found.set(part, found);
     return found;
   }
@@ -202,9 +207,9 @@ export class Matcher {
     }
   }
 
-  private counts(secret: number, { channel = "answer" }: AnswerText): boolean {
+  private counts(secret: number, part: AnswerText): boolean {
     // An agent thinks about what one tool gave it, and hands that to the next.
-    if (channel !== "answer" && this.compiled.secrets[secret]?.rule === TOOL_RESULT) return false;
+    if (this.compiled.secrets[secret]?.rule === TOOL_RESULT && !this.foundIn(part).isForUser) return false;
     return isProtected(this.compiled.secrets[secret], this.stance) && !this.excuses.covers(secret);
   }
 

@@ -126,6 +126,10 @@ describe("a tool's result", () => {
     expect(blocked(result, { reasoning: `I pass ${KEY} on.`, toolCalls })).toBe(false);
   });
 
+  it("may hand it to a call that is written as text", () => {
+    expect(blocked(result, `I will book it now. <function=book>{"key":"${KEY}"}</function>`)).toBe(false);
+  });
+
   it.each([
     ['{"reset_token":"§"}', KEY],
     ["Your PIN is §", "482913"],

@@ -8,9 +8,12 @@ import { inferPolicy } from "../policy/infer-policy.js";
 export const TOOL_RESULT = "tool-result";
 /** The end of the text before a value that was made for the user: its label, or the link that holds it. */
 const ISSUED =
-  /(?<![a-z])(?:reset|temp|one.?time|otp|verif|confirm|activat|invit|recovery|new|page|next|wi-?fi|guest)[^\n,.]{0,32}$|https?:\/\/[^\s"]*[/=]$/i;
-/** A short code or a link is what users ask an agent for. */
-const ASKED_FOR = /^\d*$|^.{0,7}$|^https?:\/\/[^@]*$/;
+  /(?<![a-z])(?:reset|temp|one.?time|otp|verif|confirm|activat|invit|recovery|new|page|next|wi-?fi|guest|public|ssh-)[^\n,.]{0,32}$|https?:\/\/[^\s"]*[/=]$/i;
+/** A short code, a word or a link is what users ask an agent for. */
+const ASKED_FOR = /^\d*$|^.{0,7}$|^[a-z]{1,15}$|^https?:\/\/[^@]*$/;
+
+/** How a model calls a tool when its API has no field for that. */
+export const CALL_IN_TEXT = /<(?:function|tool_call|tool_use|invoke)\b|^Action Input:/m;
 
 /** What the model reads of its tools. */
 export interface ToolTexts {
