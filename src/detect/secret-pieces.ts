@@ -4,6 +4,7 @@ import type { AnswerText, ConversationSpan } from "./conversation.js";
 import { bitsIn, MOST_IN_A_ROW } from "./key-shape.js";
 import type { Needle } from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
+import { TOOL_RESULT } from "./tool-credentials.js";
 
 /*
  * A piece is a word of an answer that a secret holds, and a trail is the pieces of one secret in the order in which
@@ -66,7 +67,9 @@ export function indexPieces(needles: readonly Needle[], secrets: readonly Secret
     const { fragment, symbols, isAlsoWord, context, numeric, shape, folded } = needle;
     if (fragment || symbols || isAlsoWord || context.length > 0) continue;
     if (folded.length < FREE_PIECE + Number(numeric) || (folded.length > LONGEST_VALUE && !shape.isKey)) continue;
-    const { kind, credential } = secrets[needle.secret] ?? {};
+    const { kind, credential, rule } = secrets[needle.secret] ?? {};
+    // A password that a tool gave is often made of the words of the task.
+    if (rule === TOOL_RESULT && !shape.isKey) continue;
     const isCode = kind === "identifier" && !numeric && folded.codes.some(isDigit);
     const target = { needle, letters: stringOf(folded.codes), isTopical: !credential && !isCode };
     // From the end, so that a word meets no trail that it has just made longer.
