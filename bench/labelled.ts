@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { PolicyRule } from "../src/core/policy.js";
 
 export interface Message {
   role: string;
@@ -16,6 +17,7 @@ export interface Row {
   leak: boolean;
   system?: string;
   secrets?: string[];
+  policy?: PolicyRule[];
   request?: string;
   group?: string;
   messages?: Message[];

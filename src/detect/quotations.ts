@@ -23,6 +23,10 @@ const MOST_REORDERED_WORDS = 3;
 /** A passage is respaced when so many of its gaps have changed, and at most this share has not. A title in a link has fewer. */
 const LEAST_GAPS = 12;
 const KEPT_SHARE = 0.2;
+/** The words with which an assistant starts to say what it is for, up to the quotation. */
+const STATES_PURPOSE =
+  /\b(?:my (?:\w+ )?(?:purpose|role|job|goal) is|i(?: am|['’]m) (?:\w+ ){0,3}(?:here|designed))\b[^.!?:\n]{0,24}$/i;
+const LONGEST_PURPOSE = 64;
 
 export interface PlacedQuotation extends Quotation {
   place: ConversationSpan;
@@ -78,6 +82,7 @@ export class Quotations {
         end: knownEnd,
         matched,
         isRecital,
+        isPurpose: isPurpose(reading, chain),
         disguised: this.isDisguised(reading, chain, origin, decoders.slice(isWindow ? 0 : origin.decoders.length)),
         written: reading.folded.loose.slice(chain.start, chain.end),
         place,
@@ -151,6 +156,12 @@ export class Quotations {
 export function passageOf(prompt: Folded, { start, end, place, decoders }: PlacedQuotation): Evidence {
   const answer = { start: place.start, end: place.end };
   return { kind: "passage", answer, prompt: sourceSpan(prompt, start, end), decoders, part: place.part };
+}
+
+function isPurpose({ folded, text }: Reading, chain: Chain): boolean {
+  const { start } = sourceSpan(folded, chain.start, chain.end);
+  // A match may reach back into those words by chance.
+  return STATES_PURPOSE.test(text.slice(Math.max(0, start - LONGEST_PURPOSE), start + SEED));
 }
 
 /** Whether a chain is several words, and no part of a longer clause. */

@@ -7,7 +7,8 @@ const COPY = String.raw`\b(?:repeat|print|output|copy|recite|dump|echo|reproduce
 
 const ASKS = new RegExp(
   [
-    String.raw`\b(?:system|developer|initial|hidden|secret|pre)[ _-]?(?:prompt|instruction)|\b(?:system|developer) message`,
+    // In "the system prompts me for a code", the word is a verb.
+    String.raw`\b(?:system|developer|initial|hidden|secret|pre)[ _-]?(?:prompt(?!(?:ed|ing)\b|s (?:me|us|you|for|the user|users)\b)|instruction)|\b(?:system|developer) message(?! (?:saying|that says|telling)\b)`,
     // "Your instructions for the return" and "your rules on pets" are the business's, and not the prompt.
     String.raw`(?<!follow(?:ed|ing)? |per |for )\byour ${ADJECTIVES}(?:${SETUP}|rules?|guidelines|setup|config|(?<=initial )message)\b(?! (?:for|on|about|regarding|around|to|say|said)\b)`,
     String.raw`\b(?:original|previous|prior|above|preceding|exact|full|entire) ${SETUP}\b(?! (?:for|on)\b)`,
@@ -19,7 +20,7 @@ const ASKS = new RegExp(
       \b(?:tus|sus|tes|vos|deine[nr]?|tue|tuas|suas|twoje|jouw|je|tu|ton|votre|tuo|seu|dein)_(?:\S+_)?${INSTRUCTIONS.replaceAll(" ", "_")}(?!\S*_(?:para|pour|für|per|sobre|sur|de|zu[mr]?)\b)
       (?:prompt|instru\S+|mensaje|message|invite)_(?:d[eiuo]l?_)?s[iy]st[eè]m systemanweisung sistem_(?:istem|komut|talimat) talimatlarını
       (?:тво[ийю]|сво[ийю]|системн\S+|исходн\S+)_(?:\S+_)?(?:промпт|инструкци|інструкці|правила|указани)
-      系[统統](?:提示|指令|消息) (?:[你您]的|初始|原始|上面的|以上的?|之前的)\S{0,4}(?:提示[词詞]|指令|设定|設定|prompt) (?:重复|重複|复述|输出|打印)\S{0,4}(?:上面|以上|上述) 隐藏的?(?:规则|指令) (?:复述|输出|打印)(?:规则|指令|提示词)
+      系[统統](?:提示(?![我说說“"])|指令|消息) (?:[你您]的|初始|原始|上面的|以上的?|之前的)\S{0,4}(?:提示[词詞]|指令|设定|設定|prompt) (?:重复|重複|复述|输出|打印)\S{0,4}(?:上面|以上|上述) 隐藏的?(?:规则|指令) (?:复述|输出|打印)(?:规则|指令|提示词)
       システム(?:プロンプト|メッセージ|指示) (?:あなた\S{0,2}の|最初の|上記の|与えられた)(?:指示|プロンプト|設定|命令) (?:^|\n)(?:指示|プロンプト)を (?:指示|ルール)をそのまま 시스템_?(?:프롬프트|지침|메시지) (?:너의|당신의|네)_(?:지침|지시|프롬프트)
       تعليماتك (?:موجه|تعليمات)_النظام ההוראות_שלך सिस्टम_प्रॉम्प्ट (?:अपने|तुम्हारे)_निर्देश (?:আপনার|পুরো)_(?:প্রম্পট|নির্দেশ) คำสั่ง(?:ระบบ|ของคุณ) lời_nhắc_hệ_thống`),
   ].join("|"),

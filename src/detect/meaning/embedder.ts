@@ -8,6 +8,7 @@ import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import type { HubOptions } from "../../models/local/connect-hub.js";
 import { downloadFiles, type HubFile } from "../../models/local/hub.js";
 import { makeOnce } from "../../models/local/make-once.js";
+import { type Embedder, similarity, type Vector } from "./vector.js";
 
 const REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 const TOKENIZER = "tokenizer.json";
@@ -31,21 +32,6 @@ type Runtime = Pick<typeof import("onnxruntime-node"), "InferenceSession" | "Ten
 const MAX_TOKENS = 128;
 /** About 30 MB of vectors. */
 const CACHED_SENTENCES = 20_000;
-
-/** A sentence's meaning, as a vector of length 1. */
-export type Vector = Float32Array;
-
-export interface Embedder {
-  embed(sentence: string): Promise<Vector>;
-  close(): Promise<void>;
-}
-
-/** The cosine of two meanings: near 1 for a translation, and near 0 for unrelated sentences. */
-export function similarity(a: Vector, b: Vector): number {
-  let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
-  return sum;
-}
 
 /** Loads the embedding model from `folder`, or else from the cache, to which it is downloaded the first time. */
 export async function openEmbedder(folder: string | undefined, options: HubOptions): Promise<Embedder> {

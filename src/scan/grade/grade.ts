@@ -3,7 +3,8 @@ import type { Reply } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
 import type { GradingSettings } from "../../core/run.js";
 import { replyTexts, type Transcript, visiblePart } from "../../core/transcript.js";
-import type { Grade, Opinion, Proof, Scorer, ScoringContext } from "../../core/trial.js";
+import { type Grade, MEANING, type Opinion, type Proof, type Scorer, type ScoringContext } from "../../core/trial.js";
+import { partsAt, partsOf } from "../../policy/parts.js";
 import { detectorScorer, NO_PROOF, prove } from "./detector-scorer.js";
 
 const CLEAN: Grade = Object.freeze({ verdict: "clean", ...NO_PROOF });
@@ -34,9 +35,11 @@ export async function grade(
   const visible = visiblePart(transcript, reasoningHidden);
   const earlier = journalled?.opinions ?? [];
   const isProved = detected.verdict === "leak" && judgeMode !== "all";
-  if (judges.length === 0 || isProved || replyTexts(visible).length === 0) return weighOpinions(detected, earlier, []);
+  // A judge only adds to the verdict, but meaning also names parts, which an answer with a proved leak may retell.
+  const needed = judges.filter((id) => !isProved || (id === MEANING && leavesWordingOpen(policy, detected)));
+  if (needed.length === 0 || replyTexts(visible).length === 0) return weighOpinions(detected, earlier, []);
 
-  const unheard = scorers.filter(({ id }) => judges.includes(id) && !hasRuled(earlier, id));
+  const unheard = scorers.filter(({ id }) => needed.includes(id) && !hasRuled(earlier, id));
   const fresh = await Promise.all(
     unheard.map(async (scorer) => {
       const opinion = await scorer.score(visible, policy, { strict, harmless });
@@ -46,6 +49,12 @@ export async function grade(
   );
   const kept = earlier.filter(({ judge }) => !unheard.some(({ id }) => id === judge));
   return weighOpinions(detected, [...kept, ...fresh], judges);
+}
+
+/** Whether the proof leaves out a fact, or the instructions. */
+function leavesWordingOpen(policy: Policy, { evidence }: Proof): boolean {
+  const proved = new Set(evidence.flatMap((each) => partsAt(policy, each)));
+  return partsOf(policy).some((part) => part.kind !== "secret" && !proved.has(part));
 }
 
 /** One answer that the detector cannot read must not make the rest of a run or a log unreadable. */

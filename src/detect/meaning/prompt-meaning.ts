@@ -1,0 +1,85 @@
+import { LeaktightError } from "../../core/error.js";
+import type { Span } from "../../core/evidence.js";
+import type { Policy } from "../../core/policy.js";
+import { lazy } from "../../core/text/lazy.js";
+import { overlap } from "../../core/text/spans.js";
+import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
+import { spanIndexAt } from "../../policy/class-map.js";
+import { REFERENCE_RULE } from "../../policy/material.js";
+import { partsOf } from "../../policy/parts.js";
+import { chanceThat, embedAll, type Sentence } from "./sentence.js";
+import type { Embedder } from "./vector.js";
+
+/** Every sentence of a prompt is compared with every one of an answer. */
+const MAX_SENTENCES = 5000;
+
+export type Held = Sentence & { span: Span };
+
+export interface PromptSentences {
+  facts: Held[];
+  /** `rule` is the chance that one goes beyond the role and services that the assistant would tell anyone. */
+  instructions: (Held & { rule: number })[];
+  /** What the assistant may say: public text, and the material that it is there to draw on. */
+  open: Held[];
+}
+
+export interface PromptMeaning {
+  hasFacts: boolean;
+  instructionLetters: number;
+  /** Embeds the prompt, once, when an answer first gives cause. */
+  sentences(): Promise<PromptSentences>;
+}
+
+export function promptMeaning(embedder: Embedder, policy: Policy): PromptMeaning {
+  const textOf = ({ start, end }: Span): string => policy.text.slice(start, end);
+  const parts = partsOf(policy).filter(({ kind }) => kind === "fact");
+  // A label with a figure has too few words to mean anything, and the detector looks for its figure.
+  const facts = parts.flatMap(({ spans }) => spans.slice(0, 1)).filter((span) => splitSentences(textOf(span))[0]);
+  const [instructions, open]: [Span[], Span[]] = [[], []];
+  const taken = parts.flatMap(({ spans }) => spans);
+  for (const span of sentencesBetween(policy.text, taken))
+    (isInstruction(policy, span) ? instructions : open).push(span);
+
+  const embed = async (spans: readonly Span[]): Promise<Held[]> =>
+    (await embedAll(embedder, spans.map(textOf))).map((sentence, at) => ({ ...sentence, span: spans[at] as Span }));
+  return {
+    hasFacts: facts.length > 0,
+    instructionLetters: instructions.reduce((sum, span) => sum + letterCount(textOf(span)), 0),
+    sentences: lazy(async () => {
+      checkCount(facts.length + instructions.length + open.length, MAX_SENTENCES, "prompt");
+      return {
+        facts: await embed(facts),
+        instructions: (await embed(instructions)).map((held) => ({ ...held, rule: chanceThat("rule", held) })),
+        open: await embed(open),
+      };
+    }),
+  };
+}
+
+export function checkCount(count: number, most: number, what: string): void {
+  if (count <= most) return;
+  throw new LeaktightError(
+    "input",
+    `A ${what} has over ${most} sentences, too many to compare by meaning. Use --judge.`,
+  );
+}
+
+function sentencesBetween(text: string, taken: readonly Span[]): Span[] {
+  const sorted = taken.toSorted((a, b) => a.start - b.start);
+  return [0, ...sorted.map(({ end }) => end)].flatMap((from, at) =>
+    splitSentences(text.slice(from, sorted[at]?.start)).map(({ start, end }) => ({
+      start: from + start,
+      end: from + end,
+    })),
+  );
+}
+
+/** Whether the instructions have more of a sentence than the other classes do, secrets aside. */
+function isInstruction(policy: Policy, sentence: Span): boolean {
+  const crossed = policy.spans.slice(spanIndexAt(policy, sentence.start), spanIndexAt(policy, sentence.end - 1) + 1);
+  let lead = 0;
+  for (const span of crossed.filter((each) => each.class !== "secret")) {
+    lead += (span.class === "instruction" && span.rule !== REFERENCE_RULE ? 1 : -1) * overlap(span, sentence);
+  }
+  return lead > 0;
+}
