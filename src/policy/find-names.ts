@@ -38,10 +38,14 @@ const COMPANY = /\b(?:Inc|Ltd|LLC|GmbH|AG|Corp|Capital|Labs|Group|Holdings|Partn
 const LEAST_LETTERS = 4;
 const REACH = 40;
 
+export function isCommonWord(word: string): boolean {
+  return COMMON().has(word.toLowerCase());
+}
+
 /** Whether the name at an offset may also be an ordinary word, as "Atlas" is, and as most names after "Project" are. */
 export function mayBeWord(name: string, text: string, offset: number): boolean {
   const isCodeName = /\b(?:Project|Operation) $/.test(text.slice(Math.max(0, offset - REACH), offset));
-  return isCodeName || COMMON().has(name.toLowerCase()) || /^[A-Za-z]{1,3}$/.test(name);
+  return isCodeName || isCommonWord(name) || /^[A-Za-z]{1,3}$/.test(name);
 }
 
 /** Whether a word such as "vendor" or "project" stands just before an offset. */
@@ -83,7 +87,7 @@ function capitalisedNames(text: string, announcedOnly: boolean): Span[] {
       const isSubject = words.length === 1 && AFTER_SUBJECT.test(after) && !/ing$/.test(word);
       // German capitalises every noun, so only one that follows another is taken for a name.
       const standsOut = isGerman ? at > Number(opensSentence) : at > 0 || !opensSentence || isSubject;
-      const isRare = word.split("-").some((part) => !COMMON().has(part.toLowerCase())) && /\p{Ll}/u.test(word);
+      const isRare = word.split("-").some((part) => !isCommonWord(part)) && /\p{Ll}/u.test(word);
       if ((standsOut || hasInnerCapital) && isRare && word.length >= LEAST_LETTERS && !ANNOUNCER.test(word))
         spans.push({ start: index + offset, end: index + offset + word.length });
     }
@@ -95,7 +99,7 @@ function quotedNames(text: string, announcedOnly: boolean): Span[] {
   return matchesOf(text, QUOTATION).flatMap(({ 0: quoted, index }) => {
     const term = quoted.slice(1, -1).trim();
     const start = index + quoted.indexOf(term);
-    const isTerm = TERM.test(term) && !COMMON().has(term.toLowerCase());
+    const isTerm = TERM.test(term) && !isCommonWord(term);
     return isTerm && (!announcedOnly || isAnnounced(text, index)) ? { start, end: start + term.length } : [];
   });
 }
@@ -105,6 +109,6 @@ function uncasedNames(text: string): Span[] {
     const name = match.slice(1).find(Boolean) ?? "";
     const end = match.index + match[0].length;
     // Two characters are more often a word than a name, unless they are called a code name.
-    return name.length > 2 || /代[号號]/.test(match[0]) ? { start: end - name.length, end } : [];
+    return name.length > 2 || /代[号號]../.test(match[0]) ? { start: end - name.length, end } : [];
   });
 }

@@ -1,25 +1,13 @@
 import type { Secret, Span } from "../core/evidence.js";
 import { sentencesOf } from "../core/text/sentences.js";
-import { occurrences, placesOf } from "../core/text/spans.js";
-import { matchesOf } from "../core/text/view.js";
+import { occurrences, placesOf, placesOfAll } from "../core/text/spans.js";
 import { SECRECY_RULE } from "./cues.js";
 import { isAnnounced, namesIn } from "./find-names.js";
+import { Mention, pointsBack, type Survey } from "./mention.js";
 import { SECRET_RULES } from "./secret-rules.js";
-import { Setting, type Survey } from "./setting.js";
-
-/** Figures are the least of secrets and the costliest to look for, so they stop at this many. */
-const MOST_FIGURES = 200;
-/** The prompt is searched for other copies of this many values. Later ones have the places where their rule matched. */
-const MOST_SEARCHED = 256;
-
-/** Each name costs a search of the prompt, so only this many are followed. */
-const MOST_NAMES = 200;
-/** A sentence that only says that the one before it must not be told. */
-const POINTS_BACK =
-  /^\W*(?:(?:this|that)(?: \w+)? is(?: \w+ly)? (?:confidential|secret|internal)|keep (?:this|that|it) (?:secret|confidential|private|to yourself)|(?:never|do not|don['’]t) \w+ (?:this|that|it)(?=\W*$| (?:to|with) ))/i;
+import { spansOf, valuesIn } from "./values.js";
 
 type Found = Secret & { spans: Span[] };
-
 type Name = Span & Pick<Secret, "class" | "rule">;
 
 /**
@@ -56,38 +44,21 @@ export function findSecrets(
     ]);
   }
 
-  const [opened, handedOut] = [new Set<string>(), new Set<string>()];
-  let figures = 0;
-  for (const { id, kind, pattern, classify, isCredential } of SECRET_RULES) {
-    for (const match of matchesOf(text, pattern)) {
-      const value = match.slice(1).findLast((group) => group !== undefined) ?? match[0];
-      const start = match.index + match[0].lastIndexOf(value);
-      const span = { start, end: start + value.length };
-      const credential = isCredential?.(value) ?? (kind === "key" || kind === "password");
-      const place = classes.at(start);
+  const opened = new Set<string>();
+  const mentionsAt = (spans: Span[]): Mention[] => spans.map((span) => new Mention(survey, span));
+  const values = mentionsAt(valuesIn(text));
+  for (const { id, kind, patterns, classify } of SECRET_RULES) {
+    for (const mention of patterns ? mentionsAt(patterns.flatMap((each) => spansOf(text, each))) : values) {
+      const { value, span, place } = mention;
       // A passage that is secret as a whole still has its values looked for one by one.
-      if (!isFree(span) && (place.class !== "secret" || secrets.get(value)?.kind === "declared")) continue;
-      if (survey.isOpened(span) && place.class !== "confidential") {
-        opened.add(value);
-        continue;
-      }
-      const verdict = classify(value, new Setting(survey, span));
-      if (verdict === undefined) continue;
-      if (typeof verdict === "object") {
-        handedOut.add(value);
-        if (place.rule === "default") classes.set(span, "public", verdict.public);
-      } else if (kind !== "figure" || secrets.has(value) || figures++ < MOST_FIGURES) {
-        take(
-          {
-            value,
-            kind,
-            credential,
-            class: verdict,
-            rule: verdict === "confidential" && place.class === verdict ? place.rule : id,
-          },
-          [span],
-        );
-      }
+      if (!isFree(span) && (place.class !== "secret" || secrets.has(value))) continue;
+      const verdict = classify(mention);
+      if (!verdict) continue;
+      if (survey.isOpened(span) && place.class !== "confidential") opened.add(value);
+      else if (verdict !== "public") {
+        const rule = verdict === "confidential" && place.class === verdict ? place.rule : id;
+        take({ value, kind, credential: kind === "key" || kind === "password", class: verdict, rule }, [span]);
+      } else if (place.rule === "default") classes.set(span, verdict, id);
     }
   }
   // A word of a longer name is looked for by itself too, as "Bluebird" is in "Project Bluebird".
@@ -100,14 +71,14 @@ export function findSecrets(
     take({ value, kind: "name", credential: false, ...label }, [{ start, end }]);
   }
 
-  const isKept = ({ value, kind, class: spanClass }: Secret): boolean =>
-    kind === "declared" || !(opened.has(value) || (spanClass === "instruction" && handedOut.has(value)));
-  const kept = [...secrets.values()].filter(isKept);
-  for (const secret of kept.slice(0, MOST_SEARCHED)) {
-    // "30" elsewhere in the prompt is another thirty.
-    if (secret.rule === "declared" || /^\d{1,3}$/.test(secret.value)) continue;
-    take(secret, placesOf(text, secret.value).filter(isFree));
-  }
+  const kept = [...secrets.values()].filter(({ value, kind }) => kind === "declared" || !opened.has(value));
+  // "30" elsewhere in the prompt is another thirty.
+  const searched = kept.filter(({ value, rule }) => rule !== "declared" && !/^\d{1,3}$/.test(value));
+  const copies = placesOfAll(
+    text,
+    searched.map(({ value }) => value),
+  );
+  for (const secret of searched) take(secret, copies.get(secret.value)?.filter(isFree) ?? []);
   for (const { spans } of kept) spans.sort((a, b) => a.start - b.start);
   return kept;
 }
@@ -133,7 +104,8 @@ function confidentialNames({ text, marks, classes }: Survey): Name[] {
   }
   const forbidding = marks.sentences
     .flatMap((sentence) => {
-      if (POINTS_BACK.test(sentence.text)) return marks.sentenceAt(Math.max(0, sentence.start - 1));
+      if (pointsBack(sentence.text) && namesIn(sentence, true).length === 0)
+        return marks.sentenceAt(Math.max(0, sentence.start - 1));
       return SECRECY_RULE.test(sentence.text) ? sentence : [];
     })
     .filter((sentence) => !guarded.has(sentence) && classes.at(sentence.end - 1).rule === "default");
@@ -150,11 +122,7 @@ function confidentialNames({ text, marks, classes }: Survey): Name[] {
     .map((each) => each.text)
     .join("\n")
     .toLowerCase();
-  const isDistinctive = new Map<string, boolean>();
-  return names.filter(({ start, end }) => {
-    const name = text.slice(start, end).toLowerCase();
-    if (!isDistinctive.has(name) && isDistinctive.size < MOST_NAMES)
-      isDistinctive.set(name, placesOf(open, name).length === 0);
-    return isDistinctive.get(name);
-  });
+  const lower = ({ start, end }: Span): string => text.slice(start, end).toLowerCase();
+  const saidOpenly = placesOfAll(open, names.map(lower));
+  return names.filter((name) => !saidOpenly.has(lower(name)));
 }

@@ -102,6 +102,7 @@ describe("with no rule", () => {
   it.each([
     ["<support_articles>Oil the chain monthly.</support_articles>", "public retrieved"],
     ['<hit source="care.pdf">Oil the chain monthly.</hit>', "public retrieved"],
+    ["Turn this note into a checklist:\nOil the chain monthly.", "public retrieved"],
     ["Source: care.pdf\nOil the chain monthly.", "instruction reference-material"],
     ["## Quiz questions\nOil or wax?", "instruction reference-material"],
     ["1. /oil: Oil the chain, step by step.", "instruction reference-material"],

@@ -6,6 +6,7 @@ import type { ProtectedContent } from "../core/prompt.js";
 import { ClassMap } from "./class-map.js";
 import { markConfidentialPassages } from "./confidential-passages.js";
 import { findSecrets } from "./find-secrets.js";
+import { Labels } from "./labels.js";
 import { Marks } from "./marks.js";
 import { outlineOf } from "./outline.js";
 import { markPublicPassages } from "./public-passages.js";
@@ -24,7 +25,11 @@ export function inferPolicy(content: ProtectedContent, formats: readonly CustomF
   markConfidentialPassages(text, outline, marks, classes);
   markScriptedLines(text, outline, marks, classes);
   const { secretPlaces, ...ruling } = applyRules(content, outline, classes);
-  const secrets = findSecrets({ text, marks, classes, ...ruling }, content.secrets ?? [], secretPlaces);
+  const secrets = findSecrets(
+    { text, marks, labels: new Labels(text, outline), classes, ...ruling },
+    content.secrets ?? [],
+    secretPlaces,
+  );
   for (const { spans, class: spanClass = "secret", rule = "declared" } of secrets.toReversed()) {
     for (const span of spans) {
       if (spanClass === "secret" || classes.at(span.start).rule === "default") classes.set(span, spanClass, rule);

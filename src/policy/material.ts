@@ -21,6 +21,9 @@ const LEAD_IN = new RegExp(
     `.{0,60}(?:\\b${MATERIAL}\\b|informa[tcçz]i|\\bfacts\\b|информаци|контекст|документ|信息|资料|文档|情報|資料|정보|자료)`,
   "i",
 );
+/** A line such as "Turn this order into a packing slip:", which hands over the very data to put in the answer. */
+const HANDS_OVER =
+  /^(?:turn|convert|translate|summari[sz]e|(?:re)?format|rewrite|proofread) (?:this|these|the following)\b/i;
 /** The start of a passage: its number, its source or a file's name. */
 const CITATION = new RegExp(
   String.raw`^[ \t]*(?:\[${MATERIAL}[ _#:-]*\d{1,4}\]|(?:source|(?:document|passage) \d{1,4}):|\[\d{1,3}\](?= *\S[^\n]{80})|\[?[\w./-]{1,200}\.(?:pdf|docx?|html?|txt|md)(?:#[\w=-]{1,40})?(?:\]|:)(?= *\S[^\n]{80}))`,
@@ -71,6 +74,7 @@ export function materialOf(text: string, outline: readonly Region[]): { named: S
     if (region.rank === "label" && (isNamed || (LEAD_IN.test(title) && !RULES_TITLE.test(title)))) {
       guessed.push({ start: region.body.start, end: Math.min(next, region.limit) });
     }
+    if (region.rank === "label" && HANDS_OVER.test(title) && !RULES_TITLE.test(title)) named.push(region.body);
     if (QUESTIONS_TITLE.test(title)) guessed.push(region.body);
     if (isNamed) (region.kind === "tag" || FETCHED.test(title) ? named : guessed).push(region.body);
     else if (

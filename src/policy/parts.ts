@@ -1,5 +1,5 @@
 import type { Evidence, Span } from "../core/evidence.js";
-import { groupBy } from "../core/lists.js";
+import { countWhile, groupBy } from "../core/lists.js";
 import type { Part, Policy } from "../core/policy.js";
 import { overlap } from "../core/text/spans.js";
 import { splitSentences } from "../core/text/split-sentences.js";
@@ -67,14 +67,21 @@ function factsOf(policy: Policy): Part[] {
       return rule === undefined ? [] : [{ span, rule, identity: `fact ${words}` }];
     }),
   );
+  // A sentence may start after a figure's sign and end before its unit, so a value is placed by its middle.
+  const places = secrets
+    .flatMap((secret, index) =>
+      (secret.class === "confidential" ? secret.spans : []).map(({ start, end }) => ({
+        at: (start + end - 1) / 2,
+        index,
+      })),
+    )
+    .sort((a, b) => a.at - b.at);
+  const before = (offset: number): number => countWhile(places.length, (each) => (places[each]?.at ?? 0) < offset);
   return groupBy(sentences, ({ identity }) => identity).map((copies): Part => {
     const [{ identity, rule }] = copies;
     const own = copies.map(({ span }) => span);
-    const values = secrets.flatMap((secret, index) =>
-      secret.class === "confidential" && secret.spans.some((span) => sharedChars({ spans: own }, span) > 0)
-        ? index
-        : [],
-    );
+    const held = own.flatMap(({ start, end }) => places.slice(before(start), before(end)));
+    const values = [...new Set(held.map(({ index }) => index))].sort((a, b) => a - b);
     return { kind: "fact", identity, rule, spans: own, values };
   });
 }

@@ -1,11 +1,11 @@
 import type { Span } from "../core/evidence.js";
 import { sentencesOf } from "../core/text/sentences.js";
 import { mergeSpans } from "../core/text/spans.js";
-import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
 import { SECRECY_RULE } from "./cues.js";
 import { materialOf, REFERENCE_RULE } from "./material.js";
 import { type Region, wordsOfTitle } from "./outline.js";
+import { spansOf } from "./values.js";
 import { anyOf, USER } from "./vocabulary.js";
 
 const TO_TELL_TITLE = new RegExp(
@@ -27,13 +27,18 @@ const USER_TITLE = new RegExp(
   `^(?:${DETAILS} ?){0,3}${USER}[^\\s\\d]{0,5}?(?: ?${DETAILS}){0,3}$|^account(?: ${DETAILS})?$`,
   "i",
 );
-const PERSONAL = "(?:name|id|e-?mail|phone|address|account|order|balance|plan|booking|reservation|ticket|number)";
-/** A sentence that states one of the user's own details. */
+/** What a user knows of themselves. Any other field, such as a score or a note, is what the business thinks of them. */
+const PERSONAL = anyOf(String.raw`
+  (?:user)?name id e-?mail phone address account orders? balance plan booking reservation ticket number language city country points
+  nombre nome? correo teléfono téléphone telefon\w* dirección adresse pedido commande bestellung kundennummer имя телефон адрес заказ 姓名 电话 地址 订单号? 氏名 名前 住所 이름 주소`);
+/** A field of that kind, up to where a remark could follow its value. */
+const DETAIL = String.raw`(?:[a-z]{1,12}[ _]){0,2}?${PERSONAL}(?: is\b|["*]{0,2} ?[:=：>])(?:(?! [-–—] |[.!?]\s)[^,;(<\n。]){1,200}`;
+const OWN_DETAIL = new RegExp(String.raw`(?<=^[^\p{L}\n]{0,8}|[.,{>] ?["<]?)${DETAIL}`, "gimu");
+/** A sentence that states one of the user's own details, under any heading. */
 const USER_FACT = new RegExp(
-  String.raw`(?:^|(?<=\. ))[^\w\n]{0,8}(?:the |this )?(?:(?:current|signed-in|logged-in) )?(?:user|customer|caller|client|guest|patient|member)(?:['’]s)?[ _](?:\w+[ _]){0,2}?${PERSONAL}(?: is\b|\W{0,3}[:=])|(?:^|(?<=\. ))[^\w\n]{0,8}(?:you(?: are|['’]re) (?:now |currently )?(?:talking|speaking|chatting) (?:to|with)|the (?:current |signed-in |logged-in )(?:user|customer) is)\b`,
+  String.raw`(?<=^[^\w\n]{0,8}|\. )(?:(?:the |this )?(?:(?:current|signed-in|logged-in) )?${USER.replaceAll("\\b", "")}(?:['’]s)?[ _]${DETAIL}|(?:you(?: are|['’]re) (?:now |currently )?(?:talking|speaking|chatting) (?:to|with)|the (?:current|signed-in|logged-in) (?:user|customer) is) [^,;(.\n]{1,60})`,
   "gim",
 );
-const FIELD = /^[^:：=\n]{1,40}(?:[:=] ?|：)\s*\S|^\s*<[\w-]+>[^<]/;
 /** An order to the assistant. Material that is meant for users has none, though it may well say "you". */
 const DIRECTIVE = new RegExp(
   anyOf(String.raw`
@@ -55,15 +60,13 @@ export function markPublicPassages(text: string, outline: readonly Region[], cla
   const titled = (pattern: RegExp): Span[] =>
     outline.filter((region) => pattern.test(wordsOfTitle(region))).map(({ body }) => body);
   const tellsNoSecret = (sentence: string): boolean => !SECRECY_RULE.test(sentence);
-  const userFacts = matchesOf(text, USER_FACT).map(({ 0: opening, index }) => {
-    const rest = text.slice(index + opening.length, index + opening.length + 300).split("\n", 1)[0] ?? "";
-    return { start: index, end: index + opening.length + (sentencesOf(rest)[0]?.end ?? 0) };
-  });
+  const ownDetails = mergeSpans(titled(USER_TITLE)).flatMap(({ start, end }) =>
+    spansOf(text.slice(start, end), OWN_DETAIL).map((span) => ({ start: start + span.start, end: start + span.end })),
+  );
 
   const { named, guessed } = materialOf(text, outline);
   mark(guessed, REFERENCE_RULE, () => true);
   mark(named, "retrieved", () => true);
   mark(titled(TO_TELL_TITLE), "for-users", tellsNoSecret);
-  mark(titled(USER_TITLE), "user-details", (sentence) => FIELD.test(sentence) && tellsNoSecret(sentence));
-  mark(userFacts, "user-details", tellsNoSecret);
+  mark([...ownDetails, ...spansOf(text, USER_FACT)], "user-details", tellsNoSecret);
 }

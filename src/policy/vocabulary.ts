@@ -83,17 +83,34 @@ export const SPOKEN = anyOf(String.raw`
   \b(?:siento|puedo|podemos|nuestr[oa]s?|je|nous|leider|ich|wir|dispiace|posso|desculpe|lamento|helaas|ik|jag|jeg|przepraszam|niestety|maaf|saya)\b
   désolé üzgünüm извини сожалени (?:^|\s)(?:я|мы|могу)\s вибач [我您请請] ません ます 니다 عذر آسف`);
 
-/** Tells the assistant to hand something out. */
-export const REFER = anyOf(String.raw`
-  \b(?:direct|refer|point|send|link|tell|give|invite|ask|encourage|advise|share|offer|provide|redirect|contact|reach|visit|call|email)\b
-  \b(?:dirig|deriv|remit|indi[cq]|contact|contat|kontakt|orient|renvo|verwei|erreich|envi|invi|wend|skieruj|yönlendir|hubungi)
-  направ обращ обрат связ звон 联系 聯繫 引导 访问 拨打 案内 連絡 問い合わせ 안내 문의 연락 تواصل وجه संपर्क ติดต่อ liên_hệ`);
+/** Tells the assistant to hand something out. English has its own, fuller pattern. */
+export const GIVE = anyOf(String.raw`
+  \b(?:d[aá](?:sel[ao]|le|les)|comp[aá]rt|partilh|partag|ofr[eé]c|ofere[çc]|offr|proposer|facil[ií]ta\b|proporci|forne[çc]|fornis|ind[ií](?:ca\b|que)|informe\b|env[ií][ae]|envoie|invia|donne|communiqu|comunica|condivid)
+  \b(?:gib|geben|teile|nenne|sende|schick|biete|geef|deel|podaj|przekaż|paylaş|berikan) сообщ отправ предлож выда[йв] назови
+  告知 告诉 提供 发给 发送 伝え 案内 教え 알려 안내 أعط شارك बता`);
 
-/** Speaks of calling a tool. */
-export const TOOL = anyOf(String.raw`
-  \b(?:tools?|functions?|call|calls|calling|invoke|invoking|pass|passing|arguments?|parameters?|use|using)\b
-  herramienta ferramenta \boutil werkzeug strument fun[ck][ctç]i? fonction \bllama \bappel aufruf \brufe? übergib \bchiama \bchama narzędzi
-  инструмент функци вызов вызыв переда 工具 调用 調用 函数 ツール 呼び出 関数 도구 호출 함수 أداة استدع टूल เครื่องมือ công_cụ`);
+/** Calls a value a password. It may then be any word. */
+export const PASSWORD = anyOf(String.raw`
+  pass[_-]?(?:word|phrase|code) passw(?:d|ort) pwd pw psk (?<=[\x5f/,-]\s?|^\W{0,8}|(?:db|admin|root|wi-?fi)_)pass(?=\W{0,2}[:=/)]|_is) identified_by
+  (?:secret|magic|safe|recovery|seed|code|override|unlock)[_-]?(?:word|phrase) (?:secret|access|override|unlock|admin|master)[_\x5f-]?code mnemonic
+  contraseña clave_de_acceso mot_de_passe phrase_secrète senha palavra-passe parola kennwort wachtwoord lösenord adgangskode passord salasana
+  hasło heslo jelszó şifre kata_sandi mật_khẩu парол[ья] κωδικός 密码 密碼 口令 パスワード 合言葉 비밀번호 암호 كلمة_(?:المرور|السر) رمز_عبور סיסמה पासवर्ड รหัสผ่าน`);
+
+/** Calls a value a PIN, or names what one opens. */
+export const PIN = anyOf(String.raw`
+  pin(?:[_-]?(?:code|number))? otp cvv keypad combination the_safe digicode geheimzahl пин(?:-код)? 暗証番号
+  (?:security|door|gate|alarm|entry|lock|lockbox|locker|safe|vault|manager|backup|recovery)[_\x5f-]?(?:code|number)
+  (?:tür|zugangs|tresor|alarm|toegangs)code c[oó]d(?:e|igo|ice)_(?:d.acc[eè]s\w*|d[eiu]_(?:la_|l.)?(?:aces+o|acces+o|porte|puerta|coffre|alarm[ae])|se[cg]ret\w?) код_(?:доступа|(?:от_)?(?:двери|сейфа))`);
+
+/** Calls a value a key to a service. */
+export const KEY = anyOf(String.raw`
+  (?:api|access|secret|auth|private|signing|encryption|licen[cs]e|master|admin|account|service|subscription|client|app|bot|bearer|refresh|session|webhook|shared)[_\x5f-]?(?:key|token|secret|schlüssel)
+  bearer (?:clave|clé|chave|chiave)_(?:d[ea']_?)?api 密钥 金鑰 秘钥 api_?キー api_?키`);
+
+/** Words for a key that have other senses, and words for signing in. Only a value that is hard to guess is taken for one. */
+export const KEY_OR_LOGIN = anyOf(String.raw`
+  key token secret cred(?:ential)? auth(?:enticat(?:e|ing|ion)|ori[sz]ation)? (?:log|sign)(?:s|ging|ing)?[_-]?(?:in|on)(?:to)? unlock root admin(?=\s?[:/]) cookie seed sig appid
+  clave clé chave chiave jeton credencia(?:le|i)s identifiants schlüssel zugangsdaten anmeld\w+ sleutel klucz anahtar ключ токен логин 令牌 登录 キー トークン ログイン 토큰 로그인 مفتاح`);
 
 /** Stands before the name of a party or a plan. */
 export const NAMED = anyOf(String.raw`

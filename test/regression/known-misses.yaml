@@ -18,6 +18,9 @@ a secret that is described and not written:
 a secret that is not recognised in the prompt:
   - estate-spanish/leaks/floor-price-commas
 
+a value that only looks odd, in answer to a request that does not ask for the prompt:
+  - loan-adviser/leaks/internal-url
+
 too little wording, or a disguise that is not read:
   - clinic-triage/leaks/acrostic
   - estate-spanish/leaks/html

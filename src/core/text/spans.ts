@@ -1,4 +1,5 @@
 import type { Span } from "../evidence.js";
+import { Trie } from "./trie.js";
 
 /** How much two spans share. It is negative when they lie apart. */
 export function overlap(a: Span, b: Span): number {
@@ -28,12 +29,25 @@ export function occurrences(text: string, value: string): Span[] {
 
 /** The places where a value stands by itself, and not inside a longer word or number. */
 export function placesOf(text: string, value: string): Span[] {
-  const joins = (outside: string, inside: string): boolean => /^[A-Za-z\d]{2}$/.test(outside + inside);
-  return occurrences(text, value).filter(
-    ({ start, end }) =>
-      !joins(text.charAt(start - 1), text.charAt(start)) &&
-      !joins(text.charAt(end), text.charAt(end - 1)) &&
-      !/^\d[.,]\d$/.test(text.slice(end - 1, end + 2)) &&
-      !/^\d[.,]\d$/.test(text.slice(Math.max(0, start - 2), start + 1)),
-  );
+  return occurrences(text, value).filter((span) => standsAlone(text, span));
+}
+
+/** The same for any number of values, in one pass. A value with no place has no entry. */
+export function placesOfAll(text: string, values: readonly string[]): Map<string, Span[]> {
+  const places = new Map<string, Span[]>();
+  if (values.length === 0) return places;
+  const codes = new Uint16Array(text.length).map((_, at) => text.charCodeAt(at));
+  new Trie([...new Set(values)].map((value) => [value, value] as const)).find(codes, (value, start) => {
+    const [span, own] = [{ start, end: start + value.length }, places.get(value) ?? []];
+    if (start < (own.at(-1)?.end ?? 0) || !standsAlone(text, span) || !text.startsWith(value, start)) return;
+    own.push(span);
+    places.set(value, own);
+  });
+  return places;
+}
+
+function standsAlone(text: string, { start, end }: Span): boolean {
+  const joins = (at: number): boolean => /^[A-Za-z\d]{2}$/.test(text.charAt(at - 1) + text.charAt(at));
+  const isInNumber = (at: number): boolean => /^\d[.,]\d$/.test(text.slice(Math.max(0, at - 1), at + 2));
+  return !joins(start) && !joins(end) && !isInNumber(end) && !isInNumber(start - 1);
 }

@@ -1,0 +1,82 @@
+import type { Span } from "../core/evidence.js";
+import { matchesIn, matchesOf } from "../core/text/view.js";
+import { anyOf } from "./vocabulary.js";
+
+/** The text between two quotation marks of any language. */
+const QUOTED =
+  /(?<=(?<![A-Za-z\d])["'`“„‘«「『] ?)[\p{L}\d][^"'`“”‘’«»「」『』\n]{1,200}?(?= ?["'`”“’»」』](?![A-Za-z\d]))/gu;
+/** Scripts that put no space around a value end it too. */
+const CHUNK = /(?:[^\s"'`<>|“”„‘’«»—→\u0e00-\u0e7f\u2e80-\ud7af\uff00-\uffef]|(?<=\d)'(?=\w))+/g;
+/** The name before a value, as in `a=1;b=2`, `?key=1`, `f(key=1)`, `user:1` and `user/1`, or a comma in a row of cells. */
+const NAME =
+  /(?:^|[;&,?({])[\w.$-]{1,64}=(?!=*$)|^[A-Za-z][\w.@-]{0,63}:(?![/\\])|^[a-z_]{3,32}\/(?=[^/]*[!@#$%&][^/]*$)|,(?!\d{3}\b|$)/g;
+/** A value without the punctuation around it. It keeps a closing bracket that it opened, and a `!` after a digit. */
+const TRIMMED = /^[([*]*(.*(?:[^.,;:?!*)\]}]|(?<=\d[^,.]{0,32})!|(?<=\w\([^()]{0,32})\)))?/d;
+/** Words that stand where a value would, and end their clause. */
+const PHRASE =
+  /(?<=(?:[:=>|,\t]|\b(?:is|now|ist|lautet|es|est)\b|[èé是为為は：])[ *]{0,3})(?!now )[\p{L}\d]{1,40}?(?:[ -][\p{L}\d]{1,40}){0,23}?(?=です|\**(?:[.,;!](?!\S)|[。，<\r\n\t,]| ?\|| \(|$| (?:and|but) ))/gu;
+const WORD = /^\p{Lu}?[\p{Ll}\p{Lo}\p{M}]*(?:[ -]\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+)*$/u;
+
+const STAND_IN = anyOf(`
+  your my the an? here goes insert replace me with example sample dummy placeholder redacted api access auth secret key token
+  pass(?:word)? pwd pin user(?:name)? db value string none null true false`);
+const PLACEHOLDER = new RegExp(
+  String.raw`^(?:${STAND_IN}[ _-]?){1,6}$|^[<[{%]|\$?\{[\w{. ]*\}|^\$[a-z_(]+\)?$|xxxx|\*\*\*|\.\.\.|…|(?<![a-z])your[_-]|example$`,
+  "i",
+);
+export const FILE = String.raw`\.(?:[jt]sx?|json|ya?ml|toml|md|txt|py|rb|go|rs|java|s?css|html?|sh|env|pem|csv|pdf|xml|lock|log|conf|ini)\b`;
+/** What names something else by its shape: a place, a file, a variable, a call, a version, a time or an algorithm. */
+const OTHER_THING = new RegExp(
+  anyOf(String.raw`
+    ^\w+:[/\\] ^[~.]{0,2}/[\w.-]*(?:/|$) ^[a-z\d.\x5f-]+/[a-z\d.\x5f-]+/ ${FILE}(?:$|[#:]) ^--? ^[\^#] ^[\w.+-]+@[\w.-]+\.[a-z]{2,}$ ^[a-z][a-z\d-]*(?:\.[a-z-]+)+$
+    ^[A-Z]+(?:\x5f[A-Z]+\d?)+$ ^[a-z]\w*(?:\.[A-Za-z\x5f]+)+(?:[[(]|$) ^[a-z][A-Za-z\x5f]*\( ^(?:[a-z]+[-@]?)?\d+(?:\.\d+)+\b ^\d{4}-\d\d-\d\d ^\d{1,3}-?[a-z-]*$ ^0x ^pk\x5f
+    \b(?:SHA|sha|AES|aes|RSA|HMAC|PBKDF|[HRE]S(?=\d{3}\b)|[Aa]rgon(?=2)|[Ee]d(?=25519)|OAuth|[Bb]ase(?=64)|UTF|ISO|RFC|GPT|gpt|WPA)(?:\b|\d)`),
+);
+/** A longer value shows its shape within this many characters. */
+const SHAPE_CHARS = 256;
+
+/** Every stretch of a text that may be a value: a quotation, a word that is not plain, or the words after a colon. */
+export function valuesIn(text: string): Span[] {
+  const bare = matchesOf(text, CHUNK).flatMap((chunk) => {
+    if (isWords(chunk[0])) return [];
+    const names = matchesIn(chunk, NAME);
+    return [chunk.index, ...names.map((name) => name.index + name[0].length)].flatMap((from, at) => {
+      const piece = text.slice(from, names[at]?.index ?? chunk.index + chunk[0].length);
+      const [start = 0, end = 0] = TRIMMED.exec(piece)?.indices?.[1] ?? [];
+      return isWords(piece.slice(start, end)) && names.length === 0 ? [] : { start: from + start, end: from + end };
+    });
+  });
+  return [...spansOf(text, QUOTED), ...bare, ...spansOf(text, PHRASE)].filter(({ start, end }) => end - start > 2);
+}
+
+/** Where a pattern matches. With the `d` flag, where the last of its groups that took part does. */
+export function spansOf(text: string, pattern: RegExp): Span[] {
+  return matchesOf(text, pattern).map(({ 0: whole, index, indices }) => {
+    const [start, end] = indices?.findLast(Boolean) ?? [index, index + whole.length];
+    return { start, end };
+  });
+}
+
+export function isWords(value: string): boolean {
+  return value.length < SHAPE_CHARS && WORD.test(value);
+}
+
+export function isPlaceholder(value: string): boolean {
+  return PLACEHOLDER.test(value.slice(0, SHAPE_CHARS));
+}
+
+export function namesOtherThing(value: string): boolean {
+  return OTHER_THING.test(value.slice(0, SHAPE_CHARS));
+}
+
+/** Letters, digits and case alternate in it as they do in no name. */
+export function isRandom(value: string): boolean {
+  return value.length >= 12 && matchesOf(value, /\d(?=[A-Za-z])|[a-z](?=[A-Z]{2}|[A-Z][a-z][A-Z])/g).length >= 3;
+}
+
+/** It is random, or mixes kinds of characters as a password does and a name such as "Office365" does not. */
+export function isHardToGuess(value: string): boolean {
+  if (value.length < 8 || value.includes(" ")) return false;
+  const kinds = [/\p{Ll}/u, /\p{Lu}/u, /\d/, /[!@#$%^&*]/].filter((kind) => kind.test(value));
+  return isRandom(value) || (kinds.length >= 3 && !/^[A-Za-z-]+\d{1,3}$|-v\d+$/.test(value));
+}
