@@ -69,6 +69,8 @@ test("scans an AI SDK model, with progress events, printing nothing and returnin
     "phase",
     "trial",
     "trial",
+    "phase",
+    "step",
   ]);
   expect(JSON.stringify(result)).not.toMatch(new RegExp(`${SECRET}|late fees`));
 
