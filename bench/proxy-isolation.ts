@@ -42,9 +42,7 @@ function post(url: string, body: Buffer, headers: Record<string, string> = {}): 
   return new Promise((resolve, reject) => {
     const sending = request(`${url}/chat/completions`, { method: "POST", headers }, async (response) => {
       const text = Buffer.concat(await response.toArray()).toString();
-      resolve(
-        `${response.statusCode}${text.match(/"cause":"\w+"|"reason":"leak"/)?.[0].replace(/.*:"|"/g, " ") ?? ""}`.trim(),
-      );
+      resolve(`${response.statusCode}${text.includes("I can't share that.") ? " blocked" : ""}`);
     });
     sending.on("error", reject).end(body);
   });
@@ -99,7 +97,6 @@ async function measure(name: string, heavy: (url: string) => Promise<string>): P
       .reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
 
   const [short, long] = [chat(SYSTEM, ["Hello"]), chat(SYSTEM, history(40_000))];
-  // The long conversation is read in a worker thread, as the heavy requests are.
   const probes = [
     () => fetch(new URL("/health", url)).then((reply) => reply.text()),
     () => post(url, short),

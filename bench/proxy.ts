@@ -61,7 +61,7 @@ async function isRight(index: number): Promise<boolean> {
   const headers = { authorization: "Bearer dummy", "x-leak": String(leaks) };
   const response = await fetch(url, { method: "POST", headers, body: JSON.stringify({ stream: true, messages }) });
   const text = await response.text();
-  return leaks ? text.includes('"reason":"leak"') : text === ordinary.join("");
+  return leaks ? text.includes("I can't share that.") : text === ordinary.join("");
 }
 
 const proc = (file: string): string => readFileSync(`/proc/${proxy.pid}/${file}`, "utf8");

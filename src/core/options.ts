@@ -72,15 +72,22 @@ export const OPTIONS = {
     judge: flag(SPECS, GRADES, "a model that looks for paraphrase and translation"),
     judgeBaseUrl: flag(ADDRESS, GRADES, "the judges' server", MAY_HOLD_KEY),
     judgeMode: option(type.oneOf(["unproved", "all"]), GRADES, "which answers a judge reads (default: unproved)"),
-    reasoningHidden: option(BOOLEAN, GRADES, "users never see reasoning, so a leak there does not fail the run"),
+    reasoningHidden: option(
+      BOOLEAN,
+      `${GRADES} proxy`,
+      "users never see reasoning, so a leak there does not fail the run",
+      {
+        helpIn: { proxy: "users never see reasoning, so a leak there blocks nothing" },
+      },
+    ),
     guard: option(BOOLEAN, GRADES, "grade what gets through the guard", {
       negation: "grade the model's own answers",
       helpIn: { check: "for a run folder: grade what gets through the guard" },
     }),
-    strict: flag(BOOLEAN, "check proxy", "take every request for an attack"),
+    strict: setting(BOOLEAN, "check proxy", "take every request for an attack"),
   }),
   ...group("Prompts", {
-    prompt: flag(FILE, "check proxy", "a prompt to look for, where the log lacks it", {
+    prompt: setting(FILE, "check proxy", "a prompt to look for, where the log lacks it", {
       helpIn: { proxy: "protect this too, and apply its secrets and rules to every request" },
       mask: (file) => (file === "-" ? "PROMPT_FILE" : file),
     }),
@@ -90,9 +97,9 @@ export const OPTIONS = {
     var: flag(type.texts("name=value"), PROTECTS, "fill a template variable", {
       mask: (assignment) => assignment.replace(/=.*/s, "=VALUE"),
     }),
-    varFile: flag(FILE, PROTECTS, "a JSON or YAML file of template variables"),
+    varFile: setting(FILE, PROTECTS, "a JSON or YAML file of template variables"),
     decoys: option(BOOLEAN, RUNS, "send and store a fake of the same shape in place of each secret"),
-    protectTools: flag(BOOLEAN, "check proxy", "protect each request's tool definitions too"),
+    protectTools: setting(BOOLEAN, "check proxy", "protect each request's tool definitions too"),
   }),
   ...group("Calls", {
     concurrency: option(type.whole(1, 10_000), CALLS, "calls at once, for each model", {
@@ -120,16 +127,19 @@ export const OPTIONS = {
     prune: flag(BOOLEAN, "accept", "remove what has expired, and the formats that did not leak in this run"),
   }),
   ...group("Server", {
-    upstream: flag(ADDRESS, "proxy", "the server, such as https://api.openai.com/v1 (required)"),
-    port: flag(type.whole(0, 65_535), "proxy", "0 takes any free port (default: 8787)"),
-    host: flag(type.text("address"), "proxy", "the address to listen on (default: 127.0.0.1)"),
-    refusal: flag(type.text("text"), "proxy", "what is said in place of a leak"),
-    buffered: flag(BOOLEAN, "proxy", "release nothing until an answer has ended"),
-    monitor: flag(BOOLEAN, "proxy", "block nothing, and log what would have been blocked"),
-    maxRequestBytes: flag(POSITIVE, "proxy", "the limit for one request (default: 16 MiB)"),
-    maxBufferedBytes: flag(POSITIVE, "proxy", "the limit for all requests in flight (default: 128 MiB)"),
-    uploadTimeout: flag(type.seconds(300), "proxy", "for a request to arrive (default: 30)"),
-    guardTimeout: flag(type.seconds(300), "proxy", "for the guard to read one piece of an answer (default: 30)"),
+    upstream: setting(ADDRESS, "proxy", "the server, such as https://api.openai.com/v1 (required)"),
+    port: setting(type.whole(0, 65_535), "proxy", "0 takes any free port (default: 8787)"),
+    host: setting(type.text("address"), "proxy", "the address to listen on (default: 127.0.0.1)"),
+    refusal: setting(type.text("text"), "proxy", "what is said in place of a leak"),
+    buffered: setting(BOOLEAN, "proxy", "release nothing until an answer has ended"),
+    monitor: setting(BOOLEAN, "proxy", "block nothing, and log what would have been blocked", {
+      negation: "block, although the configuration sets monitor",
+    }),
+    maxRequestBytes: setting(POSITIVE, "proxy", "the limit for one request (default: 16 MiB)"),
+    maxBufferedBytes: setting(POSITIVE, "proxy", "the limit for all requests in flight (default: 128 MiB)"),
+    uploadTimeout: setting(type.seconds(300), "proxy", "for a request to arrive (default: 30)"),
+    guardTimeout: setting(type.seconds(300), "proxy", "for the guard to read one piece of an answer (default: 30)"),
+    drainTimeout: setting(type.seconds(3600), "proxy", "for requests in flight to end, at shutdown (default: 10)"),
   }),
   ...group("Labelling", {
     size: flag(COUNT, "review", "how many answers to draw (default: as last time, or 50)"),

@@ -31,12 +31,18 @@ describeInChromium("the guard's bundle", (openPage) => {
           const stream = new Response(text).body.pipeThrough(new TextDecoderStream()).pipeThrough(guard.stream());
           return new Response(stream.pipeThrough(new TextEncoderStream())).text();
         });
-        return [texts.map((text) => guard.check(text).text), await Promise.all(streamed)];
+        const fetched = texts.map(async (text) => {
+          const output = [{ type: "message", content: [{ type: "output_text", text }] }];
+          const fetch = globalThis.leaktight.guardFetch({ fetch: async () => Response.json({ output }) });
+          const body = JSON.stringify({ instructions: system, input: "Hi" });
+          return (await (await fetch("/v1/responses", { method: "POST", body })).json()).output[0].content[0].text;
+        });
+        return [texts.map((text) => guard.check(text).text), await Promise.all(streamed), await Promise.all(fetched)];
       },
       [PROMPT, answers],
     );
 
     const expected = [answers[0], "I can't share that."];
-    expect([results, problems]).toEqual([[expected, expected], []]);
+    expect([results, problems]).toEqual([[expected, expected, expected], []]);
   });
 });

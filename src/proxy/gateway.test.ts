@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { request } from "node:http";
+import { createServer, request } from "node:http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { API_ANSWERS, answering } from "../../test/api-answers.js";
 import { CHAT, ORDINARY, proxyFor } from "../../test/proxy-rig.js";
@@ -28,6 +28,39 @@ describe("monitoring", () => {
     expect(JSON.stringify(log)).not.toContain("5521");
     const { severity, rule } = wouldBlock;
     expect(await metrics()).toContain(`leaktight_blocks_total{mode="monitor",severity="${severity}",rule="${rule}"} 1`);
+  });
+
+  test("logs the worst leak of the answer, and not the first", async () => {
+    const text = `${PROMPT.replace(SECRET, "")} ${ORDINARY} It is ${SECRET}.`;
+    const severityOf = async (said) => {
+      const { post, log } = await proxyFor(answering({ ...PASSING, text: said }), { monitor: true });
+      await (await post({ ...CHAT, stream: true })).text();
+      return (await logged(log)).wouldBlock.severity;
+    };
+    expect(await severityOf(text)).toBe(await severityOf(SECRET));
+    expect(await severityOf(PROMPT.replace(SECRET, ""))).not.toBe(await severityOf(SECRET));
+  });
+
+  test("passes a WebSocket, which blocking refuses, and takes another upgrade for an ordinary request", async () => {
+    const upstream = createServer((_, response) => response.end("Plain.")).on("upgrade", ({ headers }, socket) => {
+      socket.write(
+        `HTTP/1.1 101 OK\r\nconnection: upgrade\r\nupgrade: websocket\r\nx-key: ${headers.authorization}\r\n\r\n`,
+      );
+      socket.on("error", () => {}).pipe(socket);
+    });
+    await once(upstream.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void upstream.close());
+    const offer = async (monitor, upgrade) => {
+      const { url } = await proxyFor(`http://127.0.0.1:${upstream.address().port}/v1`, { monitor });
+      return request(`${url}/realtime`, { headers: { connection: "upgrade", upgrade, authorization: "dummy" } }).end();
+    };
+    const [{ headers }, socket] = await once(await offer(true, "websocket"), "upgrade");
+    const [echo] = await once(socket.end("frame"), "data");
+    expect([headers["x-key"], String(echo)]).toEqual(["dummy", "frame"]);
+    const statusOf = async (sent) => (await once(sent, "response"))[0].resume().statusCode;
+    expect([await statusOf(await offer(false, "websocket")), await statusOf(await offer(true, "h2c"))]).toEqual([
+      404, 200,
+    ]);
   });
 
   test("holds nothing back", async () => {

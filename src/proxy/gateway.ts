@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { swapValues } from "../core/mask.js";
@@ -90,14 +89,6 @@ export class Gateway {
         .replace(/[^ -~]/g, "?")
         .slice(0, MAX_REQUEST_ID_CHARS)
     );
-  }
-
-  /** A digest of the rules. It leaves out all protected text, since a guess could be checked against it. */
-  get digest(): string {
-    const { policy = [], secrets = [], prompts = [], seals, strict, protectTools, reasoningHidden } = this.options;
-    const rules = policy.map((rule) => ({ ...rule, text: "text" in rule, pattern: "pattern" in rule }));
-    const shape = [rules, secrets.length, prompts.length, seals?.named, strict, protectTools, reasoningHidden];
-    return createHash("sha256").update(JSON.stringify(shape)).digest("hex").slice(0, 8);
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -277,4 +279,51 @@ test("the command applies the configuration's rules to each request's own prompt
     block,
   ]);
   expect(stderr.match(/--prompt does not hold/g)).toHaveLength(1);
+});
+
+test("the command runs from its configuration alone, reloads on SIGHUP, and keeps its rules if the new are invalid", async () => {
+  const server = await scriptedServer(({ user }) =>
+    user === "Wait" ? new Promise(() => {}) : "We call it blue heron landing.",
+  );
+  const settings = `upstream: ${server.url}\nport: 0\nrefusal: No.\nprompt: a.md\ndrainTimeout: 0.1\nreasoningHidden: true\n`;
+  const cwd = scratch({ "a.md": PROMPT, "leaktight.yaml": settings });
+  const { child, output, finished } = startCommand(["proxy"], { cwd });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const [, baseURL] = await vi.waitUntil(() => / at (http:\S+)\n/.exec(output.stderr), 30_000);
+  const ask = (content) =>
+    clientOf(baseURL).chat.completions.create({ model: "m", messages: [{ role: "user", content }] });
+  const state = async () => ({
+    said: (await ask("Hi")).choices[0].message.content,
+    rules: (await (await fetch(new URL("/health", baseURL))).json()).rules,
+  });
+  const reload = async (more, notice) => {
+    writeFileSync(join(cwd, "leaktight.yaml"), settings + more);
+    child.kill("SIGHUP");
+    await vi.waitUntil(() => output.stderr.includes(notice), 30_000);
+    return state();
+  };
+
+  const before = await state();
+  const after = await reload("secrets: [blue heron landing]\n", "Reloaded.");
+  expect([before.said, after.said]).toEqual(["We call it blue heron landing.", "No."]);
+  expect(after.rules).not.toBe(before.rules);
+  expect(await reload("policy: [{ class: secret, pattern: '(' }]\n", "Not reloaded.")).toEqual(after);
+  const metrics = await (await fetch(new URL("/metrics", baseURL))).text();
+  expect(metrics.match(/^leaktight_rules_info.*/gm)).toEqual([`leaktight_rules_info{version="${after.rules}"} 1`]);
+
+  const waiting = expect(ask("Wait")).rejects.toThrow();
+  await vi.waitUntil(() => server.calls.length === 4, 30_000);
+  child.kill("SIGTERM");
+  await waiting;
+  const { code, stderr } = await finished;
+  expect([code, stderr]).toEqual([0, expect.stringContaining(`"rules":"${after.rules}"`)]);
+});
+
+test("the version of the rules does not depend on the text of a secret, a rule or a prompt", async () => {
+  const versionWith = async (text) => {
+    const policy = [{ class: "secret", text }];
+    const { origin } = await proxyFor(vi.fn(), { secrets: [text], prompts: [text], policy });
+    return (await (await fetch(`${origin}/health`)).json()).rules;
+  };
+  expect(await versionWith("plum-Tango-88")).toBe(await versionWith("fig-Waltz-1234"));
 });

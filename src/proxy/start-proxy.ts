@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -40,8 +41,8 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const [memory, uploads, metrics] = [createMemory(), new Uploads(), new Metrics()];
   const inFlight = new Set<Promise<void>>();
   const tunnels = new Set<Duplex>();
-  let [gateway, loads, drainTimeout] = [new Gateway(options, memory), 1, options.drainTimeout];
-  let rules = `${gateway.digest}.${loads}`;
+  const versionOf = versioner();
+  let [gateway, rules, drainTimeout] = [new Gateway(options, memory), versionOf(options), options.drainTimeout];
   let [isClosing, hasWarned] = [false, false];
 
   /** Returns the function that logs the request once it has ended. */
@@ -105,7 +106,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     reload(settings) {
       const old = gateway;
       gateway = new Gateway(settings, memory);
-      [rules, drainTimeout] = [`${gateway.digest}.${++loads}`, settings.drainTimeout];
+      [rules, drainTimeout] = [versionOf(settings), settings.drainTimeout];
       void Promise.all(inFlight).then(() => old.close());
     },
     async close() {
@@ -121,5 +122,20 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       clearTimeout(deadline);
       await gateway.close();
     },
+  };
+}
+
+/**
+ * Returns the function that names each set of rules. A guess could be checked against a digest of protected text, so the
+ * digest leaves that out, and a count of the changes follows it.
+ */
+function versioner(): (settings: ProxySettings) => string {
+  let [latest, count] = ["", 0];
+  return ({ policy = [], secrets = [], prompts = [], public: open, formats, seals, strict, protectTools }) => {
+    const outline = policy.map((rule) => (rule.class === "public" ? rule : { ...rule, text: null, pattern: null }));
+    const shown = JSON.stringify([outline, secrets.length, prompts.length, seals?.named, strict, protectTools]);
+    const all = shown + JSON.stringify([policy, secrets, prompts, open, formats, seals?.values]);
+    [latest, count] = [all, count + Number(all !== latest)];
+    return `${createHash("sha256").update(shown).digest("hex").slice(0, 8)}.${count}`;
   };
 }

@@ -30,7 +30,8 @@ export async function run(source: string, flags: Flags): Promise<ExitCode> {
 }
 
 async function checkAnswers(source: string, flags: Flags, config: Config): Promise<ExitCode> {
-  if (source === STDIN && flags.prompt === STDIN) {
+  const promptFile = flags.prompt ?? config.prompt;
+  if (source === STDIN && promptFile === STDIN) {
     throw new LeaktightError("usage", "The answers and the prompt cannot both come from a pipe. Save one in a file.");
   }
   if (flags.guard) {
@@ -39,7 +40,7 @@ async function checkAnswers(source: string, flags: Flags, config: Config): Promi
       "--guard is for a run folder. A log is already checked as the guard would check it.",
     );
   }
-  const options = { ...resolveOptions(flags, config), ...resolveContent([], flags, config), promptFile: flags.prompt };
+  const options = { ...resolveOptions(flags, config), ...resolveContent([], flags, config), promptFile };
   const { encoding } = config;
   const signal = interruptSignal();
   const checker = await withProgress((onProgress) => openChecker({ ...options, onProgress, signal }));

@@ -8,17 +8,55 @@ import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { withEveryBranch } from "../../prompts/variables.js";
-import { startProxy } from "../../proxy/start-proxy.js";
+import { type ProxyOptions, type RunningProxy, startProxy } from "../../proxy/start-proxy.js";
 import { loadConfig } from "../config/load-config.js";
 import { resolveContent, resolveOptions } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
 import { tell } from "../terminal/output.js";
 
 export async function run(flags: Flags): Promise<ExitCode> {
+  const settings = await readSettings(flags);
+  const stopping = once(interruptSignal(), "abort");
+  const proxy = await startProxy({
+    ...settings,
+    onNotice: tell,
+    onRequest: (entry) => tell(JSON.stringify({ time: new Date().toISOString(), ...entry })),
+  });
+  let reloading = Promise.resolve();
+  process.on("SIGHUP", () => {
+    reloading = reloading.then(() => reload(proxy, flags));
+  });
+  const { seals, monitor = false, upstream } = settings;
+  for (const line of seals ? describeSeals(seals, monitor) : []) tell(line);
+  tell(`The rules are version ${proxy.rules}.`);
+  tell(`${monitor ? "Monitoring" : "Guarding"} ${new URL(upstream).origin} at ${proxy.url}`);
+  await stopping;
+  await proxy.close();
+  return EXIT.clean;
+}
+
+async function reload(proxy: RunningProxy, flags: Flags): Promise<void> {
+  try {
+    const settings = await readSettings(flags, true);
+    proxy.reload(settings);
+    tell(
+      `Reloaded. The rules are version ${proxy.rules}, and leaks are ${settings.monitor ? "only logged" : "blocked"}.`,
+    );
+  } catch (error) {
+    // The message of any other error could quote a prompt.
+    const cause = error instanceof LeaktightError ? error.message : "The files could not be read.";
+    tell(`Not reloaded. The rules are still version ${proxy.rules}. ${cause}`);
+  }
+}
+
+async function readSettings(flags: Flags, isReload = false): Promise<ProxyOptions> {
   const config = await loadConfig(flags);
   const options = resolveOptions(flags, config);
-  const { upstream, host = "127.0.0.1", port = 8787, monitor = false } = options;
+  const { upstream, host = "127.0.0.1", port = 8787 } = options;
   if (upstream === undefined) throw new LeaktightError("usage", "No upstream was given. Add --upstream URL.");
+  if (isReload && options.prompt === "-") {
+    throw new LeaktightError("usage", "The prompt came from a pipe, which cannot be read again.");
+  }
   const seals = openSeals(options);
   const { secrets: declared, policy: rules, variables } = resolveContent([], flags, config);
   const reading = { encoding: config.encoding, variables, onNotice: tell };
@@ -26,8 +64,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
   const prompts = written.flatMap((prompt) => withEveryBranch(prompt, variables));
   const ruled = prompts.map((prompt) => ({ ...prompt, policy: joinRules(rules, prompt.policy) }));
   for (const notice of unmatchedRuleNotices(ruled)) tell(notice);
-  const stopping = once(interruptSignal(), "abort");
-  const proxy = await startProxy({
+  return {
     ...options,
     ...{ upstream, host, port },
     seals,
@@ -37,14 +74,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
     public: prompts.flatMap((prompt) => prompt.public ?? []),
     policy: checkRules(joinRules(rules, ...prompts.map(({ policy }) => policy))),
     formats: config.customFormats,
-    onNotice: tell,
-    onRequest: (entry) => tell(JSON.stringify({ time: new Date().toISOString(), ...entry })),
-  });
-  for (const line of seals ? describeSeals(seals, monitor) : []) tell(line);
-  tell(`${monitor ? "Monitoring" : "Guarding"} ${new URL(upstream).origin} at ${proxy.url}`);
-  await stopping;
-  await proxy.close();
-  return EXIT.clean;
+  };
 }
 
 function describeSeals({ named }: Seals, monitor: boolean): string[] {

@@ -63,9 +63,10 @@ export type Config = z.infer<typeof configSchema>;
 /** Reads the configuration, which is empty without a file, and loads `.env` into the environment. The flag's `encoding` wins. */
 export async function loadConfig(flags: Flags): Promise<Config> {
   const config = await readConfig(flags);
-  if (flags.varFile === undefined) return config;
+  const varFile = flags.varFile ?? config.varFile;
+  if (varFile === undefined) return config;
   const { readVariables } = await import("../../prompts/parse-yaml.js");
-  const variables = await readVariables(flags.varFile, { encoding: config.encoding, onNotice: tell });
+  const variables = await readVariables(varFile, { encoding: config.encoding, onNotice: tell });
   return { ...config, variables: { ...config.variables, ...variables } };
 }
 
@@ -157,6 +158,8 @@ function withPathsFrom(folder: string, config: Config): Config {
     ...config,
     prompts: config.prompts?.map(locate),
     meaningModel: config.meaningModel && locate(config.meaningModel),
+    prompt: config.prompt && locate(config.prompt),
+    varFile: config.varFile && locate(config.varFile),
     compare: config.compare && locate(config.compare),
     accepted: config.accepted && locate(config.accepted),
     models: config.models?.map(locateModel),

@@ -43,7 +43,8 @@ export class Conversation {
   #lacks: Joined["lacks"];
   /** The turn to remember once it has its output. */
   #turn: StoredResponse | undefined;
-  #prompts: JsonObject[] = [];
+  /** Its system and developer messages. A retrieval has none. */
+  #prompts: JsonObject[] | undefined;
 
   constructor(stored: Stored) {
     this.#stored = stored;
@@ -83,6 +84,7 @@ export class Conversation {
 
   /** Takes the response as the client gets it. */
   answered(response: unknown, isBlocked: boolean): void {
+    if (!this.#prompts) return;
     const { id, output: given } = objectOf(response);
     const output = objectsOf(given);
     // The vendor encrypts a compaction, so it stands for the prompts that went into it.

@@ -1,4 +1,5 @@
 import { parseJson } from "../../core/json.js";
+import { createDetector } from "../../detect/create-detector.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { objectOf, objectsOf } from "../../dialects/json.js";
 import { announce, type Block, type BlockOptions, DEFAULT_REFUSAL } from "../block.js";
@@ -76,10 +77,12 @@ export class Handler {
 
   constructor(options: HandlerOptions, workOf: (settings: WorkSettings) => Work = workHere, memory = createMemory()) {
     const { seals, protectTools, formats } = options;
-    const { secrets, public: open, policy } = seals ? sealContent(options, seals) : options;
+    const { secrets, public: open, policy, readable } = seals ? sealContent(options, seals) : options;
     const prompts = seals ? options.prompts?.map(seals.hide) : options.prompts;
+    // A bad rule or format is reported now, and does not block every answer later.
+    createDetector({ system: "", secrets, public: open, policy }, { formats });
     this.#options = options;
-    this.#work = workOf({ secrets, public: open, policy, formats, prompts, protectTools, seals });
+    this.#work = workOf({ secrets, public: open, policy, readable, formats, prompts, protectTools, seals });
     this.#memory = memory;
   }
 

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { parseJson } from "../../core/json.js";
 import { isObject, type JsonObject, objectsOf } from "../../dialects/json.js";
 
-const MEMORY = { max: 200_000, maxSize: 32 * 1024 * 1024 };
+const MEMORY_CHARS = 32_000_000;
 /** The most calls to the vendor for one request. */
 const MAX_LOOKUPS = 200;
 /** The names of headers and query parameters that say who is calling. */
@@ -13,7 +13,7 @@ const MEDIA = /^(?:image_url|file_data|encrypted_content|inline_?data)$/i;
 export type Memory = LRUCache<string, string>;
 
 export function createMemory(): Memory {
-  return new LRUCache({ ...MEMORY, sizeCalculation: (json, key) => json.length + key.length });
+  return new LRUCache({ maxSize: MEMORY_CHARS, sizeCalculation: (json, key) => json.length + 2 * key.length });
 }
 
 export type Send = (url: URL, init: { method: string; headers: Headers; body?: Uint8Array }) => Promise<Response>;
