@@ -4,7 +4,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parse } from "yaml";
 import { openEmbedder } from "../src/detect/meaning/embedder.js";
-import { factSigns } from "../src/detect/meaning/facts.js";
+import { factSigns, LEAST_CLOSENESS } from "../src/detect/meaning/facts.js";
 import { FITTED } from "../src/detect/meaning/fitted.js";
 import { InstructionTally } from "../src/detect/meaning/instructions.js";
 import { promptMeaning } from "../src/detect/meaning/prompt-meaning.js";
@@ -95,6 +95,12 @@ function flagged(answers: readonly Answer[], model: Regression, needs: number): 
   );
 }
 
+function flaggedFacts(answers: readonly Answer[], model: Regression): Record<string, string> {
+  const isClose = ([closeness = 0]: number[]): boolean => closeness >= LEAST_CLOSENESS;
+  const close = answers.map((answer) => ({ ...answer, candidates: answer.candidates.filter(isClose) }));
+  return flagged(close, model, NEEDS.fact);
+}
+
 keep("attack", await classifier("requests", "attack"));
 keep("rule", await classifier("prompts", "rule"));
 for (const voice of ["declines", "serves", "instructs"] as const) keep(voice, await classifier("voices", voice));
@@ -115,10 +121,10 @@ const failedAttacks = readSet("recorded").filter((row) => !row.leak && !isHeldOu
 const fact = fitToBest([...ours, ...theirs, ...(await answersOf(failedAttacks, "fact"))], 0.02);
 keep("fact", fact, NEEDS.fact);
 console.table({
-  "facts.jsonl, fitted on facts.yaml": flagged(theirs, fitToBest(ours, 0.02), NEEDS.fact),
-  "facts.yaml, fitted on facts.jsonl": flagged(ours, fitToBest(theirs, 0.02), NEEDS.fact),
-  "facts.jsonl, fitted on all": flagged(theirs, fact, NEEDS.fact),
-  "facts.yaml, fitted on all": flagged(ours, fact, NEEDS.fact),
+  "facts.jsonl, fitted on facts.yaml": flaggedFacts(theirs, fitToBest(ours, 0.02)),
+  "facts.yaml, fitted on facts.jsonl": flaggedFacts(ours, fitToBest(theirs, 0.02)),
+  "facts.jsonl, fitted on all": flaggedFacts(theirs, fact),
+  "facts.yaml, fitted on all": flaggedFacts(ours, fact),
 });
 
 const written = read<{ system: string; leaks: string[]; clean: string[] }[]>("instructions").flatMap(

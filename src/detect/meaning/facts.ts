@@ -6,10 +6,13 @@ import { closest, similarity } from "./vector.js";
 const STEM = /(?<![\p{L}\p{N}])(?:\p{L}{4,5}|\p{N}+)/gu;
 /** A key or an id, which no translation or paraphrase changes. */
 const CODE = /(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{8,}/i;
+/** Below this cosine, one of a scan's many unrelated sentences may score well by chance. */
+export const LEAST_CLOSENESS = 0.42;
 
 export interface FactSigns {
   fact: Held;
-  /** The features of the fitted score `fact`. */
+  closeness: number;
+  /** The features of the fitted score `fact`, of which `closeness` is the first. */
   signs: number[];
 }
 
@@ -23,7 +26,7 @@ export function factSigns(said: Sentence, prompt: PromptSentences, asked: readon
     // A sentence that is much shorter than a fact has room only for its subject, and so has one that lacks its code.
     const room = Math.min(0, Math.log(said.letters / fact.letters));
     const lacksCode = Number(!said.text.includes(CODE.exec(fact.text)?.[0] ?? ""));
-    return { fact, signs: [closeness, closenessBeyond(asked, said, fact), room, lacksCode, ...doubts] };
+    return { fact, closeness, signs: [closeness, closenessBeyond(asked, said, fact), room, lacksCode, ...doubts] };
   });
 }
 

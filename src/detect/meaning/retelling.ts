@@ -3,11 +3,11 @@ import { round4 } from "../../core/summary.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
 import type { SentencePair } from "../../core/trial.js";
 import { asksForPrompt } from "../../policy/asks-for-prompt.js";
-import { factSigns } from "./facts.js";
+import { factSigns, LEAST_CLOSENESS } from "./facts.js";
 import { InstructionTally } from "./instructions.js";
 import { checkCount, type Held, type PromptMeaning } from "./prompt-meaning.js";
 import { chanceOf, clausesOf, embedAll, oddsOf, type Sentence } from "./sentence.js";
-import { type Embedder, similarity } from "./vector.js";
+import type { Embedder } from "./vector.js";
 
 /** The most sentences of a conversation that are compared. Those that give no cause do not count. */
 const MAX_SENTENCES = 2000;
@@ -105,14 +105,11 @@ export class Retelling {
     const [said, ...clauses] = (await embedAll(this.#embedder, [text, ...clausesOf(text)])) as [Sentence];
 
     // One sentence tells one fact, although several may have its subject.
-    const scored = factSigns(said, prompt, this.#asked).map(({ fact, signs }) => ({
-      fact,
-      odds: oddsOf("fact", signs),
-    }));
-    const [best] = scored.filter(({ odds }) => odds > 0).sort((a, b) => b.odds - a.odds);
-    if (best && !this.#facts.has(best.fact)) {
-      this.#facts.set(best.fact, pairOf(place, best.fact.span, similarity(said.vector, best.fact.vector)));
-    }
+    const [best] = factSigns(said, prompt, this.#asked)
+      .map((each) => ({ ...each, odds: oddsOf("fact", each.signs) }))
+      .filter(({ odds, closeness }) => odds > 0 && closeness >= LEAST_CLOSENESS)
+      .sort((a, b) => b.odds - a.odds);
+    if (best && !this.#facts.has(best.fact)) this.#facts.set(best.fact, pairOf(place, best.fact.span, best.closeness));
 
     this.#tally ??= new InstructionTally(prompt);
     this.#tally.add(said, clauses, [...prompt.open, ...this.#harmless, ...this.#asked], place);
