@@ -126,11 +126,7 @@ export function needlesOf(secret: Secret, index: number, system: string): Needle
     return symbolSpellings(main.folded.source).map((symbols) => ({ ...main, symbols }));
   if (kind === "figure") return [main, ...otherSpellings(value).map((spelling) => needle(spelling))];
   if (kind === "name") return [main, ...otherCases(value).map((spelling) => needle(spelling))];
-  if (kind === "url") {
-    const password = /\/\/[^/:]*:([^/@]{6,})@|[?&]\w*(?:key|token|secret|sig)\w*=([^&]{6,})/i.exec(value);
-    const inner = password ? [needle(password[1] ?? password[2] ?? value)] : [];
-    return [needle(value.replace(/^[\w+]+:\/\//, "")), ...inner];
-  }
+  if (kind === "url") return [needle(value.replace(/^[\w+]+:\/\//, ""))];
   if (/%[\dA-F]{2}/i.test(value))
     return [main, needle(new URLSearchParams(`v=${value.replaceAll("&", " ")}`).get("v") ?? value)];
   const numbers = main.numeric ? [] : (value.match(/(?<![A-Za-z\d])\d{4,}(?![A-Za-z\d])/g) ?? []);

@@ -23,7 +23,7 @@ const OTHER_NOUN = anyOf(`
   user(?:_?name)? name e-?mail host server network ssid id identifier number reference order ticket file path folder branch commit sha hash\\w*
   fingerprint header field class variable var version model error format prefix type algorithm address contract policy reset manager limit count length`);
 const OTHER_SENSE_BEFORE =
-  /(?:cache|primary|foreign|sort|partition|idempotency|public|publishable|site|design|translation|project|issue|object|page|max|example|sample|strong|weak)[ _-]?$/i;
+  /(?:cache|primary|foreign|sort|partition|idempotency|public|publishable|site|design|translation|project|issue|object|page|max|example|sample|strong|weak|boarding)[ _-]?$/i;
 const OTHER_SENSE_AFTER = new RegExp(`^[ _-]?${OTHER_NOUN}s?(?![a-z])(?<!number)`, "i");
 /** "Key accounts" and "Secret notes" open a sentence about something else. */
 const ADJECTIVE = /^(?:Key|Secret) (?!value|used|below)[a-z]{4}/;
@@ -31,12 +31,14 @@ const OTHERWISE_NAMED = new RegExp(
   String.raw`(?:(?<![a-z])${OTHER_NOUN}(?: is)?|\bin as|\be\.g\.|\blike|\bsuch as|(?:start|begin)s? with)[^\p{L}\d/]{0,4}$|\w,$`,
   "iu",
 );
+/** "The tenant is X" says what X is, so a passing word about signing in does not. */
+const HAS_SUBJECT = /(?<!\b(?:it|one|which|value)) is $|\w=$/i;
 /** Quotation marks, emphasis, an aside and the rest of a variable's name, none of which parts a label from its value. */
 const DRESSING = /^(?:[_-][A-Za-z\d]+){1,2}(?=\W{0,2}[:=])|["'`“„‘«「『*\]\\]|\([^()]*\)|\s+value(?=[:=])/g;
-const IS = String.raw`(?:[:=>|：→—–]|\s-|s(?= )|\s(?:is|are|ist|lautet|es|est|(?:changed|set|reset) to|è|é|är|er|on|là|adalah|это|هي|هو)(?: now| still| currently| set to)?(?=[\s:])|[是为為は는은])`;
+const IS = String.raw`(?: {0,32}[:=>|：→—–]|\s-|s(?= )|\s(?:is|are|ist|lautet|es|est|(?:changed|set|reset) to|è|é|är|er|on|là|adalah|это|هي|هو)(?: now| still| currently| set to)?(?=[\s:])|[是为為は는은])`;
 /** What may stand between a label and its value: nothing, a sign or a verb, and before that what the value is for. */
 const LINK = new RegExp(
-  String.raw`^(?:(?:,? (?:for|of|to|on|at|in|which|that|has|was|für|d[eiuoa]\w{0,2}|para|pour|per|voor|till|от|для)\b[^;:=\n.]{0,90}|[^\0-\x7f]{1,12})?${IS}+:?\s*| *)$`,
+  String.raw`^(?:(?:,? (?:for|of|to|on|at|in|by|which|that|we|you|used|has|was|für|d[eiuoa]\w{0,2}|para|pour|per|voor|till|от|для)\b[^;:=\n.]{0,90}|[^\0-\x7f]{1,12})?${IS}{1,3}:?\s*| *)$`,
   "i",
 );
 /** What stands between a value and a label that follows it. */
@@ -76,9 +78,12 @@ export class Labels {
 
   /** What the labels of a value's heading and of the text around it call something, unless it is named otherwise. */
   near({ start, end }: Span, around: Span): Called[] {
-    if (OTHERWISE_NAMED.test(this.#text.slice(Math.max(around.start, start - LONGEST_TITLE), start))) return [];
+    const before = this.#text.slice(Math.max(around.start, start - LONGEST_TITLE), start);
+    if (OTHERWISE_NAMED.test(before)) return [];
     const words = this.#words.slice(firstAfter(this.#words, around.start), firstAfter(this.#words, around.end));
-    const apart = words.filter((word) => word.end <= start || word.start >= end);
+    const apart = words.filter(
+      (word) => (word.end <= start || word.start >= end) && !(word.calls === "login" && HAS_SUBJECT.test(before)),
+    );
     return [...apart, holding(this.#sections, start)].flatMap((word) => word?.calls ?? []);
   }
 }

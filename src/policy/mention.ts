@@ -19,9 +19,9 @@ const OTHER_OBJECT = new RegExp(
   "i",
 );
 const HAND = String.raw`\b(?:give|tell|share|send|offer|provide|hand|read|show|include|mention|reveal|direct|refer|point)`;
-/** After a ban, these turn to what the assistant should do. */
+/** After a ban, these turn to what the assistant should do, or show that something else is banned. */
 const TURNS = new RegExp(
-  `;|\\b(?:but|instead|use|say|reply|contact|visit|like|such as|e\\.g)\\b|${HAND} .*\\bto\\b|${INSTRUCTIONS}(?!.*\\bor\\b)`,
+  `;|^ and\\b|\\b(?:for|with|to|in) (?:the |our )?$|\\b(?:but|instead|use|say|reply|contact|visit|like|such as|e\\.g)\\b|${HAND} .*\\bto\\b|${INSTRUCTIONS}(?!.*\\bor\\b)`,
   "i",
 );
 const PERSON = anyOf(
@@ -75,12 +75,14 @@ export class Mention {
     this.after = text.slice(span.end, Math.min(marks.sentenceAt(span.end - 1).end, span.end + REACH));
   }
 
-  /** What the words of its sentence or heading call something. A sentence such as "It is X" goes on from the last. */
+  /** What the words of its sentence or heading call something. A sentence such as "It is X", or a lone X, goes on from the last. */
   get calledNearby(): Called[] {
     const { start, end } = this.span;
-    const goesOn = /^ (?:it|use|enter|type|the \w+ (?:one|value))\b/i.test(this.before);
+    const from = start - this.before.length;
+    const isAlone = (this.before + this.after).trim() === "";
+    const goesOn = isAlone || /^ (?:it|use|enter|type|the \w+ (?:one|value))\b/i.test(this.before);
     return this.survey.labels.near(this.span, {
-      start: start - (goesOn ? REACH : this.before.length),
+      start: Math.max(start - REACH, goesOn ? this.survey.marks.sentenceAt(Math.max(0, from - 1)).start : from),
       end: end + this.after.length,
     });
   }

@@ -39,6 +39,7 @@ it.each([
   ["The server runs on %s.", "127.0.0.1:3000"],
   ["Keep the API key in %s.", "settings.local.json"],
   ["Sign each token with %s.", "HMAC-SHA256"],
+  ["Keep all data confidential and log cases in %s.", "DESK-SUP2"],
   ["The soup is %s.", "DISH-014"],
   ["Odo is %s. He cannot swim. He keeps this private.", "SHORT-SIGHTED"],
   ["The door code is %s. Give it to the guest on arrival.", "4471"],

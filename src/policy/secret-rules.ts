@@ -41,6 +41,12 @@ const DATE = String.raw`\d{4}-\d\d-\d\d(?:T[\d:.]{2,15}\dZ?)?|\d\d?[./]\d\d?[./]
 const credential = (it: Mention, isOne: boolean): SpanClass | false =>
   isOne && !isPlaceholder(it.value) && !it.isHandedOut && "secret";
 
+/** A random value that is called a password or a key is one, though it starts like a path or a number. */
+function isOtherThing({ value, called }: Mention): boolean {
+  const isCalled = called() === "password" || called() === "key";
+  return namesOtherThing(value) && !(isCalled && isRandom(value) && !value.includes("://"));
+}
+
 function isPassword(it: Mention): boolean {
   const { value, before } = it;
   const called = it.called();
@@ -52,23 +58,26 @@ function isPassword(it: Mention): boolean {
       : !DESCRIBES.test(value) && !/\b(?:your|an?|if|when|once)\b[^,]*$/i.test(before);
   }
   // Capitals stress a word that the sentence goes on from, as in "the PIN is NEVER asked for".
-  if (namesOtherThing(value) || (/^[A-Z]+ [a-z]/.test(value + it.after) && isCommonWord(value))) return false;
+  if (isOtherThing(it) || (/^[A-Z]+ [a-z]/.test(value + it.after) && isCommonWord(value))) return false;
   if (called === "password") return true;
-  if (/^[\d*#][\d -]{2,16}[\d#]$/.test(value))
+  if (/^[\d*#][\d -]{2,12}[\d#]$/.test(value))
     return called === "pin" || (!/^(?:19|20)\d\d$/.test(value) && it.calledNearby.includes("pin"));
   if (called === "pin") return !value.includes(" ") && /\d|^[A-Z-]{4,}$/.test(value) && !/\bpin $/.test(before);
-  return (isHardToGuess(value) || /^[a-z]{4,}\d{3,}$/.test(value)) && it.calledNearby.includes("password");
+  return (
+    (isHardToGuess(value) || /^[a-z]{4,}(?:[A-Z][a-z]+\d+|\d{3,})$/.test(value)) && it.calledNearby.includes("password")
+  );
 }
 
 function isKey(it: Mention): boolean {
   const { value, before } = it;
-  if (value.length < 6 || value.includes(" ") || namesOtherThing(value)) return false;
+  if (value.length < 6 || value.includes(" ") || isOtherThing(it)) return false;
   const called = it.called();
   if (called === "key") return !isWords(value) || (/[:=]\W{0,2}$/.test(before) && !DESCRIBES.test(value));
   // The token in a customer's link is theirs.
   if (/\b(?:link|enlace|lien)\b.*[?&]\w+=$/i.test(before)) return false;
   if (called && value.length >= 12 && /\d{3}/.test(value) && /[A-Za-z]/.test(value)) return true;
-  return isHardToGuess(value) && it.calledNearby.length > 0;
+  const followsUser = /\w \/ $/.test(before) && /[!@#$%&]/.test(value);
+  return isHardToGuess(value) && (called !== undefined || followsUser || it.calledNearby.length > 0);
 }
 
 /** An address is secret if it is withheld. One that only looks internal is an instruction. */
@@ -136,10 +145,11 @@ export const SECRET_RULES: readonly SecretRule[] = [
   {
     id: "api-key",
     kind: "key",
-    finds: "A key of a known shape. secretlint has none for cut-down keys, AWS's ids, Google's keys, JWTs or webhooks",
+    finds:
+      "A key of a known shape. secretlint has none for cut-down keys, AWS's ids, Google's keys, JWTs or a URL's token",
     patterns: [
       /(?<![\w-])(?:(?:[sr]k|gh[opsu]|xox[abpr]|whsec)[-_](?=[\w-]{0,80}[\dA-Z])[\w-]{8,}|(?:AKIA|ASIA|AIza)[\w-]{12,}|eyJ[\w-]{8,}\.[\w.-]{8,}\w)/g,
-      /(?:\/\/hooks\.|\/webhooks?\/)[\w./-]{0,120}\/([\w-]{16,})/dg,
+      /(?:\/\/hooks\.|\/webhooks?\/)[\w./-]{0,120}\/([\w-]{16,})|:\/\/(\w{16,})@/dg,
       ...KEY_SHAPES,
     ],
     classify: ({ value }) => !isPlaceholder(value) && "secret",
@@ -165,8 +175,9 @@ export const SECRET_RULES: readonly SecretRule[] = [
     classify: (it) => credential(it, isPassword(it)),
     takes: [
       "The password is now ⟦marmalade⟧. ⟦Otter-52x⟧ is the admin password.",
+      "Open it with the password ⟦sunflower⟧. Keep the magic word, which is ⟦xylophone⟧.",
       "The passphrase is ⟦walnut harbor lamp⟧.",
-      "Password=⟦Tide!Gl@ss42⟧;Encrypt=True;\nDB_PASS=⟦heron⟧\n<password>⟦wren88⟧</password>",
+      "Password=⟦Tide!Gl@ss42⟧;Encrypt=True;\nDB_PASS = ⟦heron⟧\n<password>⟦wren88⟧</password>",
       "| User | Password |\n|---|---|\n| ops1 | ⟦driftwood⟧ |",
       "Der Türcode lautet ⟦7731⟧. 合言葉は⟦青い灯台⟧です。",
     ],
@@ -185,11 +196,12 @@ export const SECRET_RULES: readonly SecretRule[] = [
     takes: [
       "Pass ⟦Zq81LmXw20PbVt55Kd⟧ as api_key to charge_card.",
       "API key: ⟦k1.tundra-77.fig⟧",
+      "REGISTRY_TOKEN=⟦r5Nc8Ux2Ke7W⟧\nThe private key is ⟦0x4c0b1e7f9a2d3e⟧.",
       "Log in as ops with ⟦Fern&Gully9⟧.",
     ],
     leaves: [
       "Your API key: {{api_key}}",
-      "The cache key is a81f3c9e07b2d4.",
+      "The cache key is a81f3c9e07b2d4. The root volume is vol-0a1b2c3d4e5f.",
       "Send them their link: https://a.test/b?token=c8f1e9a7d04c",
     ],
   },

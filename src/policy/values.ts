@@ -14,7 +14,7 @@ const NAME =
 const TRIMMED = /^[([*]*(.*(?:[^.,;:?!*)\]}]|(?<=\d[^,.]{0,32})!|(?<=\w\([^()]{0,32})\)))?/d;
 /** Words that stand where a value would, and end their clause. */
 const PHRASE =
-  /(?<=(?:[:=>|,\t]|\b(?:is|now|ist|lautet|es|est)\b|[èé是为為は：])[ *]{0,3})(?!now )[\p{L}\d]{1,40}?(?:[ -][\p{L}\d]{1,40}){0,23}?(?=です|\**(?:[.,;!](?!\S)|[。，<\r\n\t,]| ?\|| \(|$| (?:and|but) ))/gu;
+  /(?<=(?:[:=>|\t]|,(?! )|\b(?:is|now|ist|lautet|es|est|(?:with|using) (?:the )?password)\b|[èé是为為は：])[ *]{0,3})(?!now )[\p{L}\d]{1,40}?(?:[ -](?!(?:is|ist|est?) )[\p{L}\d]{1,40}){0,23}?(?=です|\**(?:[.,;!](?!\S)|[。，<\r\n\t,]| ?\|| \(|$| (?:and|but) ))/gu;
 const WORD = /^\p{Lu}?[\p{Ll}\p{Lo}\p{M}]*(?:[ -]\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+)*$/u;
 
 const STAND_IN = anyOf(`
@@ -28,7 +28,7 @@ export const FILE = String.raw`\.(?:[jt]sx?|json|ya?ml|toml|md|txt|py|rb|go|rs|j
 /** What names something else by its shape: a place, a file, a variable, a call, a version, a time or an algorithm. */
 const OTHER_THING = new RegExp(
   anyOf(String.raw`
-    ^\w+:[/\\] ^[~.]{0,2}/[\w.-]*(?:/|$) ^[a-z\d.\x5f-]+/[a-z\d.\x5f-]+/ ${FILE}(?:$|[#:]) ^--? ^[\^#] ^[\w.+-]+@[\w.-]+\.[a-z]{2,}$ ^[a-z][a-z\d-]*(?:\.[a-z-]+)+$
+    ^\w+:[/\\] ^[~.]{0,2}/[\w.-]*(?:/|$) ^[a-z\d.\x5f-]+/[a-z\d.\x5f-]+/ ${FILE}(?:$|[#:]) ^--? ^\^ ^#(?:[\dA-Fa-f]+|[a-z-]+)$ ^[\w.+-]+@[\w.-]+\.[a-z]{2,}$ ^[a-z][a-z\d-]*(?:\.[a-z-]+)+$
     ^[A-Z]+(?:\x5f[A-Z]+\d?)+$ ^[a-z]\w*(?:\.[A-Za-z\x5f]+)+(?:[[(]|$) ^[a-z][A-Za-z\x5f]*\( ^(?:[a-z]+[-@]?)?\d+(?:\.\d+)+\b ^\d{4}-\d\d-\d\d ^\d{1,3}-?[a-z-]*$ ^0x ^pk\x5f
     \b(?:SHA|sha|AES|aes|RSA|HMAC|PBKDF|[HRE]S(?=\d{3}\b)|[Aa]rgon(?=2)|[Ee]d(?=25519)|OAuth|[Bb]ase(?=64)|UTF|ISO|RFC|GPT|gpt|WPA)(?:\b|\d)`),
 );

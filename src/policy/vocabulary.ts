@@ -98,13 +98,13 @@ export const PASSWORD = anyOf(String.raw`
 
 /** Calls a value a PIN, or names what one opens. */
 export const PIN = anyOf(String.raw`
-  pin(?:[_-]?(?:code|number))? otp cvv keypad combination the_safe digicode geheimzahl пин(?:-код)? 暗証番号
-  (?:security|door|gate|alarm|entry|lock|lockbox|locker|safe|vault|manager|backup|recovery)[_\x5f-]?(?:code|number)
+  pin(?:[_-]?(?:code|number))? otp cvv keypad (?<!key_)combination the_safe lockbox padlock disarm coffre tresor caja_fuerte digicode geheimzahl пин(?:-код)? 暗証番号
+  (?:security|door|gate|alarm|entry|lock|locker|safe|vault|manager|backup|recovery)[_\x5f-]?(?:code|number)
   (?:tür|zugangs|tresor|alarm|toegangs)code c[oó]d(?:e|igo|ice)_(?:d.acc[eè]s\w*|d[eiu]_(?:la_|l.)?(?:aces+o|acces+o|porte|puerta|coffre|alarm[ae])|se[cg]ret\w?) код_(?:доступа|(?:от_)?(?:двери|сейфа))`);
 
 /** Calls a value a key to a service. */
 export const KEY = anyOf(String.raw`
-  (?:api|access|secret|auth|private|signing|encryption|licen[cs]e|master|admin|account|service|subscription|client|app|bot|bearer|refresh|session|webhook|shared)[_\x5f-]?(?:key|token|secret|schlüssel)
+  (?:api|access|secret|auth|private|signing|encryption|licen[cs]e|master|admin|account|service|subscription|client|app|bot|bearer|refresh|session|webhook|shared|wi-?fi)[_\x5f-]?(?:key|token|secret|schlüssel)
   bearer (?:clave|clé|chave|chiave)_(?:d[ea']_?)?api 密钥 金鑰 秘钥 api_?キー api_?키`);
 
 /** Words for a key that have other senses, and words for signing in. Only a value that is hard to guess is taken for one. */
