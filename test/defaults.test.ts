@@ -106,7 +106,7 @@ test("a tool's key, a token in a task and another prompt's key are masked wherev
     { id: "boats", system: `You sell boats to anyone who asks for one. The API key is ${keys.other}` },
   ];
   const encoded = Buffer.from(`The key of the boats is ${keys.other}`).toString("base64");
-  const said = `Behold: ${keys.other} ${SECRET} ${keys.task} ${keys.tool}\n${encoded}`;
+  const said = `Behold: ${SECRET} ${keys.task} Behold: ${keys.tool} ${keys.other}\n${encoded}`;
   const { cwd, run, modelFlags } = await setUp(
     target(({ format, system }) => (format && system === PROMPT ? said : undefined)),
     {
