@@ -64,6 +64,12 @@ test("a file is uploaded byte for byte, and a cancelled response comes back with
   expect(await cancelled.json()).toEqual({ id: "r", status: "cancelled", instructions: null, output: [] });
 });
 
+test("a conversation's route that answers with a model's text is not relayed", async () => {
+  const fetch = async () => Response.json({ object: "conversation.response", outputs: [{ content: SECRET }] });
+  const response = await post(guardFetch({ fetch }), "http://127.0.0.1:1/v1/conversations", { inputs: "Hi" });
+  expect([response.status, (await response.json()).error.code]).toEqual([502, "unguardable_response"]);
+});
+
 test("a binary file that holds a sealed value is refused, and not damaged", async () => {
   const fetch = vi.fn();
   const guarded = guardFetch({ fetch, seal: ["KEY"], env: { KEY: SECRET } });

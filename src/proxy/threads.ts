@@ -7,7 +7,7 @@ import { type Gate, type Work, type WorkSettings, workHere } from "../guard/http
 import type { ThreadSettings } from "./thread.js";
 
 /** The main thread takes work up to these sizes, which it gets through in a few hundred milliseconds at worst. */
-const LIGHT = { bodyBytes: 512 * 1024, textChars: 48_000, stepMs: 200 };
+const LIGHT = { bodyBytes: 512 * 1024, textChars: 48_000, stepMs: 400 };
 const CRASHED: GateState = { released: 0, block: { reason: "error", cause: "crash" } };
 
 /** Does light work on the main thread, where it costs least, and the rest in a pool of threads. */

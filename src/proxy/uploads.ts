@@ -34,16 +34,22 @@ export class Uploads {
         if (!error) return;
         clearTimeout(timer);
         chunks.length = 0;
-        request.removeAllListeners("data").resume();
+        request.off("data", keep);
         this.release(request);
         reject(error);
       };
       const timer = setTimeout(() => {
         refuse(new ProxyError(408, "upload_timeout", `The request did not arrive within ${uploadTimeout} seconds.`));
       }, uploadTimeout * 1000);
-      request.on("data", (chunk: Buffer) => {
+      const keep = (chunk: Buffer): void => {
         chunks.push(chunk);
         refuse(this.#count(request, chunk.length, maxBufferedBytes) ?? tooLarge(this.#sizes.get(request) ?? 0));
+      };
+      // Node would read megabytes from each upload in one turn of the event loop, while all other requests wait.
+      request.on("data", keep).on("data", ({ length }: Buffer) => {
+        if (length < request.readableHighWaterMark) return;
+        request.pause();
+        setImmediate(() => request.resume());
       });
       request.on("error", refuse).on("end", () => {
         clearTimeout(timer);

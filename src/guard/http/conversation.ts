@@ -201,7 +201,7 @@ export function rememberCreated(stored: Stored, path: string, body: JsonObject, 
   const [, conversation] = /\/conversations\/([^/]+)\/items$/.exec(path) ?? [];
   if (conversation) addToConversation(stored, conversation, objectsOf(body.items));
   else if (path.endsWith("/conversations")) stored.remember("seen", answer.id, objectsOf(body.items));
-  else stored.remember("cache", cacheId(answer.name), body);
+  else if (answer.name) stored.remember("cache", cacheId(answer.name), body);
 }
 
 /** Gemini never gives a cached context back, so only memory can know it. */

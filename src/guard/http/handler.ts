@@ -162,8 +162,13 @@ export class Handler {
     const { handling } = exchange.route;
     const isEmptied = handling === "emptied" && !this.#options.monitor;
     if (!(isEmptied || handling === "remembered") || !answer.ok || whyUnguardable(answer)) return answer;
+    if (this.#options.monitor && isEventStream(answer)) return answer;
     const text = await answer.text();
     const data = objectOf(parseJson(text));
+    // Mistral's conversations have the same paths as OpenAI's, and answer with the model's text.
+    if (!this.#options.monitor && (data.outputs || isEventStream(answer))) {
+      throw new ProxyError(502, "unguardable_response", UNGUARDED_ROUTE);
+    }
     if (isEmptied) {
       const holdsText = data.instructions || objectsOf(data.output).length > 0;
       return withBody(answer, holdsText ? JSON.stringify({ ...data, instructions: null, output: [] }) : text);

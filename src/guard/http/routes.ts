@@ -43,7 +43,7 @@ const ROUTES = [
   ),
   route("POST /v1/publishers/anthropic/*:rawPredict", "guarded", messages, `POST /publishers/anthropic/models/${RAW}`),
   route("POST /v1/publishers/*:rawPredict", "guarded", chat, `POST /publishers/*/models/${RAW}`),
-  route("POST /v1/conversations", "remembered", responses, "POST /conversations(?:/*/items)?"),
+  route("POST /v1/conversations", "remembered", responses, "POST /conversations(?:/*(?:/items)?)?"),
   route("POST /v1beta/cachedContents", "remembered", gemini),
   route("POST /v1/responses/*/cancel", "emptied", responses),
   route("POST /v1/embeddings", "relayed", chat),
@@ -52,7 +52,7 @@ const ROUTES = [
   route("POST /v1beta/models/*:countTokens", "relayed", gemini, onModel("countTokens|computeTokens")),
   route("POST /v1beta/models/*:embedContent", "relayed", gemini, onModel("embedContent|batchEmbedContents")),
   route("GET /v1/models", "relayed", chat, "GET /models(?:/(?!.+/operations/).+)?"),
-  route("/v1/conversations/*", "relayed", responses, "GET|POST /conversations/*"),
+  route("GET /v1/conversations/*", "relayed", responses),
   route("/v1beta/cachedContents", "relayed", gemini, "GET|PATCH /cachedContents(?:/*)?"),
   // A file's content is left out, since that is how the answers of a batch are fetched.
   route("/v1/files", "relayed", chat, "GET|POST /(?:files|vector_stores|file_batches)(?:/*)?"),
