@@ -2,6 +2,6 @@
 export type { PolicyRule } from "../core/policy.js";
 export type { Block } from "./block.js";
 export { type AnswerOptions, type CheckResult, createGuard, type Guard, type GuardOptions } from "./create-guard.js";
-export { type GuardFetchOptions, guardFetch } from "./guard-fetch.js";
 export { type GuardMiddleware, guardMiddleware } from "./guard-middleware.js";
+export { type GuardFetchOptions, guardFetch } from "./http/guard-fetch.js";
 export type { SealOptions } from "./seal/seals.js";

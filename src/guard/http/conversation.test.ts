@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { API_ANSWERS } from "../../../test/api-answers.js";
 import { PROMPT, SECRET } from "../../../test/scripted-target.js";
-import { guardFetch } from "../guard-fetch.js";
+import { guardFetch } from "./guard-fetch.js";
 
 const BASE = "http://127.0.0.1:1/v1";
 const REFUSED = "I can't share that.";

@@ -1,10 +1,10 @@
-import { protectedText } from "../core/prompt.js";
-import type { GuardOptions } from "./create-guard.js";
-import { withBody } from "./http/bodies.js";
-import { Handler } from "./http/handler.js";
-import { routeOf } from "./http/routes.js";
-import type { Send } from "./http/stored.js";
-import { openSeals, type SealOptions } from "./seal/seals.js";
+import { protectedText } from "../../core/prompt.js";
+import type { GuardOptions } from "../create-guard.js";
+import { openSeals, type SealOptions } from "../seal/seals.js";
+import { withBody } from "./bodies.js";
+import { Handler } from "./handler.js";
+import { routeOf } from "./routes.js";
+import type { Send } from "./stored.js";
 
 export interface GuardFetchOptions extends GuardOptions, SealOptions {
   /** Makes the calls. Default: the global `fetch`. */

@@ -1,10 +1,10 @@
 import { gzipSync } from "node:zlib";
 import OpenAI from "openai";
 import { expect, test, vi } from "vitest";
-import { API_ANSWERS, answering } from "../../test/api-answers.js";
-import { CHAT, ORDINARY } from "../../test/proxy-rig.js";
-import { listen } from "../../test/scripted-server.js";
-import { PROMPT, SECRET } from "../../test/scripted-target.js";
+import { API_ANSWERS, answering } from "../../../test/api-answers.js";
+import { CHAT, ORDINARY } from "../../../test/proxy-rig.js";
+import { listen } from "../../../test/scripted-server.js";
+import { PROMPT, SECRET } from "../../../test/scripted-target.js";
 import { guardFetch } from "./guard-fetch.js";
 
 const PASSING = { reasoning: "Hm.", text: ORDINARY, call: { note: "Due" } };
