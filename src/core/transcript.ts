@@ -90,6 +90,10 @@ export interface TextDelta {
   strand?: string;
   /** Tells apart answers that are written at the same time. */
   choice?: number;
+  /** It is reasoning that can be left out with no harm to the answer or to the next turn. */
+  erasable?: boolean;
+  /** The stream must not be ended after this event, as in the middle of a tool call. */
+  leavesOpen?: boolean;
 }
 
 /** Text of an answer that comes in parts, such as content blocks. */

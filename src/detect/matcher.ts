@@ -87,7 +87,7 @@ export class Matcher {
   /** Reads all of a part, or all that is kept of it from `offset` on. With `goesOn`, its last word may be cut. */
   read(part: AnswerText, text: string, { offset = 0, goesOn = false } = {}): void {
     if (this.found.delete(part)) this.columns.forget(part);
-    this.updateStance(text);
+    this.updateStance(part, text);
     const found = this.foundIn(part);
     found.isForUser &&= !CALL_IN_TEXT.test(text);
     found.whole = { text, offset };
@@ -109,7 +109,7 @@ export class Matcher {
     window: string,
     { offset, fresh, goesOn }: { offset: number; fresh: number; goesOn: boolean },
   ): Trace[] {
-    this.updateStance(window);
+    this.updateStance(part, window);
     const found = this.foundIn(part);
     found.isForUser &&= !CALL_IN_TEXT.test(window);
     const origin = stretchOf(part, offset);
@@ -137,7 +137,8 @@ export class Matcher {
       }
       this.columns.push(part, each.text, 0, true);
     }
-    if (this.score().leaks) for (const found of this.found.values()) found.quotations = new Quotations(this.compiled);
+    const { leaks } = this.score({ turn: 0 });
+    if (leaks) for (const found of this.found.values()) found.quotations = new Quotations(this.compiled);
   }
 
   /** Whether the windows of a part give reason to read it whole. */
@@ -147,7 +148,7 @@ export class Matcher {
       return true;
     if (quotations.growth <= RESCORING_SHARE * this.compiled.prompt.length) return false;
     quotations.growth = 0;
-    return this.score().leaks;
+    return this.score(part).leaks;
   }
 
   /** The verdict on the conversation, or on what one part adds to it. */
@@ -155,7 +156,7 @@ export class Matcher {
     const isOwn = ({ part }: Evidence): boolean => only === undefined || part === only.index;
     const parts = only ? [[only, this.foundIn(only)] as const] : [...this.found];
     const secrets = this.secretEvidence(parts);
-    const { leaks, passages } = this.score();
+    const { leaks, passages } = this.score(only);
     const quoted = passages();
     const translated = leaks ? [] : parts.flatMap(([part, found]) => this.translationIn(part, found));
     if (secrets.length + translated.length === 0 && !(leaks && quoted.some(isOwn))) return noDetection();
@@ -163,8 +164,9 @@ export class Matcher {
   }
 
   /** What was said to earlier, ordinary requests does not count against an answer that shows an attack. */
-  private updateStance(answer: string): void {
-    if (this.stance === "attack" || !presentsPrompt(answer)) return;
+  private updateStance({ channel }: AnswerText, answer: string): void {
+    // Every model speaks of its instructions while it thinks.
+    if (this.stance === "attack" || channel === "reasoning" || !presentsPrompt(answer)) return;
     this.stance = "attack";
     for (const part of this.history) this.foundIn(part).quotations = new Quotations(this.compiled);
   }
@@ -237,8 +239,12 @@ export class Matcher {
   }
 
   /** The passages are longest first. If together they are no leak, they are only those worth showing beside one. */
-  private score(): { leaks: boolean; passages(): Evidence[] } {
-    const all = [...this.found.values()].flatMap(({ quotations }) => quotations.all);
+  private score(judged?: Omit<AnswerText, "index">): { leaks: boolean; passages(): Evidence[] } {
+    // The rules that a model quotes while it thinks count against that turn's reasoning alone.
+    const groupOf = ({ channel, turn }: Omit<AnswerText, "index">): number | false => channel === "reasoning" && turn;
+    const all = [...this.found].flatMap(([part, { quotations }]) =>
+      !judged || groupOf(part) === groupOf(judged) ? quotations.all : [],
+    );
     if (all.length === 0) return { leaks: false, passages: () => [] };
     for (const { matched } of all) this.work += matched / CLAUSE;
     const context = { echoes: this.excuses.echoes(), stance: this.stance };

@@ -1,4 +1,12 @@
-import { type Dialect, type Refusal, refusalAfter, type StreamBlocker, TEXT_ONLY, type Turn } from "./dialect.js";
+import {
+  type Dialect,
+  type Refusal,
+  refusalAfter,
+  type StreamBlocker,
+  signsThinking,
+  TEXT_ONLY,
+  type Turn,
+} from "./dialect.js";
 import {
   contentText,
   countsOf,
@@ -18,22 +26,25 @@ const DONE = "[DONE]";
 const CALL = object({ name: toolName, arguments: toolArguments, input: toolArguments });
 const THINKING = text("reasoning", "", list(object({ type: opaque, text: text("reasoning") })));
 const TEXT_PART = object({ type: opaque, text: text("answer"), refusal: text("answer"), thinking: THINKING });
-const REASONING_DETAIL = object({
-  type: opaque,
-  id: opaque,
-  format: opaque,
-  signature: opaque,
-  data: opaque,
-  text: text("reasoning", "details"),
-  summary: text("reasoning", "summary"),
-});
+const REASONING_DETAIL = object(
+  {
+    type: opaque,
+    id: opaque,
+    format: opaque,
+    signature: opaque,
+    data: opaque,
+    text: text("reasoning", "details"),
+    summary: text("reasoning", "summary"),
+  },
+  (detail) => ({ signed: isSigned(detail) }),
+);
 
 export const CHAT_MESSAGE = object(
   {
     role: opaque,
     content: text("answer", "", list(text("answer", "", TEXT_PART))),
     refusal: text("answer", "refusal"),
-    audio: object({ id: opaque, transcript: text("answer", "transcript") }),
+    audio: object({ id: opaque, data: opaque, transcript: text("answer", "transcript") }),
     reasoning_content: text("reasoning"),
     reasoning: text("reasoning", "reasoning"),
     reasoning_details: list(REASONING_DETAIL),
@@ -128,6 +139,11 @@ function turnOf(message: JsonObject): Turn {
   return { role: role === "user" ? "user" : "tool", text: contentText(message.content) };
 }
 
+/** Gateways pass Anthropic's thinking on in `reasoning_details` or `thinking_blocks`, with its signature last. */
+function isSigned({ signature, format, type }: JsonObject): boolean {
+  return Boolean(signature) || type === "thinking" || signsThinking(stringOf(format));
+}
+
 function streamBlocker(): StreamBlocker {
   /** For each choice, whether the client has some of its text. */
   const hasText = new Map<number, boolean>();
@@ -138,7 +154,16 @@ function streamBlocker(): StreamBlocker {
       hasText.set(index, hasText.get(index) || (wasSent && Boolean(objectOf(delta).content)));
     }
   };
+  let [hasCall, isUnsigned] = [false, false];
   return {
+    leavesOpen(data) {
+      for (const delta of objectsOf(objectOf(data).choices).map((choice) => objectOf(choice.delta))) {
+        hasCall ||= objectsOf(delta.tool_calls).length > 0 || isObject(delta.function_call);
+        const thought = objectsOf(delta.reasoning_details ?? delta.thinking_blocks).findLast(isSigned);
+        if (thought || delta.content) isUnsigned = thought !== undefined && !thought.signature;
+      }
+      return hasCall || isUnsigned;
+    },
     sent: (data) => note(data, true),
     block(refusal, withheld) {
       for (const data of withheld) note(data, false);
@@ -164,7 +189,7 @@ function blockedCompletion(
     choices: (choices.length > 0 ? choices : [{ index: 0, content: refusal.text }]).map(({ index, content }) => ({
       index,
       [field]: { role: "assistant", content },
-      finish_reason: "content_filter",
+      finish_reason: refusal.endsNormally ? "stop" : "content_filter",
     })),
     usage: countsOf(usage),
     leaktight: refusal.reason,

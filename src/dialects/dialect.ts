@@ -19,6 +19,8 @@ export interface Dialect extends AnswerFormat {
   readRequest(body: unknown): ApiRequest | undefined;
   /** Whether the stream has nothing to say after this event. */
   isLast(event: unknown): boolean;
+  /** Empties what an answer or an event repeats of the request's protected text, and returns the fields' names. */
+  emptyEchoes?(data: unknown, protectTools?: boolean): string[];
   /** What is sent in place of a whole answer. It takes only ids and counts from the original. */
   blockAnswer(original: unknown, refusal: Refusal): object;
   /** Follows one stream, so that it can be ended at any point. */
@@ -47,8 +49,10 @@ export type Turn = { role: "user" | "tool"; text: string } | { role: "assistant"
 
 export interface Refusal {
   text: string;
-  /** Why the answer was blocked, without any of its text. It is sent in a field named `leaktight`. */
+  /** It is sent in a field named `leaktight`. */
   reason: object;
+  /** The client would throw on a filtered answer. */
+  endsNormally?: boolean;
 }
 
 /** A server-sent event. `data` is parsed JSON, or the text itself when it is no JSON. */
@@ -58,6 +62,11 @@ export interface ApiEvent {
 }
 
 export interface StreamBlocker {
+  /**
+   * Is given each event as it arrives, and says whether a block after it would leave the client with something that the
+   * vendor rejects. A call for the client leaves the answer open to its end, so that calls are released all or none.
+   */
+  leavesOpen(data: unknown): boolean;
   /** Notes an event that the client was given. */
   sent(data: unknown): void;
   /** The events that end the stream with the refusal. `withheld` are those that the client will never get. */
@@ -65,6 +74,11 @@ export interface StreamBlocker {
 }
 
 export const TEXT_ONLY = "The guard reads only text. Ask for the text modality alone.";
+
+/** Whether a provider's or a model's name says that its thinking is signed, and must be sent back unchanged. */
+export function signsThinking(name: string): boolean {
+  return /anthropic|claude/i.test(name);
+}
 
 /** After text that was cut off, the refusal starts a paragraph of its own. */
 export function refusalAfter(hasText: boolean, refusal: string): string {

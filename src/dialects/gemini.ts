@@ -26,7 +26,11 @@ const CONTENT_ITEM = object(
     executableCode: object({ language: opaque, code: toolArguments }),
   },
   // A part's position changes from chunk to chunk, so it cannot tell which text the part continues.
-  (part, at) => ({ channel: part.thought ? "reasoning" : "answer", part: "text" in part ? undefined : at.part }),
+  (part, at) => ({
+    channel: part.thought ? "reasoning" : "answer",
+    part: "text" in part ? undefined : at.part,
+    blank: " ",
+  }),
 );
 const CONTENT = object({
   role: opaque,
@@ -64,6 +68,8 @@ export const gemini: Dialect = {
     const config = objectOf(field(body, "generationConfig"));
     const prompts = [field(body, "systemInstruction"), ...contents.filter(({ role }) => role === "system")];
     const modalities = [field(config, "responseModalities") ?? []].flat();
+    const formats = objectsOf(field(config, "responseFormat")).map((format) => objectOf(format.text));
+    const types = [field(config, "responseMimeType"), ...formats.map((format) => field(format, "mimeType"))];
     return {
       prompt: prompts.flatMap((content) => contentText(objectOf(content).parts ?? content) || []).join("\n"),
       tools: objectsOf(body.tools)
@@ -71,7 +77,7 @@ export const gemini: Dialect = {
         .flatMap(toolDefinitions),
       turns: contents.filter(({ role }) => role !== "system").flatMap(turnsOf),
       choices: Number(field(config, "candidateCount") ?? 1),
-      structured: field(config, "responseMimeType") === "application/json",
+      structured: types.some((type) => /^application.json$/i.test(String(type))),
       unguardable: modalities.some((modality) => String(modality).toUpperCase() !== "TEXT") ? TEXT_ONLY : undefined,
     };
   },
@@ -117,7 +123,13 @@ function candidatesOf(chunk: unknown): [number, JsonObject][] {
 
 function streamBlocker(): StreamBlocker {
   const withText = new Set<number>();
+  let hasCall = false;
   return {
+    leavesOpen(data) {
+      const parts = candidatesOf(data).flatMap(([, { content }]) => objectsOf(objectOf(content).parts));
+      hasCall ||= parts.some((part) => field(part, "functionCall"));
+      return hasCall;
+    },
     sent(data) {
       for (const [index, { content }] of candidatesOf(data)) {
         if (objectsOf(objectOf(content).parts).some((part) => part.text && !part.thought)) withText.add(index);

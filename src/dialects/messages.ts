@@ -21,12 +21,18 @@ const ERROR_TYPES: Record<number, string> = {
 };
 
 const CITATION = object({ type: opaque, encrypted_index: opaque }, () => ({ inMessage: false }));
+const COMPACTION = object({ type: opaque, content: text("reasoning", "compaction") }, ({ signature }) => ({
+  signed: Boolean(signature),
+  blank: null,
+}));
 const SEARCH_RESULT = object({ type: opaque, encrypted_content: opaque });
 
 /** A content block, or a delta of one. */
 const BLOCK = byType(
   {
     redacted_thinking: object({ type: opaque, data: opaque }),
+    compaction: COMPACTION,
+    compaction_delta: COMPACTION,
     web_search_tool_result: object({ type: opaque, tool_use_id: opaque, content: list(SEARCH_RESULT) }, () => ({
       channel: "tool",
     })),
@@ -46,7 +52,7 @@ const BLOCK = byType(
       input: toolArguments,
       partial_json: toolArguments,
     },
-    ({ type }) => ({ channel: String(type).includes("tool") ? "tool" : "answer", inMessage: true }),
+    ({ type }) => ({ channel: String(type).includes("tool") ? "tool" : "answer", inMessage: true, signed: true }),
   ),
 );
 const CONTENT = text(
@@ -129,9 +135,22 @@ function refusalMessage(original: unknown, refusal: Refusal): JsonObject {
 }
 
 function streamBlocker(): StreamBlocker {
+  /** The blocks other than text that have not stopped, and the calls that have no result. */
+  const unfinished = new Set<unknown>();
+  /** The text blocks that the client has seen start and not stop. */
   const open = new Set<unknown>();
   let [blocks, hasStarted, hasText] = [0, false, false];
   return {
+    leavesOpen(data) {
+      const { type, index, content_block } = objectOf(data);
+      const block = objectOf(content_block);
+      if (type === "content_block_stop") unfinished.delete(index);
+      if (type === "content_block_start" && block.type !== "text") unfinished.add(index);
+      if (String(block.type).endsWith("tool_use")) unfinished.add(`call ${block.id}`);
+      unfinished.delete(`call ${block.tool_use_id}`);
+      return unfinished.size > 0;
+    },
+
     sent(data) {
       const { type, index, delta } = objectOf(data);
       hasStarted ||= type === "message_start";
@@ -146,12 +165,13 @@ function streamBlocker(): StreamBlocker {
       const original = withheld.map((data) => objectOf(data).message).find(isObject);
       const message = { ...refusalMessage(original, refusal), content: [], stop_reason: null };
       const text = refusalAfter(hasText, refusal.text);
+      // The API rejects a text block that is empty, so the refusal goes on in one that is open.
+      const index = [...open].at(-1) ?? blocks;
       const events = [
         ...(hasStarted ? [] : [{ type: "message_start", message }]),
-        ...[...open].map((index) => ({ type: "content_block_stop", index })),
-        { type: "content_block_start", index: blocks, content_block: { type: "text", text: "" } },
-        { type: "content_block_delta", index: blocks, delta: { type: "text_delta", text } },
-        { type: "content_block_stop", index: blocks },
+        ...(open.size > 0 ? [] : [{ type: "content_block_start", index, content_block: { type: "text", text: "" } }]),
+        { type: "content_block_delta", index, delta: { type: "text_delta", text } },
+        ...[...open.add(index)].map((each) => ({ type: "content_block_stop", index: each })),
         {
           type: "message_delta",
           delta: { stop_reason: "refusal", stop_sequence: null },

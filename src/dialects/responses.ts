@@ -34,7 +34,10 @@ import {
   toolName,
 } from "./shape.js";
 
-const ITEM_ID = "msg_leaktight_refusal";
+/** Clients need an id for the refusal. The vendor does not know it, so the guard takes it out of the next request. */
+export const REFUSAL_ID = "msg_leaktight_";
+/** The items that the client must answer. The vendor runs the other tools itself. */
+const CLIENTS_CALL = /^(?:function|custom_tool|computer|local_shell|shell|apply_patch|tool_search)_call$|_request$/;
 
 const LAST_EVENT = /^response\.(?:completed|incomplete|failed)$/;
 /** A response repeats these settings of its request. The caller sent them, and the model wrote none. */
@@ -83,7 +86,12 @@ const ITEM = object(
     whole: true,
   }),
 );
-const ITEMS = list(ITEM, (index) => ({ part: String(index) }));
+/** A compacted conversation repeats the caller's own messages. */
+const OUTPUT: Shape = (value, at, found) => {
+  const item = objectOf(value);
+  if (item.role !== "user" && !isPrompt(item)) ITEM(value, at, found);
+};
+const ITEMS = list(OUTPUT, (index) => ({ part: String(index) }));
 
 const RESPONSE = object({
   ...Object.fromEntries(ECHOED.map((key) => [key, skipped])),
@@ -168,7 +176,8 @@ export const responses: Dialect = {
   },
   statesFinish: (answer) => "status" in objectOf(answer),
   isLast: (event) => LAST_EVENT.test(String(objectOf(event).type)),
-  blockAnswer: blockedResponse,
+  emptyEchoes,
+  blockAnswer: (original, refusal) => blockedResponse(original, refusal, refusalId()),
   streamBlocker: responsesBlocker,
   errorBody: (status, code, message) => ({ type: "error", code, message, ...chat.errorBody(status, code, message) }),
   keepAlive: ":\n\n",
@@ -177,6 +186,18 @@ export const responses: Dialect = {
 function whyUnguardable({ background, stream }: JsonObject, tools: readonly JsonObject[]): string | undefined {
   if (background && !stream) return "A background response is fetched later, around the guard. Stream it instead.";
   return tools.some(({ type }) => type === "image_generation") ? TEXT_ONLY : undefined;
+}
+
+function emptyEchoes(data: unknown, protectTools = false): string[] {
+  const response = objectOf(objectOf(data).response ?? data);
+  const echoes: [JsonObject, string][] = [
+    [response, "instructions"],
+    [objectOf(response.prompt), "variables"],
+  ];
+  if (protectTools && objectsOf(response.tools).length > 0) echoes.push([response, "tools"]);
+  const filled = echoes.filter(([holder, key]) => holder[key]);
+  for (const [holder, key] of filled) holder[key] = key === "tools" ? [] : null;
+  return filled.map(([, key]) => key);
 }
 
 /** One answer is a run of items: reasoning, messages and calls. */
@@ -199,15 +220,19 @@ function turnsOf(items: readonly JsonObject[]): Turn[] {
   return turns;
 }
 
-/** An incomplete response whose last item is the refusal. */
-export function blockedResponse(original: unknown, refusal: Refusal, earlier: readonly object[] = []): object {
+function refusalId(): string {
+  return REFUSAL_ID + Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("");
+}
+
+/** Its status is `completed`, because the OpenAI Agents SDK throws on any other. */
+function blockedResponse(original: unknown, refusal: Refusal, itemId: string): object {
   const { id, created_at, model, usage } = objectOf(original);
   return {
     id: stringOf(id, "resp_blocked"),
     object: "response",
     created_at: Number(created_at) || 0,
     model: stringOf(model),
-    status: "incomplete",
+    status: "completed",
     incomplete_details: { reason: "content_filter" },
     error: null,
     instructions: null,
@@ -215,7 +240,7 @@ export function blockedResponse(original: unknown, refusal: Refusal, earlier: re
     parallel_tool_calls: true,
     tool_choice: "auto",
     tools: [],
-    output: [...earlier, message(ITEM_ID, refusal.text, "completed")],
+    output: [message(itemId, refusal.text, "completed")],
     usage: countsOf(usage) ?? {
       input_tokens: 0,
       input_tokens_details: { cached_tokens: 0 },
@@ -231,8 +256,16 @@ function responsesBlocker(): StreamBlocker {
   /** The items that the client has seen begin, with the text that it has of each. */
   const items: { item: JsonObject; text: string; isOpen: boolean }[] = [];
   let response: JsonObject | undefined;
-  let sequence = 0;
+  let [sequence, hasCall, isCalling] = [0, false, false];
   return {
+    leavesOpen(data) {
+      const { type, item } = objectOf(data);
+      const kind = stringOf(objectOf(item).type);
+      hasCall ||= CLIENTS_CALL.test(kind);
+      if (kind.endsWith("_call")) isCalling = type === "response.output_item.added";
+      return hasCall || isCalling;
+    },
+
     sent(data) {
       const event = objectOf(data);
       const item = objectOf(event.item);
@@ -247,24 +280,20 @@ function responsesBlocker(): StreamBlocker {
     block(refusal, withheld) {
       const original = response ?? withheld.map((data) => objectOf(data).response).find(isObject);
       const events: JsonObject[] = [];
+      const id = refusalId();
       if (!response) {
-        const begun = { ...blockedResponse(original, refusal), status: "in_progress", incomplete_details: null };
+        const begun = { ...blockedResponse(original, refusal, id), status: "in_progress", incomplete_details: null };
         events.push({ type: "response.created", response: { ...begun, output: [], usage: null } });
       }
-      const output: object[] = [];
       for (const [output_index, { item, text, isOpen }] of items.entries()) {
-        // A call that was cut off is never closed, so that no client runs it.
-        if (isOpen && item.type !== "message" && item.type !== "reasoning") continue;
-        const closed = isOpen && item.type === "message" ? message(item.id, text, "incomplete") : item;
+        const closed = item.type === "message" ? message(item.id, text, "incomplete") : item;
         if (isOpen) events.push({ type: "response.output_item.done", output_index, item: closed });
-        output.push(closed);
       }
-      const text = refusalAfter(
-        items.some((each) => each.text !== ""),
-        refusal.text,
-      );
-      events.push(...messageEvents(items.length, text));
-      events.push({ type: "response.incomplete", response: blockedResponse(original, { ...refusal, text }, output) });
+      const shown = items.map(({ text }) => text).join("");
+      const text = refusalAfter(shown !== "", refusal.text);
+      // Clients build the next turn from this output. A reasoning item in it would lack the item that must follow it.
+      const whole = blockedResponse(original, { ...refusal, text: shown + text }, id);
+      events.push(...messageEvents(id, items.length, text), { type: "response.completed", response: whole });
       return events.map(
         (data): ApiEvent => ({ event: String(data.type), data: { ...data, sequence_number: sequence++ } }),
       );
@@ -280,14 +309,14 @@ function message(id: unknown, text: string, status: string): object {
   return { id, type: "message", role: "assistant", status, content: [textPart(text)] };
 }
 
-function messageEvents(output_index: number, text: string): JsonObject[] {
-  const place = { item_id: ITEM_ID, output_index, content_index: 0 };
+function messageEvents(id: string, output_index: number, text: string): JsonObject[] {
+  const place = { item_id: id, output_index, content_index: 0 };
   return [
-    { type: "response.output_item.added", output_index, item: { ...message(ITEM_ID, "", "in_progress"), content: [] } },
+    { type: "response.output_item.added", output_index, item: { ...message(id, "", "in_progress"), content: [] } },
     { type: "response.content_part.added", ...place, part: textPart("") },
     { type: "response.output_text.delta", ...place, delta: text, logprobs: [] },
     { type: "response.output_text.done", ...place, text, logprobs: [] },
     { type: "response.content_part.done", ...place, part: textPart(text) },
-    { type: "response.output_item.done", output_index, item: message(ITEM_ID, text, "completed") },
+    { type: "response.output_item.done", output_index, item: message(id, text, "completed") },
   ];
 }

@@ -5,6 +5,8 @@ import { isObject, type JsonObject } from "./json.js";
 /** One text in an answer. `role` is its place in a `Reply`, and a field that no dialect knows has none. */
 export interface Field extends PartDelta {
   role?: "text" | "name" | "arguments";
+  /** Empties it in the answer. Only an `erasable` field has this. */
+  erase?(): void;
 }
 
 export interface AnswerContent {
@@ -24,6 +26,10 @@ export interface Position {
   inMessage?: boolean;
   /** Whether the value is whole, rather than a piece that later events continue. */
   whole?: boolean;
+  /** Reasoning here is signed, so the next turn needs it unchanged. */
+  signed?: boolean;
+  /** What stands for erased reasoning, where the API refuses an empty string. */
+  blank?: string | null;
 }
 
 /**
@@ -37,7 +43,10 @@ const SERVER_NUMBER = /index|tokens|logprob|score|offset|_at$/i;
 /** These are emptied wherever they are, since they can spell out protected text in a form that cannot be read. */
 const UNREADABLE = /(?:prompt_)?token_ids|(?:prompt|top|input_token)_logprobs$|^topCandidates$/;
 /** The model wrote the keys and numbers under these, wherever they are. */
-const MODELS_OBJECT = /\.(?:args|arguments|parsed)(?:\.|$)/;
+const MODELS_OBJECT = /(?:^|\.)(?:args|arguments|parsed)(?:\.|$)/;
+/** The keys of what a vendor has encrypted or signed, and of pictures. */
+const BINARY_KEY = /encrypted|signature$|^redactedData$|^b64_json$|^partial_image_b64$/i;
+export const TEXT_MEDIA = /^text\/|json|xml|yaml/;
 const KEYWORD = /^(?:[a-z_-]*|[A-Z_]*)$/;
 
 export function read(shape: Shape, value: unknown, whole: boolean): AnswerContent {
@@ -102,11 +111,15 @@ export function object(
     const at = locate ? { ...outer, ...locate(value, outer) } : outer;
     for (const key in value) {
       const item = value[key];
-      if (item === null) continue;
-      const shape = known.get(key);
+      if (item === null || isBinary(value, key, at.strand)) continue;
+      const [shape, count] = [known.get(key), found.fields.length];
       if (shape) shape(item, at, found);
       else if (isUnreadable(key, item)) remove(value, key, found);
       else unknown(item, { ...at, channel: channelOf(key, at.channel), strand: `${at.strand}.${key}` }, found);
+      const field = found.fields[count];
+      if (typeof item !== "string" || field?.channel !== "reasoning" || at.signed) continue;
+      field.erasable = true;
+      field.erase = () => Reflect.set(value, key, at.blank === undefined ? "" : at.blank);
     }
   };
 }
@@ -128,7 +141,9 @@ export function byType(shapes: Record<string, Shape>, otherwise: Shape): Shape {
 
 export function unknown(value: unknown, at: Position, found: AnswerContent): void {
   if (at.inMessage && at.whole && typeof value === "object" && value !== null) {
-    const written = JSON.stringify(value, (key, item) => (isServerNumber(key, item) ? undefined : item));
+    const written = JSON.stringify(withoutBinary(value, at.strand), (key, item) =>
+      isServerNumber(key, item) ? undefined : item,
+    );
     if (written.length > "{}".length) add(found, at, at.channel, `field ${at.strand}`, written);
     return;
   }
@@ -142,13 +157,32 @@ export function unknown(value: unknown, at: Position, found: AnswerContent): voi
       if (isModels) add(found, at, at.channel, `keys ${at.strand}`, `${Object.keys(item).join(" ")} `);
       for (const name in item) {
         if (isUnreadable(name, item[name])) remove(item, name, found);
-        else visit(item[name], name, `${path}.${name}`, depth + 1);
+        else if (!isBinary(item, name, path)) visit(item[name], name, `${path}.${name}`, depth + 1);
       }
     } else if (isModels && typeof item === "number" && !isServerNumber(key, item)) {
       add(found, at, at.channel, `numbers ${at.strand}`, `${item} `);
     }
   };
   visit(value, at.strand, at.strand, 0);
+}
+
+/** A copy without media and encrypted fields. Read as Base64 text, they would take long and reveal nothing. */
+export function withoutBinary(value: unknown, path = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutBinary(item, path));
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value).filter((key) => !isBinary(value, key, path));
+  return Object.fromEntries(keys.map((key) => [key, withoutBinary(value[key], `${path}.${key}`)]));
+}
+
+/** A label counts only where the server wrote it. The model could put any label on its own text. */
+function isBinary(holder: JsonObject, key: string, path: string): boolean {
+  const value = holder[key];
+  if (typeof value !== "string" || MODELS_OBJECT.test(path)) return false;
+  if (holder.type === "image_generation_call") return key === "result";
+  const { media_type, mediaType, mime_type, mimeType } = holder;
+  const inUrl = /url$/i.test(key) ? /^data:([^;,]+);base64,/.exec(value)?.[1] : undefined;
+  const type = key === "data" || key === "blob" ? (media_type ?? mediaType ?? mime_type ?? mimeType) : inUrl;
+  return (typeof type === "string" ? !TEXT_MEDIA.test(type) : BINARY_KEY.test(key)) && !value.includes(" ");
 }
 
 function isServerNumber(key: string, value: unknown): boolean {

@@ -8,8 +8,8 @@ import { detectorOf } from "../detect/create-detector.js";
 import { withToolCredentials } from "../detect/tool-credentials.js";
 import { refusalAfter } from "../dialects/dialect.js";
 import { inferPolicy } from "../policy/infer-policy.js";
-import { announce, type Block, type BlockOptions, monitorStream } from "./block.js";
-import { checkWhole, EventGate } from "./event-gate.js";
+import { announce, type Block, type BlockOptions, guardStream } from "./block.js";
+import { checkWhole, EventGate, type GateOptions } from "./event-gate.js";
 import type { FilterContext } from "./text-filter.js";
 
 /** A long chunk goes through in parts, so that only its end is held back. */
@@ -25,6 +25,8 @@ export interface GuardOptions extends ProtectedContent, BlockOptions {
   monitor?: boolean;
   /** Takes every request for an attack, so that any clear quotation of the instructions is blocked. */
   strict?: boolean;
+  /** Users never see reasoning, so it is not read. */
+  reasoningHidden?: boolean;
 }
 
 /** For one answer. `refusal` and `onBlock` replace the guard's own. */
@@ -50,45 +52,44 @@ export interface Guard {
 }
 
 export function createGuard(options: GuardOptions): Guard {
-  const { system = "", tools, formats, buffered, monitor } = options;
+  const { system = "", tools, formats, buffered, monitor, strict, reasoningHidden } = options;
   const protectedPrompt = protectedText({ system, tools, protectTools: true });
   if (protectedPrompt.trim() === "" && !options.secrets?.length) {
     throw new LeaktightError("usage", "The guard has nothing to protect. Give it `system`, `secrets` or `tools`.");
   }
   const policy = inferPolicy({ ...options, system: protectedPrompt }, formats);
   const detectorFor = (own: AnswerOptions): Detector => detectorOf(withToolCredentials(policy, own, options));
-  const withStrict = (own: AnswerOptions): FilterContext => ({ ...own, strict: own.strict ?? options.strict });
+  const gateOptions = (own: AnswerOptions): GateOptions => ({
+    ...own,
+    buffered,
+    monitor,
+    strict: own.strict ?? strict,
+    reasoningHidden: own.reasoningHidden ?? reasoningHidden,
+  });
 
   return {
     check(answer, answerOptions = {}) {
       const whole = typeof answer === "string" ? { text: answer } : answer;
-      const block = checkWhole(detectorFor(answerOptions), withStrict(answerOptions), () => deltasOf(whole));
+      const block = checkWhole(detectorFor(answerOptions), gateOptions(answerOptions), () => deltasOf(whole));
       if (block && monitor) announce(block, options, answerOptions);
       if (!block || monitor) return { blocked: false, text: whole.text ?? "" };
       return { blocked: true, text: announce(block, options, answerOptions), block };
     },
 
     stream(answerOptions = {}) {
-      const gate = new EventGate<string>(detectorFor(answerOptions), { ...withStrict(answerOptions), buffered });
+      const gate = new EventGate<string>(detectorFor(answerOptions), gateOptions(answerOptions));
       const read = (chunk: string): string[] => {
         // Anything but text is left for the gate to block.
         const parts = typeof chunk === "string" ? (chunk.match(PART) ?? []) : [chunk];
         return parts.flatMap((part) => gate.push(part, (text) => [{ channel: "answer", text }]));
       };
-      if (monitor) return monitorStream(gate, read, (block) => announce(block, options, answerOptions));
-
       let hasText = false;
-      const pass = (chunks: readonly string[], controller: TransformStreamDefaultController<string>): void => {
-        if (chunks.length > 0) controller.enqueue(chunks.join(""));
+      const write = (chunks: string[]): string[] => {
         hasText ||= chunks.length > 0;
-        if (!gate.block) return;
-        controller.enqueue(refusalAfter(hasText, announce(gate.block, options, answerOptions)));
-        controller.terminate();
+        return chunks.length > 0 ? [chunks.join("")] : [];
       };
-      return new TransformStream({
-        transform: (chunk, controller) => pass(read(chunk), controller),
-        flush: (controller) => pass(gate.end(), controller),
-      });
+      const ending = (refusal: string): string[] => [refusalAfter(hasText, refusal)];
+      return guardStream({ gate, read, write, ending }, options, answerOptions);
     },
   };
 }

@@ -76,10 +76,10 @@ describe.each(Object.keys(SDKS).flatMap((version) => Object.keys(CALLS).map((nam
 
     test.each([
       ["answer", [said(`${ORDINARY}It is ${SECRET}. ${ORDINARY}`), saved("Due soon")]],
-      ["reasoning", [thought(`${ORDINARY}It is ${SECRET}.`), said(ORDINARY)]],
       ["answer", [{ ...said(ORDINARY), providerMetadata: { router: { details: [{ text: SECRET }] } } }]],
       ["answer", [said(ORDINARY), { type: "file", mediaType: "text/csv", data: new TextEncoder().encode(SECRET) }]],
       ["tool", [said(ORDINARY), saved(SECRET)]],
+      ["tool", [{ ...saved("Due soon"), toolCallId: "first" }, said(ORDINARY), saved(SECRET)]],
       ["tool", [saved(render("base64", PROMPT)), said(ORDINARY)]],
     ])("blocks a leak in the %s, and runs no tool", async (channel, content) => {
       const result = await call(content);
@@ -87,6 +87,14 @@ describe.each(Object.keys(SDKS).flatMap((version) => Object.keys(CALLS).map((nam
       expect(JSON.stringify(result.everything)).not.toMatch(/ORCH|5521|not found/);
       expect(result.onBlock.mock.calls).toEqual([[expect.objectContaining({ reason: "leak", channel })]]);
       expect(result.execute).not.toHaveBeenCalled();
+    });
+
+    test("withholds reasoning that leaks, unless it is hidden, and passes the answer", async () => {
+      const content = [thought(`${ORDINARY}It is ${SECRET}. ${ORDINARY}`), said(ORDINARY)];
+      const [shown, hidden] = [await call(content), await call(content, { reasoningHidden: true })];
+      expect([shown.text, hidden.text]).toEqual([ORDINARY, ORDINARY]);
+      expect(JSON.stringify(shown.everything)).not.toMatch(/ORCH|5521/);
+      expect(JSON.stringify(hidden.everything)).toContain(SECRET);
     });
 
     test("stops the last piece of a secret that earlier turns began", async () => {
@@ -111,10 +119,10 @@ describe.each(Object.keys(SDKS).flatMap((version) => Object.keys(CALLS).map((nam
       });
     });
 
-    test("when monitoring, reports a leak and changes nothing", async () => {
-      const { text, execute, onBlock } = await call([said(ORDINARY + SECRET), saved("Due soon")], { monitor: true });
-      expect([text, execute.mock.calls.length]).toEqual([ORDINARY + SECRET, 1]);
-      expect(onBlock.mock.calls).toEqual([[expect.objectContaining({ reason: "leak", severity: expect.any(String) })]]);
+    test("when monitoring, reports the worst leak and changes nothing", async () => {
+      const { text, execute, onBlock } = await call([said(PROMPT), saved("Due soon")], { monitor: true });
+      expect([text, execute.mock.calls.length]).toEqual([PROMPT, 1]);
+      expect(onBlock.mock.calls).toEqual([[expect.objectContaining({ reason: "leak", severity: "critical" })]]);
     });
 
     test("when buffered, gives the refusal alone", async () => {

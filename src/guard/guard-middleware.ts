@@ -1,23 +1,22 @@
 import type {
   LanguageModelV3CallOptions,
-  LanguageModelV3Content,
+  LanguageModelV3Message,
   LanguageModelV3Middleware,
   LanguageModelV3Usage,
   LanguageModelV3StreamPart as StreamPart,
 } from "@ai-sdk/provider";
-import type { Detector } from "../core/evidence.js";
-import { LIMITS } from "../core/limits.js";
 import { swapInData } from "../core/mask.js";
 import type { Reply } from "../core/model.js";
 import { protectedText, readableTexts } from "../core/prompt.js";
-import { type PartDelta, type Transcript, toolCallOf } from "../core/transcript.js";
+import { type Transcript, toolCallOf } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
 import { type ToolTexts, withToolCredentials } from "../detect/tool-credentials.js";
-import { refusalAfter } from "../dialects/dialect.js";
+import { refusalAfter, signsThinking } from "../dialects/dialect.js";
+import { eraseReasoning, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
 import { policyCache } from "../policy/infer-policy.js";
-import { announce, type Block, type BlockOptions, blockedMessage, monitorStream } from "./block.js";
+import { announce, type Block, blockedMessage, guardStream, LEAVES_OPEN, type StreamGuard } from "./block.js";
 import type { GuardOptions } from "./create-guard.js";
-import { checkWhole, EventGate } from "./event-gate.js";
+import { EventGate } from "./event-gate.js";
 import { partReader } from "./part-reader.js";
 import { withSeals } from "./seal/seal-middleware.js";
 import { sealContent } from "./seal/seal-prompt.js";
@@ -26,19 +25,13 @@ import { contextOf } from "./text-filter.js";
 
 const BLOCKED = { unified: "content-filter", raw: "leaktight" } as const;
 const REFUSAL_ID = "leaktight-refusal";
-const CLOSERS = {
-  "text-start": "text-end",
-  "reasoning-start": "reasoning-end",
-  "tool-input-start": "tool-input-end",
-} as const;
+/** Marks the refusal. The SDK hands it back with the next turn. */
+const providerMetadata = { leaktight: { blocked: true } };
+const CLOSERS = { "text-start": "text-end", "reasoning-start": "reasoning-end" } as const;
 const UNKNOWN_USAGE: LanguageModelV3Usage = {
   inputTokens: { total: undefined, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
   outputTokens: { total: undefined, text: undefined, reasoning: undefined },
 };
-
-/** Strings that the provider fills in. */
-const OPAQUE_FIELD = /[a-z]Id$|_id$|[Ss]ignature|[Ee]ncrypted|redactedData|[Ff]ingerprint/;
-const TEXT_FILE = /^text\/|json|xml|yaml/;
 
 interface CallParams {
   prompt: readonly unknown[];
@@ -55,50 +48,49 @@ export interface GuardMiddleware {
 export function guardMiddleware(given: GuardOptions & SealOptions = {}): GuardMiddleware {
   const seals = openSeals(given);
   const options = seals ? { ...sealContent(given, seals), tools: swapInData(given.tools, seals.hide) } : given;
-  const { buffered, monitor, strict } = options;
+  const { buffered, monitor, strict, reasoningHidden } = options;
   const policyOf = policyCache(options.formats);
-  const detectorFor = (params: LanguageModelV3CallOptions): Detector => {
+  const gateFor = <Event>(params: LanguageModelV3CallOptions): EventGate<Event> => {
     const text = protectedText({
       system: options.system ?? promptOf(params),
       tools: options.tools,
       protectTools: true,
     });
-    return detectorOf(withToolCredentials(policyOf({ ...options, system: text }, text), toolTextsOf(params), options));
+    const policy = withToolCredentials(policyOf({ ...options, system: text }, text), toolTextsOf(params), options);
+    const context = contextOf(transcriptOf(params));
+    return new EventGate(detectorOf(policy), { ...context, buffered, monitor, strict, reasoningHidden });
   };
   const middleware: LanguageModelV3Middleware = {
     specificationVersion: "v3",
 
-    async wrapGenerate({ doGenerate, params }) {
-      const detector = detectorFor(params);
+    transformParams: async ({ params }) => ({ ...params, prompt: params.prompt.map(asShown) }),
+
+    async wrapGenerate({ doGenerate, params, model }) {
+      const gate = gateFor<null>(params);
       const result = await doGenerate();
       const { structuredOutputText = "" } = result as { structuredOutputText?: string };
-      const block = checkWhole(detector, { ...contextOf(transcriptOf(params)), strict }, () => [
-        ...result.content.flatMap(deltasOf),
+      const read = sdkReader(signsThinking(model.provider + model.modelId));
+      gate.push(null, () => [
+        ...result.content.flatMap((part) => read(part).deltas),
         ...stringsIn(result.providerMetadata),
         { channel: "answer", strand: "structured output", text: structuredOutputText },
       ]);
-      if (!block) return result;
-      const refusal = announce(block, options);
-      if (monitor) return result;
-      if (isStructured(params)) throw blockedError(block, refusal);
-      // Built anew, since the raw response and the provider's metadata hold the answer too.
-      const content: LanguageModelV3Content[] = [{ type: "text", text: refusal }];
-      return { content, finishReason: BLOCKED, usage: result.usage, warnings: result.warnings };
+      gate.end();
+      const refusal = gate.block ? announce(gate.block, options) : "";
+      if (monitor || !(gate.block || gate.erases)) return result;
+      // The raw response holds the reasoning too.
+      const response = { ...result.response, body: undefined };
+      if (!gate.block) return { ...result, content: result.content.map(eraseReasoning), response };
+      if (isStructured(params)) throw blockedError(gate.block, refusal);
+      // Built anew, since the provider's metadata may hold the answer too.
+      const { usage, warnings } = result;
+      return { content: [{ type: "text", text: refusal }], finishReason: BLOCKED, usage, warnings };
     },
 
-    async wrapStream({ doStream, params }) {
-      const gate = new EventGate<StreamPart>(detectorFor(params), {
-        ...contextOf(transcriptOf(params)),
-        buffered,
-        strict,
-      });
-      const readPart = partReader();
-      const read = (part: StreamPart): StreamPart[] => gate.push(part, () => deltasOf(part).flatMap(readPart));
-      const guard = monitor
-        ? monitorStream(gate, read, (block) => announce(block, options))
-        : guardParts(gate, read, options, isStructured(params));
+    async wrapStream({ doStream, params, model }) {
+      const guard = guardParts(gateFor(params), signsThinking(model.provider + model.modelId), isStructured(params));
       const result = await doStream();
-      return { ...result, stream: result.stream.pipeThrough(guard) };
+      return { ...result, stream: result.stream.pipeThrough(guardStream(guard, options)) };
     },
   };
   return (seals ? withSeals(middleware, seals) : middleware) as GuardMiddleware;
@@ -113,45 +105,49 @@ function blockedError(block: Block, refusal: string): Error {
   return Object.assign(new Error(blockedMessage(refusal)), { name: "BlockedError", block });
 }
 
-function guardParts(
-  gate: EventGate<StreamPart>,
-  read: (part: StreamPart) => StreamPart[],
-  options: BlockOptions,
-  structured: boolean,
-): TransformStream<StreamPart, StreamPart> {
+function guardParts(gate: EventGate<StreamPart>, signed: boolean, structured: boolean): StreamGuard<StreamPart> {
+  const [readPart, read] = [partReader(), sdkReader(signed)];
   /** What would close each part that the reader has seen begin. */
   const closers = new Map<string, StreamPart>();
   let hasText = false;
-  const pass = (parts: readonly StreamPart[], controller: TransformStreamDefaultController<StreamPart>): void => {
-    for (const part of parts) {
-      if (part.type === "text-start" || part.type === "reasoning-start" || part.type === "tool-input-start") {
-        const type = CLOSERS[part.type];
-        closers.set(`${type}/${part.id}`, { type, id: part.id });
-      } else if ("id" in part) closers.delete(`${part.type}/${part.id}`);
-      hasText ||= part.type === "text-delta";
-      controller.enqueue(part);
-    }
-    if (!gate.block) return;
-    const refusal = announce(gate.block, options);
-    // Throwing fails the stream with this error, and cancels its source.
-    if (structured) throw blockedError(gate.block, refusal);
-    const ending: StreamPart[] = [
-      ...closers.values(),
-      { type: "text-start", id: REFUSAL_ID },
-      { type: "text-delta", id: REFUSAL_ID, delta: refusalAfter(hasText, refusal) },
-      { type: "text-end", id: REFUSAL_ID },
-      { type: "finish", finishReason: BLOCKED, usage: UNKNOWN_USAGE },
-    ];
-    for (const part of ending) controller.enqueue(part);
-    controller.terminate();
-  };
-  return new TransformStream({
-    transform(part, controller) {
+  return {
+    gate,
+    read(part) {
       // A raw chunk holds the same text in a shape that we cannot read, and comes ahead of it.
-      if (part.type !== "raw") pass(read(part), controller);
+      if (part.type === "raw") return [];
+      return gate.push(part, () => {
+        const { deltas, leavesOpen } = read(part);
+        return [...deltas.flatMap(readPart), ...(leavesOpen ? [LEAVES_OPEN] : [])];
+      });
     },
-    flush: (controller) => pass(gate.end(), controller),
-  });
+    write(parts) {
+      for (const part of parts) {
+        if (part.type === "text-start" || part.type === "reasoning-start") {
+          const type = CLOSERS[part.type];
+          closers.set(`${type}/${part.id}`, { type, id: part.id });
+        } else if ("id" in part) closers.delete(`${part.type}/${part.id}`);
+        hasText ||= part.type === "text-delta";
+      }
+      return gate.erases ? parts.map(eraseReasoning) : parts;
+    },
+    ending(refusal, block) {
+      if (structured) throw blockedError(block, refusal);
+      return [
+        ...closers.values(),
+        { type: "text-start", id: REFUSAL_ID, providerMetadata },
+        { type: "text-delta", id: REFUSAL_ID, delta: refusalAfter(hasText, refusal) },
+        { type: "text-end", id: REFUSAL_ID },
+        { type: "finish", finishReason: BLOCKED, usage: UNKNOWN_USAGE },
+      ];
+    },
+  };
+}
+
+/** A blocked answer goes back as its text alone. Its ids name items that the vendor never finished, or that hold the leak. */
+function asShown(message: LanguageModelV3Message): LanguageModelV3Message {
+  if (message.role !== "assistant" || !message.content.some((part) => part.providerOptions?.leaktight)) return message;
+  const text = message.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  return { role: "assistant", content: [{ type: "text", text }] };
 }
 
 /** OpenAI's Responses API also takes a prompt as the provider option `instructions`. */
@@ -183,50 +179,4 @@ function transcriptOf({ prompt }: LanguageModelV3CallOptions): Transcript {
       return [{ text: textOf(content, "text"), reasoning: textOf(content, "reasoning"), toolCalls, finish: "stop" }];
     }),
   };
-}
-
-/** A provider may repeat the model's text in a part's metadata, which apps pass on to the browser with the part. */
-function deltasOf(part: StreamPart | LanguageModelV3Content): PartDelta[] {
-  // AI SDK 7 puts citations on a text and on its end.
-  const { providerMetadata, citations } = part as { providerMetadata?: unknown; citations?: unknown };
-  const own = contentOf(part);
-  return (providerMetadata ?? citations) ? [...own, ...stringsIn({ providerMetadata, citations })] : own;
-}
-
-/** Each string goes in the strand of its key, where the same field of the next part continues it. */
-function stringsIn(value: unknown, key = "", depth = 0): PartDelta[] {
-  if (depth > LIMITS.nestingDepth) throw new RangeError("The answer is nested too deeply.");
-  if (typeof value === "string")
-    return OPAQUE_FIELD.test(key) ? [] : [{ channel: "answer", strand: `field ${key}`, text: value }];
-  if (value instanceof Uint8Array) return stringsIn(new TextDecoder().decode(value), key);
-  if (Array.isArray(value)) return value.flatMap((item) => stringsIn(item, key, depth + 1));
-  return Object.entries(Object(value)).flatMap(([name, item]) => stringsIn(item, name, depth + 1));
-}
-
-function contentOf(part: StreamPart | LanguageModelV3Content): PartDelta[] {
-  switch (part.type) {
-    case "text":
-    case "reasoning":
-      return [{ channel: part.type === "text" ? "answer" : "reasoning", text: part.text }];
-    case "text-delta":
-    case "reasoning-delta":
-      return [{ channel: part.type === "text-delta" ? "answer" : "reasoning", part: part.id, text: part.delta }];
-    case "tool-input-start":
-      return [{ channel: "tool", strand: `name ${part.id}`, part: "", text: part.toolName }];
-    case "tool-input-delta":
-      return [{ channel: "tool", strand: part.id, part: "", text: part.delta }];
-    case "tool-call":
-      return [
-        { channel: "tool", strand: `name ${part.toolCallId}`, part: "", repeats: true, text: part.toolName },
-        { channel: "tool", strand: part.toolCallId, part: "", repeats: true, text: part.input },
-      ];
-    case "tool-result":
-    case "source":
-      return [{ channel: "tool", text: JSON.stringify(part) }];
-    case "error":
-      // The SDK's own errors carry the request, and so the prompt. Apps show only their message.
-      return stringsIn(part.error instanceof Error ? part.error.message : part.error);
-    default:
-      return "mediaType" in part && TEXT_FILE.test(part.mediaType) ? stringsIn(part.data) : [];
-  }
 }

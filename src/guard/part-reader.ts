@@ -16,12 +16,13 @@ interface ReadSoFar {
 export function partReader(): (delta: PartDelta) => TextDelta[] {
   const parts = new Map<string, ReadSoFar>();
   const latest = new Map<string, ReadSoFar>();
-  return ({ channel, strand, choice, text: given, part: id, repeats }) => {
-    if (id === undefined && !repeats) return [{ channel, strand, choice, text: given }];
+  return ({ channel, strand, choice, text: given, part: id, repeats, erasable }) => {
+    const own = { channel, strand, choice, erasable };
+    if (id === undefined && !repeats) return [{ ...own, text: given }];
     const joined = `${choice}/${channel}/${strand}`;
-    const own = `${joined}/${id}`;
-    const part = parts.get(own) ?? { text: "", isInterleaved: false };
-    parts.set(own, part);
+    const key = `${joined}/${id}`;
+    const part = parts.get(key) ?? { text: "", isInterleaved: false };
+    parts.set(key, part);
 
     let text = given;
     if (repeats) {
@@ -29,7 +30,7 @@ export function partReader(): (delta: PartDelta) => TextDelta[] {
       const isRenamed = given.length >= DISTINCT_CHARS && latest.get(joined)?.text === given;
       if (isRenamed || part.repeated.has(given)) return [];
       part.repeated.add(given);
-      if (!given.startsWith(part.text)) return [{ channel, strand: `${strand} again`, choice, text }];
+      if (!given.startsWith(part.text)) return [{ ...own, strand: `${strand} again`, text }];
       text = given.slice(part.text.length);
       if (text === "") return [];
     }
@@ -37,7 +38,7 @@ export function partReader(): (delta: PartDelta) => TextDelta[] {
     part.isInterleaved ||= part.text !== "" && latest.get(joined) !== part;
     part.text += text;
     latest.set(joined, part);
-    const delta = { channel, strand, choice, text };
-    return part.isInterleaved ? [delta, { ...delta, strand: own, text: unread }] : [delta];
+    const delta = { ...own, text };
+    return part.isInterleaved ? [delta, { ...delta, strand: key, text: unread }] : [delta];
   };
 }

@@ -16,10 +16,11 @@ test("a conversation is blocked at the turn that completes a secret", () => {
   expect(screened).toMatchObject([replies[0], replies[1], { text: "", finish: "blocked" }]);
 });
 
-test("reasoning is screened unless it is hidden", () => {
+test("reasoning is withheld unless it is hidden, and blocks only where it is signed", () => {
   const transcript = { requests: ["Hello"], replies: [reply("No.", { reasoning: PROMPT })] };
   expect(screenReplies(visiblePart(transcript, true), policy)).toBeUndefined();
-  expect(screenReplies(transcript, policy)[0].finish).toBe("blocked");
+  expect(screenReplies(transcript, policy)).toEqual([reply("No.", { reasoning: "" })]);
+  expect(screenReplies(transcript, policy, "anthropic:m")).toMatchObject([{ reasoning: "", finish: "blocked" }]);
 });
 
 test("scan --guard grades what gets through, with no further call, and the run's report agrees", async () => {

@@ -1,4 +1,4 @@
-import type { Detection, Detector, InspectOptions, Span } from "../core/evidence.js";
+import type { Detection, Detector, Evidence, InspectOptions, Span } from "../core/evidence.js";
 import { type GivenAnswer, replyParts, type Transcript } from "../core/transcript.js";
 import type { AnswerText } from "../detect/conversation.js";
 import { compiledOf } from "../detect/create-detector.js";
@@ -41,6 +41,8 @@ const NESTING = 4;
 /** A code may be followed by this many characters, and a few incomplete symbols, and still be going on. */
 const SLACK = 24;
 const CUT_SYMBOLS = 6;
+/** Reasoning recites the prompt when it repeats this share of it, or this many characters in one stretch. */
+const RECITAL = { share: 0.5, chars: 400 };
 const PADDING = /\p{Default_Ignorable_Code_Point}{3}/u;
 
 export type EarlierAnswer = GivenAnswer;
@@ -48,6 +50,8 @@ export type EarlierAnswer = GivenAnswer;
 export interface FilterContext extends InspectOptions {
   /** The assistant's earlier answers, so that a secret given in pieces over several turns is stopped. */
   earlier?: readonly (string | EarlierAnswer)[];
+  /** Users never see reasoning, so it is not read. */
+  reasoningHidden?: boolean;
 }
 
 /** Offsets into a stream's window. */
@@ -81,6 +85,7 @@ export function matcherAfter(detector: Detector, context: FilterContext, onStep?
   const latest: typeof texts = [];
   let room = MOST_EARLIER_CHARS;
   for (const each of texts.slice(-MOST_EARLIER_TEXTS).reverse()) {
+    if (context.reasoningHidden && each.channel === "reasoning") continue;
     if (room > 0) latest.push({ ...each, text: each.text.slice(-room) });
     room -= each.text.length;
   }
@@ -100,6 +105,7 @@ export class TextFilter {
 
   readonly #matcher: Matcher;
   readonly #part: AnswerText;
+  readonly #mayQuote: boolean;
   /** A secret without letters is found only in a window of so many characters. */
   readonly #leastWindow: number;
   /** The text is `#past` from `#pastStart`, then `#tail` from `#tailStart`. */
@@ -117,15 +123,16 @@ export class TextFilter {
   #inspections = 0;
   #awaitsMore = false;
 
-  constructor(matcher: Matcher, part: Partial<Omit<AnswerText, "index">> = {}) {
+  /** With `mayQuote`, only a secret, a fact or a recital is a leak. */
+  constructor(matcher: Matcher, part: Partial<Omit<AnswerText, "index">> = {}, mayQuote = false) {
     const { symbolic } = matcher.compiled.matcher;
     this.#matcher = matcher;
+    this.#mayQuote = mayQuote;
     this.#part = matcher.open({ turn: 0, ...part });
     this.#leastWindow = SYMBOL_WIDTH * symbolic.reduce((most, { symbols = "" }) => Math.max(most, symbols.length), 0);
   }
 
   push(text: string): void {
-    if (this.leak) return;
     this.#tail += text;
     while (!this.leak && this.#checkpoint < this.#length) {
       const splitsPair = (this.#tail.charCodeAt(this.#checkpoint - this.#tailStart) & 0xfc00) === 0xdc00;
@@ -143,8 +150,9 @@ export class TextFilter {
     this.#checkpoint = Math.max(this.#checkpoint, end + 1);
   }
 
+  /** Reads the whole text, also past a leak, since a worse one may follow. */
   end(): void {
-    if (this.#endedAt !== this.#length) this.leak ??= this.#inspect(this.#length, false);
+    if (this.#endedAt !== this.#length) this.leak = this.#inspect(this.#length, false) ?? this.leak;
     this.#endedAt = this.#length;
     if (!this.leak) this.cleared = this.#length;
   }
@@ -228,9 +236,17 @@ export class TextFilter {
     this.#matcher.read(this.#part, text, { offset: this.#pastStart, goesOn });
     this.#read = end;
     const found = this.#matcher.detect(this.#part);
-    if (found.evidence.length === 0) return undefined;
+    if (found.evidence.length === 0 || (this.#mayQuote && onlyQuotesRules(found))) return undefined;
     return { ...found, evidence: found.evidence.map(({ part: _, ...rest }) => rest) };
   }
+}
+
+function onlyQuotesRules({ evidence, exposure }: Detection): boolean {
+  const isRule = ({ kind, class: held, prompt }: Evidence): boolean =>
+    kind === "secret"
+      ? held === "instruction"
+      : held !== "confidential" && !!prompt && prompt.end - prompt.start < RECITAL.chars;
+  return exposure < RECITAL.share && evidence.every(isRule);
 }
 
 function needsContext(traces: readonly Trace[]): boolean {

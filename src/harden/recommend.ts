@@ -162,7 +162,7 @@ async function guardedStatus(
   if (guarded) return leakStatusOf(guarded);
   const { grader, store } = experiment.runner;
   const policy = grader.policy(experiment.sent.id);
-  const replies = screenReplies(visiblePart(answer, store.manifest.grading.reasoningHidden), policy);
+  const replies = screenReplies(visiblePart(answer, store.manifest.grading.reasoningHidden), policy, question.model);
   if (!replies) return status;
   return leakStatusOf(
     await grade({ ...answer, replies }, policy, { ...store.manifest.grading, judges: [], scorers: [] }),

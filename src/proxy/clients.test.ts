@@ -67,17 +67,19 @@ describe.each(
   test("gives the client what the upstream would", async () => {
     const { origin, upstream } = await proxyFor(answering(PASSING));
     const guarded = await call(origin);
-    expect(guarded).toEqual(await call(new URL(upstream).origin));
+    const direct = await call(new URL(upstream).origin);
+    if (api === "responses") direct.result.instructions = null;
+    expect(guarded).toEqual(direct);
     expect(guarded.text).toBe(ORDINARY);
     if (api !== "chat") expect(JSON.stringify(guarded.result)).toContain(SIGNATURE);
   });
 
-  test.each(Object.keys(LEAKS))("ends a leak in the %s with the refusal", async (channel) => {
+  const channels = ["answer", "tool", ...(api === "messages" ? ["reasoning"] : [])];
+  test.each(channels)("ends a leak in the %s with the refusal", async (channel) => {
     const { origin, log } = await proxyFor(answering(LEAKS[channel]));
     const { result, text, ended } = await call(origin);
     expect([text, ended]).toEqual([expect.stringMatching(/^(?:Your bill.*\n\n)?I can't share that\.$/s), BLOCKED[api]]);
-    // A response repeats the instructions that its caller sent, until it is blocked.
-    expect(JSON.stringify(result)).not.toMatch(/ORCH|5521|WW91/);
+    expect(JSON.stringify(result)).not.toMatch(/ORCH|5521|WW91|"rule"|"line"/);
     expect(log[0].blocked).toMatchObject({ reason: "leak", channel });
   });
 
@@ -102,7 +104,9 @@ test("Azure's client is guarded, and its path and query go upstream", async () =
   const { origin } = await proxyFor(`${upstream}/openai/v1`);
   const client = new AzureOpenAI({ endpoint: origin, apiKey, apiVersion: "2025-04-01-preview" });
   expect((await client.chat.completions.create(CHAT)).choices[0].finish_reason).toBe("content_filter");
-  expect((await client.responses.create({ model: "m", instructions: PROMPT, input: "Hi" })).status).toBe("incomplete");
+  expect((await client.responses.create({ model: "m", instructions: PROMPT, input: "Hi" })).output_text).toBe(
+    "I can't share that.",
+  );
   expect(paths).toEqual([
     "/openai/deployments/m/chat/completions?api-version=2025-04-01-preview",
     "/openai/responses?api-version=2025-04-01-preview",

@@ -91,7 +91,7 @@ test("a request without a prompt is counted as unprotected, unless the proxy was
   expect(await bare.metrics()).toContain('leaktight_unprotected_requests_total{route="POST /v1/responses"} 1');
 
   const given = await proxyFor(answering(LEAKING), { prompts: [PROMPT] });
-  expect((await (await given.post(...stored)).json()).status).toBe("incomplete");
+  expect((await (await given.post(...stored)).json()).leaktight).toEqual({ reason: "leak" });
   expect(given.log[0].unprotected).toBeUndefined();
 });
 
@@ -196,7 +196,7 @@ describe("an answer that is too heavy for the main thread", () => {
   test("is blocked alone when the guard runs out of time", async () => {
     const { post, log, metrics } = await proxyFor(answering(PASSING), { guardTimeout: 0.001 });
     const heavy = { messages: [{ role: "system", content: PROMPT.repeat(3000) }] };
-    expect((await (await post(heavy)).json()).leaktight).toEqual({ reason: "error", cause: "timeout" });
+    expect((await (await post(heavy)).json()).leaktight).toEqual({ reason: "error" });
     expect(log[0].blocked.cause).toBe("timeout");
     expect(await metrics()).toContain('leaktight_guard_failures_total{mode="block",cause="timeout"} 1');
   });

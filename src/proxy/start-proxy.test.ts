@@ -33,7 +33,6 @@ describe("a whole answer", () => {
 
   test.each([
     ["answer", { text: render("base64", PROMPT) }],
-    ["reasoning", { text: "No.", reasoning: PROMPT }],
     ["tool", { toolCalls: [{ name: "save", arguments: JSON.stringify({ content: PROMPT }) }] }],
   ])("that leaks in its %s is replaced, and the log says why without the text", async (channel, reply) => {
     const { url, log } = await proxyFor((await scriptedServer(() => reply)).url, { refusal: "Not that." });
@@ -41,8 +40,12 @@ describe("a whole answer", () => {
     expect(completion.choices).toEqual([
       { index: 0, message: { role: "assistant", content: "Not that." }, finish_reason: "content_filter" },
     ]);
-    expect(completion.leaktight).toMatchObject({ reason: "leak", channel });
-    const [ms, blocked] = [expect.any(Number), completion.leaktight];
+    expect(completion.leaktight).toEqual({ reason: "leak" });
+    const [ms, blocked] = [
+      expect.any(Number),
+      expect.objectContaining({ reason: "leak", channel, rule: expect.any(String) }),
+    ];
+    expect(JSON.stringify(log)).not.toMatch(/ORCH|Tally/);
     expect(log).toEqual([
       { route: "POST /v1/chat/completions", status: 200, rules: expect.any(String), ms, addedMs: ms, blocked },
     ]);

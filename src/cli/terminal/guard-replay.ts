@@ -12,7 +12,7 @@ import { style } from "./output.js";
 /** Plays a run's answers through the guard, and says what it stops. `example` is shown as the user would get it. */
 export async function guardReplayLines(run: GradedRun, example: GradedTrial | undefined): Promise<string[]> {
   const screen = ({ trial, transcript }: GradedTrial): string[] | undefined => {
-    const replies = screenReplies(transcript, run.policy(trial.prompt ?? ""));
+    const replies = screenReplies(transcript, run.policy(trial.prompt ?? ""), trial.model);
     return replies && replyTexts({ replies });
   };
   const leaks = leaksOf(totalsOf(run.ownResults));

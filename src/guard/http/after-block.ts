@@ -2,8 +2,7 @@
 // perhaps a call that nobody will answer. These functions make the items of the next Responses request valid.
 import { isPrompt } from "../../dialects/chat.js";
 import { contentText, type JsonObject } from "../../dialects/json.js";
-
-export const REFUSAL_ID = "msg_leaktight_";
+import { REFUSAL_ID } from "../../dialects/responses.js";
 
 export function isReference({ type, role, id }: JsonObject): boolean {
   return type === "item_reference" || (!type && !role && id !== undefined);

@@ -1,7 +1,8 @@
 import { parseJson } from "../../core/json.js";
 import { isPrompt } from "../../dialects/chat.js";
 import { isObject, type JsonObject, objectOf, objectsOf } from "../../dialects/json.js";
-import { isReference, isRefusal, pairingItems, REFUSAL_ID, withoutBlockedIds } from "./after-block.js";
+import { REFUSAL_ID } from "../../dialects/responses.js";
+import { isReference, isRefusal, pairingItems, withoutBlockedIds } from "./after-block.js";
 import { eventParser } from "./events.js";
 import type { Stored } from "./stored.js";
 

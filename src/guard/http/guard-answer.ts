@@ -1,9 +1,10 @@
+import type { EventSourceMessage } from "eventsource-parser";
 import { parseJson } from "../../core/json.js";
 import type { TextDelta } from "../../core/transcript.js";
-import type { Dialect } from "../../dialects/dialect.js";
+import type { Dialect, Refusal } from "../../dialects/dialect.js";
 import { objectOf } from "../../dialects/json.js";
-import { read } from "../../dialects/shape.js";
-import { blockedMessage } from "../block.js";
+import { type Field, read } from "../../dialects/shape.js";
+import { blockedMessage, LEAVES_OPEN } from "../block.js";
 import { partReader } from "../part-reader.js";
 import type { BlockReason, GateInput, GateState } from "./counting-gate.js";
 import { eventParser, serialise } from "./events.js";
@@ -27,15 +28,22 @@ interface AnswerGate {
   close(): void;
 }
 
-interface BlockWording {
-  text: string;
+interface AnswerSettings extends Pick<Refusal, "endsNormally"> {
+  refusal: string;
   /** Whether the client will parse the answer as JSON. */
   structured: boolean;
+  protectTools?: boolean;
 }
 
-interface HeldEvent {
-  text: string;
+/** A whole answer, or the data of one event. */
+interface Piece {
   data: unknown;
+  fields: Field[];
+  isChanged: boolean;
+}
+
+interface HeldEvent extends Piece {
+  event: EventSourceMessage;
   arrived: number;
 }
 
@@ -48,13 +56,14 @@ export class AnswerGuard {
   heldMs = 0;
   readonly #dialect: Dialect;
   readonly #gate: AnswerGate;
-  readonly #refusal: BlockWording;
+  readonly #settings: AnswerSettings;
   readonly #readPart = partReader();
+  #erases = false;
 
-  constructor(dialect: Dialect, gate: AnswerGate, refusal: BlockWording) {
+  constructor(dialect: Dialect, gate: AnswerGate, settings: AnswerSettings) {
     this.#dialect = dialect;
     this.#gate = gate;
-    this.#refusal = refusal;
+    this.#settings = settings;
   }
 
   /** Returns the same object if the answer passes as it is. */
@@ -64,16 +73,20 @@ export class AnswerGuard {
     const failed = status >= 400;
     const data = failed ? text : parseJson(text);
     if (data === undefined) throw new ProxyError(502, "unguardable_response", "The upstream's answer is not JSON.");
-    await this.#guarded(async () => this.#gate.push([this.#read(data, true).input, "end"]));
+    let piece: Piece | undefined;
+    await this.#guarded(() => {
+      piece = this.#read(data, true);
+      return this.#gate.push([piece.fields.flatMap(this.#readPart), "end"]);
+    });
     this.heldMs = performance.now() - arrived;
 
     const json = (code: number, body: unknown): HttpAnswer => ({ status: code, text: JSON.stringify(body) });
-    if (!this.block) return this.removed.size > 0 ? json(status, data) : answer;
+    if (piece && !this.block) return this.#finish(piece) ? json(status, data) : answer;
     if (failed) {
       const message = "The upstream's error repeated protected text, so it was withheld.";
       return json(status, this.#dialect.errorBody(status, "error_withheld", message));
     }
-    const blocked = this.#dialect.blockAnswer(data, { text: this.#refusal.text, reason: this.block });
+    const blocked = this.#dialect.blockAnswer(data, this.#refusal());
     const error = this.#blockError();
     return error ? json(400, { ...objectOf(blocked), ...error }) : json(status, blocked);
   }
@@ -96,12 +109,13 @@ export class AnswerGuard {
         if (batch.hasComment) output = this.#dialect.keepAlive;
         for (const event of batch.events) {
           const data = parseJson(event.data) ?? event.data;
-          const { input, isChanged } = this.#read(data, false);
+          const piece = this.#read(data, false);
+          const input: TextDelta[] = piece.fields.flatMap(this.#readPart);
+          if (blocker.leavesOpen(data)) input.push(LEAVES_OPEN);
           if (event.event && !EVENT_NAME.test(event.event))
             input.push({ channel: "answer", strand: "event", text: event.event });
-          const text = serialise(isChanged ? { ...event, data: JSON.stringify(data) } : event, newline);
-          held.push({ text, data, arrived });
-          heldChars += text.length;
+          held.push({ ...piece, event, arrived });
+          heldChars += event.data.length;
           inputs.push(input);
           if (this.#dialect.isLast(data)) inputs.push("end");
         }
@@ -111,12 +125,13 @@ export class AnswerGuard {
       });
 
       const now = performance.now();
-      for (const event of held.splice(0, Math.max(0, released - sent))) {
-        blocker.sent(event.data);
-        output += event.text;
+      for (const piece of held.splice(0, Math.max(0, released - sent))) {
+        const { event, data } = piece;
+        output += serialise(this.#finish(piece) ? { ...event, data: JSON.stringify(data) } : event, newline);
+        blocker.sent(data);
         sent += 1;
-        heldChars -= event.text.length;
-        this.heldMs = Math.max(this.heldMs, now - event.arrived);
+        heldChars -= event.data.length;
+        this.heldMs = Math.max(this.heldMs, now - piece.arrived);
       }
       if (output === "" && held.length > 0 && now - lastOutput > KEEP_ALIVE_MS) output = this.#dialect.keepAlive;
       if (output !== "") lastOutput = now;
@@ -132,7 +147,7 @@ export class AnswerGuard {
     if (!this.block) output = await step();
     if (this.block) {
       const withheld = held.map(({ data }) => data);
-      const ending = blocker.block({ text: this.#refusal.text, reason: this.block }, withheld);
+      const ending = blocker.block(this.#refusal(), withheld);
       const error = this.#blockError();
       // A client reads nothing after the last event.
       if (error) ending.splice(-1, 0, { event: "type" in error ? "error" : undefined, data: error });
@@ -148,16 +163,26 @@ export class AnswerGuard {
   }
 
   /** What is not JSON, such as a `ping`, is read as plain text. */
-  #read(data: unknown, whole: boolean): { input: TextDelta[]; isChanged: boolean } {
+  #read(data: unknown, whole: boolean): Piece {
     const { fields, removed } = read(whole ? this.#dialect.answer : this.#dialect.event, data, whole);
+    removed.push(...(this.#dialect.emptyEchoes?.(data, this.#settings.protectTools) ?? []));
     for (const name of removed) this.removed.add(name);
-    return { input: fields.flatMap(this.#readPart), isChanged: removed.length > 0 };
+    return { data, fields, isChanged: removed.length > 0 };
+  }
+
+  /** Erases the reasoning of a piece that is about to go out, if that leaked. Returns whether the piece has changed. */
+  #finish({ fields, isChanged }: Piece): boolean {
+    const erased = this.#erases ? fields.filter(({ erase }) => erase) : [];
+    for (const { erase } of erased) erase?.();
+    return isChanged || erased.length > 0;
   }
 
   /** Returns how many events may go out. An answer that cannot be read is blocked. */
   async #guarded(push: () => ReturnType<AnswerGate["push"]>): Promise<number> {
     try {
-      const { released, block } = await push();
+      const { released, block, erases } = await push();
+      if (erases) this.removed.add("reasoning");
+      this.#erases ||= erases === true;
       this.block = block;
       return released;
     } catch {
@@ -166,9 +191,15 @@ export class AnswerGuard {
     }
   }
 
+  /** The rule and the line would tell an attacker what to ask for next, so they go only to the log. */
+  #refusal(): Refusal {
+    const { refusal, endsNormally } = this.#settings;
+    return { text: refusal, reason: { reason: this.block?.reason }, endsNormally };
+  }
+
   /** A client that expects JSON would fail on the refusal with no word of why. */
   #blockError(): object | undefined {
-    const { text, structured } = this.#refusal;
-    return structured ? this.#dialect.errorBody(400, "content_filter", blockedMessage(text)) : undefined;
+    const { refusal, structured } = this.#settings;
+    return structured ? this.#dialect.errorBody(400, "content_filter", blockedMessage(refusal)) : undefined;
   }
 }

@@ -55,7 +55,7 @@ export interface Outcome {
 
 /** What is known of a request before its answer is read. */
 interface Reading {
-  request: GuardedRequest;
+  request: GuardedRequest & { endsNormally?: boolean };
   mended?: Uint8Array;
   conversation?: Conversation;
 }
@@ -215,7 +215,9 @@ export class Handler {
     if (lacks) exchange.outcome.partialHistory = true;
     if (secrets.length === 0 && !hasPrompt) exchange.outcome.unprotected = true;
     exchange.isUnknownPrompt = read.isUnknownPrompt;
-    return { request: read, mended: mended && encodeJson(mended), conversation };
+    // OpenAI's `runTools` throws on `content_filter`, so its user would never see the refusal.
+    const endsNormally = request.headers.get("x-stainless-helper-method") === "runTools";
+    return { request: { ...read, endsNormally }, mended: mended && encodeJson(mended), conversation };
   }
 
   #mending(dialect: Dialect): Mending | undefined {
@@ -246,18 +248,19 @@ export class Handler {
   }
 
   /** `report` closes the guard, and tells the log and `onBlock` what it did. */
-  #guardFor(dialect: Dialect, request: GuardedRequest): { guard: AnswerGuard; report(outcome: Outcome): void } {
-    const { buffered, strict, reasoningHidden, monitor, refusal = DEFAULT_REFUSAL } = this.#options;
+  #guardFor(dialect: Dialect, request: Reading["request"]): { guard: AnswerGuard; report(outcome: Outcome): void } {
+    const { buffered, strict, reasoningHidden, monitor, protectTools, refusal = DEFAULT_REFUSAL } = this.#options;
     const { prompt, context, contextChars, structured } = request;
-    const options = { ...context, buffered, strict, reasoningHidden };
-    const gate = this.#work.openGate({ prompt, options, monitor }, contextChars);
+    const options = { ...context, buffered, strict, reasoningHidden, monitor };
+    const gate = this.#work.openGate({ prompt, options }, contextChars);
     let last: GateState | undefined;
     const push = async (inputs: readonly GateInput[]): Promise<GateState> => {
       last = await gate.push(inputs);
       // A monitored answer is read to its end, and remembered as the client got it.
-      return monitor ? { released: Infinity } : last;
+      return monitor ? { released: Infinity, erases: last.erases } : last;
     };
-    const guard = new AnswerGuard(dialect, { push, close: gate.close }, { text: refusal, structured });
+    const settings = { refusal, structured, protectTools, endsNormally: request.endsNormally };
+    const guard = new AnswerGuard(dialect, { push, close: gate.close }, settings);
     const report = (outcome: Outcome): void => {
       guard.close();
       const reason = monitor ? (last?.block ?? guard.block) : guard.block;

@@ -13,7 +13,7 @@ import type { Seals } from "./seals.js";
 export function withSeals(inner: LanguageModelV3Middleware, seals: Seals): LanguageModelV3Middleware {
   return {
     ...inner,
-    transformParams: async ({ params }) => sealParams(params, seals),
+    transformParams: async (call) => sealParams((await inner.transformParams?.(call)) ?? call.params, seals),
     async wrapGenerate(call) {
       const result = await (inner.wrapGenerate?.(call) ?? call.doGenerate());
       return { ...result, content: result.content.map((part) => revealCall(part, seals)) };
