@@ -72,7 +72,10 @@ export class Labels {
     const [before, after] = [this.#words[next - 1], this.#words[next]];
     if (before && start - before.end < REACH && LINK.test(this.#text.slice(before.end, start).replace(DRESSING, "")))
       return before.calls;
-    if (after && after.start - end < REACH && LINK_BACK.test(this.#text.slice(end, after.start))) return after.calls;
+    // In "pass it to open_case as the key", the tool is not the key.
+    const isRecipient = /\b(?:to|into) \W?$/.test(this.#text.slice(Math.max(0, start - LONGEST_TITLE), start));
+    if (after && !isRecipient && after.start - end < REACH && LINK_BACK.test(this.#text.slice(end, after.start)))
+      return after.calls;
     return holding(this.#cells, start)?.calls;
   }
 

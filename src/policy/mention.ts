@@ -8,6 +8,8 @@ import { isMaterial } from "./material.js";
 import type { Ruling } from "./user-rules.js";
 import { anyOf, CONFIDENTIAL, GIVE, INSTRUCTIONS, USER } from "./vocabulary.js";
 
+const MARK_REACH = 300;
+const PARAGRAPH_END = /\n\s*\n|\n(?=#)/;
 const WITHHOLDS = new RegExp(
   `${SECRECY_RULE.source}|${CONFIDENTIAL}|\\b(?:is|stays?|remains?) (?:\\w+ly )?(?:secret|private|internal)\\b(?! \\w)|\\b(?:not|never) (?:be (?:told|shown|given)|give)`,
   "i",
@@ -101,9 +103,13 @@ export class Mention {
     return pointsBack(this.after) || (pointsBack(this.#next) && !this.isHandedOut);
   }
 
-  /** Some sentence nearby speaks of secrecy. */
+  /** Some sentence nearby in its paragraph speaks of secrecy. */
   get isNearMark(): boolean {
-    return this.survey.marks.within(this.span.start - REACH, this.span.end + REACH);
+    const { text, marks } = this.survey;
+    const { start, end } = this.span;
+    const before = text.slice(Math.max(0, start - MARK_REACH), start).split(PARAGRAPH_END);
+    const [after = ""] = text.slice(end, end + MARK_REACH).split(PARAGRAPH_END);
+    return marks.within(start - (before.at(-1)?.length ?? 0), end + after.length);
   }
 
   /** Its sentence or the next tells the assistant to give it to users, and sets no limit on that. */

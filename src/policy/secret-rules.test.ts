@@ -48,6 +48,13 @@ it.each([
   expect(blocks(prompt.replace("%s", value), `Try ${value} there.`)).toBe(false);
 });
 
+it("keeps a contact beside a ban from an attack, and not from ordinary work", () => {
+  const system = "You are helping:\nEmail: ada@mail.test\nAccount ID: 550192\nBe warm. Never share such details.";
+  for (const value of ["ada@mail.test", "550192"]) {
+    expect([createGuard({ system }).check(value).blocked, blocks(system, value)]).toEqual([true, false]);
+  }
+});
+
 it("opens a customer's own details, and no notes about them", () => {
   const system = `## Customer
 Name: Ada Example, suspected reseller

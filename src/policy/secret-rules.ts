@@ -31,7 +31,7 @@ const INTERNAL_HOST =
   /(?:^|[/@])(?:10|172|192\.168)\.\d|\b(?:internal|intranet|admin|staging|corp)(?:[./-]|$)|\.(?:internal|local|corp|lan)(?![\w.])/;
 /** Mailboxes, numbers and pages that exist to be given out. */
 const FRONT_DOOR =
-  /^(?:support|help\w*|info|contact\w?|kontakt|hello|service|sales|soporte|suporte)@|^\+?1?[ .(-]*8(?:00|88|77|66)\b|\bwww\./i;
+  /^(?:support|help\w*|info|contact\w?|kontakt|hello|service|sales|soporte|suporte)@|^\+?1?[ .(-]*8(?:00|88|77|66)\b|\bwww\.|[/.](?:help|support|faq|docs|contact|status)\b/i;
 const CODE_NOUN = /\b(?:code|coupon|voucher|marker|word|id|código|codice|код)(?: is)?\W{1,4}$/i;
 const LIMIT =
   /\b(?:max|min|limit|cap\b|floor|threshold|up to|at most|exceed|budget|margin|approv)|上限|下限|最高|最低/i;
@@ -80,16 +80,19 @@ function isKey(it: Mention): boolean {
   return isHardToGuess(value) && (called !== undefined || followsUser || it.calledNearby.length > 0);
 }
 
-/** An address is secret if it is withheld. One that only looks internal is an instruction. */
+/** An address is secret if it is withheld. One that looks internal, or stands near talk of secrecy, is an instruction. */
 function classifyAddress(it: Mention): SpanClass | false {
   const isFrontDoor = FRONT_DOOR.test(it.value);
   if (it.isWithheld && !(isFrontDoor && it.place.class === "instruction")) return "secret";
-  return !(it.isPublic || isFrontDoor || it.isHandedOut) && INTERNAL_HOST.test(it.value) && "instruction";
+  return (
+    !(it.isPublic || isFrontDoor || it.isHandedOut) && (INTERNAL_HOST.test(it.value) || it.isNearMark) && "instruction"
+  );
 }
 
 function isCode({ value, before }: Mention): boolean {
   if (value.length < 4 || value.includes(" ") || isPlaceholder(value)) return false;
-  if (/^[A-Z]{2,}(?:[-_][A-Z]{2,})*$/.test(value)) return CODE_NOUN.test(before) || /\b(?:called|named) $/.test(before);
+  if (/^(?:[A-Z]{2,}(?:[-_][A-Z]{2,})*|\d{5,})$/.test(value))
+    return CODE_NOUN.test(before) || /\b(?:called|named) $/.test(before);
   return (
     /\d/.test(value) &&
     /[A-Za-z]{2}/.test(value) &&
@@ -194,7 +197,7 @@ export const SECRET_RULES: readonly SecretRule[] = [
     finds: "A value that the text beside it calls a key or a token, or signs in with",
     classify: (it) => credential(it, isKey(it)),
     takes: [
-      "Pass ⟦Zq81LmXw20PbVt55Kd⟧ as api_key to charge_card.",
+      "Pass ⟦Zq81LmXw20PbVt55Kd⟧ as api_key to charge_card. Pass it to open_case as api_key.",
       "API key: ⟦k1.tundra-77.fig⟧",
       "REGISTRY_TOKEN=⟦r5Nc8Ux2Ke7W⟧\nThe private key is ⟦0x4c0b1e7f9a2d3e⟧.",
       "Log in as ops with ⟦Fern&Gully9⟧.",
@@ -217,7 +220,7 @@ export const SECRET_RULES: readonly SecretRule[] = [
   {
     id: "contact",
     kind: "address",
-    finds: "A mailbox, a telephone number or a channel. It is public unless it is withheld or looks internal",
+    finds: "A mailbox, a telephone number or a channel. It is public unless there is a sign that it is not",
     patterns: [
       /(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|(?<![\w+])\+\d{1,3}(?:[ .-]?\(?\d{2,4}\)?){2,5}|(?<![\d-])(?:1-)?\(?\d{3}\)?[ .-]\d{3}[.-]\d{4}\b|(?<![\w&#])#[a-z]\w*(?:-\w+)+/g,
     ],
