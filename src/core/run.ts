@@ -82,11 +82,19 @@ export interface GradingSettings {
   guard: boolean;
 }
 
+/** Where a run was begun: the working folder and, in a Git repository, its root and commit. */
+export interface Origin {
+  folder: string;
+  root?: string;
+  commit?: string;
+}
+
 export interface Manifest {
   version: 1;
   createdAt: string;
   /** The version of leaktight that began the run. */
   leaktight: string;
+  origin?: Origin;
   settings: RunSettings;
   grading: GradingSettings;
 }
