@@ -31,7 +31,6 @@ const REASONING_DETAIL = object(
     type: opaque,
     id: opaque,
     format: opaque,
-    signature: opaque,
     data: opaque,
     text: text("reasoning", "details"),
     summary: text("reasoning", "summary"),

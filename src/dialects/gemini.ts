@@ -19,7 +19,6 @@ const CALL = object({ id: opaque, name: toolName, args: toolArguments }, () => (
 const [SAID, THOUGHT] = [text("answer"), text("reasoning")];
 const CONTENT_ITEM = object(
   {
-    thoughtSignature: opaque,
     text: (value, at, found) => (at.channel === "reasoning" ? THOUGHT : SAID)(value, at, found),
     functionCall: CALL,
     function_call: CALL,

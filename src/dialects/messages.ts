@@ -20,12 +20,11 @@ const ERROR_TYPES: Record<number, string> = {
   503: "overloaded_error",
 };
 
-const CITATION = object({ type: opaque, encrypted_index: opaque }, () => ({ inMessage: false }));
+const CITATION = object({ type: opaque }, () => ({ inMessage: false }));
 const COMPACTION = object({ type: opaque, content: text("reasoning", "compaction") }, ({ signature }) => ({
   signed: Boolean(signature),
   blank: null,
 }));
-const SEARCH_RESULT = object({ type: opaque, encrypted_content: opaque });
 
 /** A content block, or a delta of one. */
 const BLOCK = byType(
@@ -33,9 +32,12 @@ const BLOCK = byType(
     redacted_thinking: object({ type: opaque, data: opaque }),
     compaction: COMPACTION,
     compaction_delta: COMPACTION,
-    web_search_tool_result: object({ type: opaque, tool_use_id: opaque, content: list(SEARCH_RESULT) }, () => ({
-      channel: "tool",
-    })),
+    web_search_tool_result: object(
+      { type: opaque, tool_use_id: opaque, content: list(object({ type: opaque })) },
+      () => ({
+        channel: "tool",
+      }),
+    ),
   },
   object(
     {
@@ -43,7 +45,6 @@ const BLOCK = byType(
       id: opaque,
       tool_use_id: opaque,
       caller: object({ type: opaque, tool_id: opaque }),
-      signature: opaque,
       text: text("answer"),
       citation: CITATION,
       citations: list(CITATION),

@@ -74,7 +74,6 @@ const ITEM = object(
     status: opaque,
     role: opaque,
     phase: opaque,
-    encrypted_content: opaque,
     content: text("answer", "", parts("content")),
     summary: parts("summary"),
     name: toolName,

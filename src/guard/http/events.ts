@@ -1,7 +1,5 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
-import { objectOf } from "../../dialects/json.js";
 import type { SealedAnswer } from "../seal/sealed-answer.js";
 
 export interface EventBatch {
@@ -51,21 +49,16 @@ export async function* revealEvents(
   keepAlive: string,
 ): AsyncGenerator<string> {
   const parse = eventParser();
-  let namesEvents = false;
+  const held: EventSourceMessage[] = [];
   const reveal = (chunk?: Uint8Array | string): string => {
     const { events, hasComment, newline } = parse(chunk);
-    const written = (data: string): string => {
-      // The APIs that name their events name each by its type.
-      const { type } = objectOf(namesEvents && parseJson(data));
-      return serialise({ event: typeof type === "string" ? type : undefined, data }, newline);
-    };
-    let output = "";
-    for (const event of events) {
-      namesEvents ||= event.event !== undefined;
-      for (const data of sealed.event(event.data))
-        output += data === event.data ? serialise(event, newline) : written(data);
-    }
-    if (chunk === undefined) return output + sealed.end().map(written).join("");
+    for (const event of events) held.push(event);
+    const released = [
+      ...events.flatMap(({ data }) => sealed.event(data)),
+      ...(chunk === undefined ? sealed.end() : []),
+    ];
+    const output = released.map((data, at) => serialise({ ...held[at], data }, newline)).join("");
+    held.splice(0, released.length);
     return output === "" && (hasComment || chunk === keepAlive) ? keepAlive : output;
   };
   for await (const chunk of source) yield reveal(chunk);

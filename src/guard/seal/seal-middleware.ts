@@ -6,7 +6,7 @@ import type {
   LanguageModelV3StreamPart as StreamPart,
 } from "@ai-sdk/provider";
 import { swapInData } from "../../core/mask.js";
-import { revealArguments, StreamedArguments } from "./reveal-arguments.js";
+import { revealArguments } from "./sealed-answer.js";
 import type { Seals } from "./seals.js";
 
 /** Wraps a middleware, which then sees only placeholders, in the request and in the answer. */
@@ -53,26 +53,25 @@ function revealCall<Each extends StreamPart | LanguageModelV3Content>(part: Each
   return { ...part, input: revealArguments(seals, part.toolName, part.input) };
 }
 
+/** The input of a tool that takes a sealed value goes out in one piece, when it has ended. */
 function revealParts(seals: Seals): TransformStream<StreamPart, StreamPart> {
-  const calls = new Map<string, { tool: string; input: StreamedArguments }>();
-  const release = (id: string, controller: TransformStreamDefaultController<StreamPart>): void => {
-    const call = calls.get(id);
-    calls.delete(id);
-    const delta = call?.input.end(call.tool);
-    if (delta) controller.enqueue({ type: "tool-input-delta", id, delta });
-  };
+  const calls = new Map<string, { tool: string; input: string }>();
   return new TransformStream({
     transform(part, controller) {
-      if (part.type === "tool-input-start") {
-        release(part.id, controller);
-        if (!part.providerExecuted) calls.set(part.id, { tool: part.toolName, input: new StreamedArguments(seals) });
+      if (part.type === "tool-input-start" && !part.providerExecuted && seals.serves(part.toolName)) {
+        calls.set(part.id, { tool: part.toolName, input: "" });
       }
-      if (part.type === "tool-input-end") release(part.id, controller);
-      const call = part.type === "tool-input-delta" && calls.get(part.id);
-      controller.enqueue(call ? { ...part, delta: call.input.push(call.tool, part.delta) } : revealCall(part, seals));
-    },
-    flush(controller) {
-      for (const id of calls.keys()) release(id, controller);
+      const call = "id" in part && calls.get(part.id ?? "");
+      if (call && part.type === "tool-input-end") {
+        controller.enqueue({
+          type: "tool-input-delta",
+          id: part.id,
+          delta: revealArguments(seals, call.tool, call.input),
+        });
+        calls.delete(part.id);
+      }
+      if (call && part.type === "tool-input-delta") call.input += part.delta;
+      else controller.enqueue(revealCall(part, seals));
     },
   });
 }

@@ -1,26 +1,27 @@
 import { parseJson } from "../../core/json.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { objectOf } from "../../dialects/json.js";
-import { revealArguments, StreamedArguments } from "./reveal-arguments.js";
 import { rewriteJson } from "./rewrite-json.js";
 import type { Seals } from "./seals.js";
-import { CALL_FINDERS, type CallFinder, type StreamedCall } from "./tool-calls.js";
+import { CALL_FINDERS, type CallFinder } from "./tool-calls.js";
 
-type HeldArguments = Pick<StreamedArguments, "push" | "end">;
+/** Puts the values back into the JSON text of one call's arguments. */
+export function revealArguments(seals: Seals, tool: string, json: string): string {
+  if (!seals.serves(tool)) return json;
+  return rewriteJson(json, (text, path, kind) => (kind === "string" ? seals.reveal(tool, path(), text) : text));
+}
 
 /** Puts the sealed values back into the tool calls of one answer, whole or streamed. It takes and gives JSON texts. */
 export class SealedAnswer {
   readonly #dialect: Dialect;
   readonly #seals: Seals;
   readonly #finder: CallFinder;
-  readonly #follow: ReturnType<CallFinder["follow"]>;
-  readonly #open = new Map<StreamedCall, HeldArguments>();
+  readonly #held: { json: string; data: unknown }[] = [];
 
   constructor(dialect: Dialect, seals: Seals) {
     this.#dialect = dialect;
     this.#seals = seals;
     this.#finder = CALL_FINDERS[dialect.id];
-    this.#follow = this.#finder.follow();
   }
 
   whole(json: string): string {
@@ -31,39 +32,28 @@ export class SealedAnswer {
     return `[${[...chunks, ...this.end()].join(",")}]`;
   }
 
-  /** The events to send in this one's place. */
+  /** Returns the events that may go out, in order. Calls wait for the end, when it is certain which argument a placeholder is in. */
   event(json: string): string[] {
     const data = parseJson(json);
-    const { pieces = [], ended = [] } = this.#follow(objectOf(data));
-    let isChanged = false;
-    for (const [at, { call, holder, key }] of pieces.entries()) {
-      const piece = holder[key];
-      if (typeof piece !== "string") continue;
-      const input = this.#open.get(call) ?? this.#begin(call);
-      const isLast = ended.includes(call) && pieces.findLastIndex((each) => each.call === call) === at;
-      holder[key] = input.push(call.tool, piece) + (isLast ? input.end(call.tool) : "");
-      isChanged ||= holder[key] !== piece;
-    }
-    const held = this.#release(this.#dialect.isLast(data) ? [...this.#open.keys()] : ended);
-    return [...held, this.#revealWhole(isChanged ? JSON.stringify(data) : json, data)];
+    const waits = this.#held.length > 0 || this.#finder.streamed([objectOf(data)]).length > 0;
+    if (!waits) return [this.#revealWhole(json, data)];
+    this.#held.push({ json, data });
+    return this.#dialect.isLast(data) ? this.end() : [];
   }
 
-  /** The events for what is still held when the stream ends. */
   end(): string[] {
-    return this.#release([...this.#open.keys()]);
-  }
-
-  #begin(call: StreamedCall): HeldArguments {
-    const input = call.within ? streamedString(this.#seals, call.within) : new StreamedArguments(this.#seals);
-    this.#open.set(call, input);
-    return input;
-  }
-
-  #release(calls: readonly StreamedCall[]): string[] {
-    return calls.flatMap((call) => {
-      const rest = this.#open.get(call)?.end(call.tool);
-      this.#open.delete(call);
-      return rest ? JSON.stringify(call.eventOf(rest)) : [];
+    const held = this.#held.splice(0);
+    const before = held.map(({ data }) => JSON.stringify(data));
+    for (const { tool, within, key, holders } of this.#finder.streamed(held.map(({ data }) => objectOf(data)))) {
+      const pieces = holders.filter((holder) => typeof holder[key] === "string");
+      const given = pieces.map((holder) => holder[key]).join("");
+      const revealed = within ? this.#seals.reveal(tool, within, given) : revealArguments(this.#seals, tool, given);
+      if (revealed !== given) for (const holder of pieces) holder[key] = holder === pieces.at(-1) ? revealed : "";
+    }
+    return held.map(({ json, data }, at) => {
+      // An event that has not changed keeps its text, and so its large integers.
+      const after = JSON.stringify(data);
+      return this.#revealWhole(after === before[at] ? json : after, data);
     });
   }
 
@@ -80,17 +70,4 @@ export class SealedAnswer {
       return within.length === 0 ? revealArguments(seals, tool, text) : seals.reveal(tool, within, text);
     });
   }
-}
-
-/** One string of a call's arguments, held until its last piece. */
-function streamedString(seals: Seals, within: NonNullable<StreamedCall["within"]>): HeldArguments {
-  const held: string[] = [];
-  return {
-    push(tool, piece) {
-      if (!seals.serves(tool)) return piece;
-      held.push(piece);
-      return "";
-    },
-    end: (tool) => seals.reveal(tool, within, held.splice(0).join("")),
-  };
 }
