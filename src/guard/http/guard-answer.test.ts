@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { API_ANSWERS } from "../../../test/api-answers.js";
 import { PROMPT, SECRET } from "../../../test/scripted-target.js";
 import { createGuard } from "../create-guard.js";
-import { guardFetch } from "../guard-fetch.js";
+import { guardFetch } from "../index.js";
 
 const RULE = PROMPT.split("\n")[1];
 const FACT = "Fernway will close its Leeds shop in March and move the staff to York.";
@@ -127,6 +127,38 @@ test("so are a stored prompt's variables, and tools that are protected", async (
   const emptied = { ...sent, prompt: { id: "p", variables: null } };
   expect(JSON.parse(await guarded("responses", sent))).toEqual(emptied);
   expect(JSON.parse(await guarded("responses", sent, { protectTools: true }))).toEqual({ ...emptied, tools: [] });
+});
+
+describe("a block in the middle", () => {
+  const sse = (events) => events.map((data) => `data: ${JSON.stringify(data)}\n\n`).join("");
+  const long = PLAIN.text.repeat(4);
+
+  test("of a tool that the vendor runs leaves no call without its result", async () => {
+    const sent = (result) => {
+      const blocks = [
+        { type: "server_tool_use", id: "srvtoolu_1", name: "web_fetch", input: { url: long } },
+        { type: "web_fetch_tool_result", tool_use_id: "srvtoolu_1", content: result },
+        { type: "text", text: long },
+        { type: "text", text: SECRET },
+      ];
+      return sse(
+        blocks.flatMap((content_block, index) => [
+          { type: "content_block_start", index, content_block },
+          { type: "content_block_stop", index },
+        ]),
+      );
+    };
+    expect(await guarded("messages", sent(SECRET))).not.toContain("srvtoolu_1");
+    expect(await guarded("messages", sent("Found."))).toMatch(/server_tool_use.*Found.*"refusal"/s);
+  });
+
+  test("of a gateway's signed thinking leaves none of it", async () => {
+    const chunk = (text) => ({
+      choices: [{ delta: { reasoning_details: [{ format: "anthropic-claude-v1", text }] } }],
+    });
+    const output = await guarded("chat", sse([long, long, ` ${SECRET}`].map(chunk)));
+    expect([isBlocked(output), output.includes("reasoning_details")]).toEqual([true, false]);
+  });
 });
 
 describe("media", () => {
