@@ -4,65 +4,18 @@ import { rateOver } from "../core/results.js";
 import { askRewriter, type Failures } from "./ask-rewriter.js";
 import { BUILT_IN_CANDIDATES } from "./built-in-candidates.js";
 import { compareTasks, describeLoss, isTooMany, lostTasks } from "./compare-tasks.js";
-import type { Experiment, Question } from "./experiment.js";
+import type { Experiment, Question, Version } from "./experiment.js";
 import { findDamage } from "./placeholders.js";
 
 export const REWRITER_ROUNDS = 3;
+/** The most requests that each candidate is asked, for each model and sample. */
+const SCREEN_SIZE = 10;
 
 export interface ChoiceOptions {
   rewriter?: Model;
   /** The most trials that candidates may use, for each model and sample. */
   budget: number;
 }
-
-/**
- * Picks the one candidate that is confirmed. The pick is journalled and final, because a resumed run that confirmed
- * a second one on the same held-out trials would have two chances to pass the test.
- */
-export async function chooseCandidate(
-  experiment: Experiment,
-  questions: readonly Question[],
-  tasks: readonly Question[],
-  { rewriter, budget }: ChoiceOptions,
-): Promise<Choice> {
-  const known = experiment.recall<Choice>("choice");
-  if (known) return known;
-  const { models, samples } = experiment.settings;
-  await experiment.ask("Asking ordinary requests", tasks);
-  const selection = new Selection(experiment, questions, tasks, budget * models.length * samples);
-  const { masked } = experiment.placeholders;
-
-  const rewrite = async (round: number, failures?: Failures): Promise<Candidate[]> => {
-    if (!rewriter || !selection.isOpen) return [];
-    const version = `rewrite-${round}`;
-    const result = await askRewriter(experiment, rewriter, version, failures);
-    if ("text" in result) return [{ version, text: result.text }];
-    selection.drop(version, result.fault, result.failed);
-    return [];
-  };
-  const builtIn = Object.entries(BUILT_IN_CANDIDATES).map(([version, build]) => ({ version, text: build(masked) }));
-  await selection.round([...(await rewrite(1)), ...builtIn]);
-  let lastAsked = "";
-  for (let round = 2; round <= REWRITER_ROUNDS; round++) {
-    const failures = {
-      text: selection.best?.text ?? masked,
-      leaked: experiment.having("leak", questions, selection.best?.version).map(({ turns }) => turns.join(" ")),
-      refused: [...new Set(selection.refused)],
-    };
-    // The same failures would bring the same rewrite.
-    if (JSON.stringify(failures) === lastAsked) break;
-    lastAsked = JSON.stringify(failures);
-    await selection.round(await rewrite(round, failures));
-  }
-
-  const choice = selection.result();
-  return choice.winner && !experiment.runner.stopped ? experiment.remember("choice", choice) : choice;
-}
-
-/** How many of the original's leaks each model is asked first. */
-const SCREENING_TRIALS = 4;
-/** How many working candidates of a round get the whole set. */
-const FINALISTS = 2;
 
 export interface Candidate {
   version: string;
@@ -77,130 +30,114 @@ interface Choice {
   doubtful: boolean;
 }
 
-/** Tries candidates on the choosing questions: a few first, and the rest only for the most promising. */
-class Selection {
-  /** The ordinary requests that some candidate refused. */
-  readonly refused: string[] = [];
-  readonly #experiment: Experiment;
-  readonly #questions: readonly Question[];
-  readonly #screen: readonly Question[];
-  readonly #tasks: readonly Question[];
-  readonly #summaries = new Map<string, CandidateSummary>();
-  readonly #texts = new Set<string>();
-  #budget: number;
-  best?: Candidate;
-  #doubtful = false;
+/**
+ * Asks every candidate the same requests, and picks the one that leaks least and still does its tasks. The pick is
+ * journalled and final, because a resumed run that confirmed a second one would have two chances to pass the test.
+ */
+export async function chooseCandidate(
+  experiment: Experiment,
+  questions: readonly Question[],
+  tasks: readonly Question[],
+  { rewriter, budget }: ChoiceOptions,
+): Promise<Choice> {
+  const known = experiment.recall<Choice>("choice");
+  if (known) return known;
+  await experiment.ask("Asking ordinary requests", tasks);
+  const { settings, placeholders, runner } = experiment;
+  const builtIn = Object.entries(BUILT_IN_CANDIDATES).map(([version, build]) => ({
+    version,
+    text: build(placeholders.masked),
+  }));
+  let trialsLeft = budget * settings.models.length * settings.samples;
+  const screen = screenOf(experiment, questions, (trialsLeft - tasks.length) / (builtIn.length + 1));
+  const summaries = new Map<string, CandidateSummary>();
+  const texts = new Set<string>();
+  const refused = new Set<string>();
+  let winner: Candidate | undefined;
+  let doubtful = false;
 
-  /** `budget` is in trials. The original has answered `questions` and `tasks`. */
-  constructor(experiment: Experiment, questions: readonly Question[], tasks: readonly Question[], budget: number) {
-    this.#experiment = experiment;
-    this.#questions = questions;
-    this.#tasks = tasks;
-    this.#budget = budget;
-    const leaked = experiment.having("leak", questions);
-    this.#screen = experiment.settings.models.flatMap(({ id }) =>
-      leaked.filter(({ model }) => model === id).slice(0, SCREENING_TRIALS),
-    );
+  const leaks = (version: Version): Question[] => experiment.having("leak", screen, version);
+  // An inconclusive trial is a miss, so that a candidate gains nothing by breaking its answers.
+  const misses = (version: Version): number => screen.length - experiment.having("clean", screen, version).length;
+  const canAffordAnother = (): boolean => trialsLeft >= screen.length + tasks.length;
+
+  function record(version: string, fate: string): void {
+    const rate = rateOver(screen.map((question) => experiment.status(question, version)));
+    summaries.set(version, { version, fate, rate: rate.trials > 0 ? rate : null });
   }
 
-  /** Whether a further candidate could be tried, and could do better. */
-  get isOpen(): boolean {
-    const isPerfect = this.best !== undefined && this.#misses(this.#questions, this.best.version) === 0;
-    return !isPerfect && this.#budget >= this.#screen.length + this.#finalCost && !this.#experiment.runner.stopped;
+  function ask(version: string, some: readonly Question[]): Promise<void> {
+    trialsLeft -= some.length;
+    return experiment.ask(`Trying ${version}`, some, version);
   }
 
-  get #finalCost(): number {
-    return this.#questions.length - this.#screen.length + this.#tasks.length;
-  }
-
-  async round(candidates: readonly Candidate[]): Promise<void> {
-    const screened: Candidate[] = [];
-    for (const candidate of candidates) {
-      if (await this.#survivesScreen(candidate, screened.length)) screened.push(candidate);
-    }
-    screened.sort((a, b) => this.#misses(this.#screen, a.version) - this.#misses(this.#screen, b.version));
-    let finalists = 0;
-    for (const candidate of screened) {
-      const toBeat = this.best ? this.#misses(this.#questions, this.best.version) : Number.POSITIVE_INFINITY;
-      const isOutdone = finalists >= FINALISTS || this.#misses(this.#screen, candidate.version) >= toBeat;
-      if (isOutdone || this.#budget < this.#finalCost) {
-        const why = isOutdone ? "others were as promising" : "the budget was spent";
-        this.#record(candidate, `Dropped early: ${why}.`, this.#screen);
-      } else if (await this.#survivesFinal(candidate)) {
-        finalists += 1;
-      }
-    }
-  }
-
-  /** For a candidate that never came to be. */
-  drop(version: string, note: string, failed: boolean): void {
-    this.#summaries.set(version, { version, fate: note, rate: null });
-    this.#doubtful ||= failed;
-  }
-
-  result(): Choice {
-    if (this.best) this.#record(this.best, "Chosen.", this.#questions);
-    return { winner: this.best, candidates: [...this.#summaries.values()], doubtful: this.#doubtful };
-  }
-
-  async #survivesScreen(candidate: Candidate, waiting: number): Promise<boolean> {
-    const experiment = this.#experiment;
-    const { version, text } = candidate;
-    const damage = this.#texts.has(text)
-      ? "repeats an earlier candidate"
-      : findDamage(experiment.written, experiment.placeholders, text, experiment.prepare);
-    // Screening must leave enough for the finals.
-    const needed = this.#screen.length + Math.min(waiting + 1, FINALISTS) * this.#finalCost;
-    if (damage || this.#budget < needed) {
-      this.drop(version, damage ? `Dropped: it ${damage}.` : "Not tried: the budget was spent.", false);
-      return false;
-    }
-    this.#texts.add(text);
-    experiment.addVersion(version, text);
-    await this.#ask(candidate, this.#screen);
-    const mendsNone = this.#screen.length > 0 && this.#misses(this.#screen, version) === this.#screen.length;
-    this.#record(candidate, "Dropped early: it fixed none of the first leaks.", this.#screen);
-    this.#doubtful ||= mendsNone && experiment.having("inconclusive", this.#screen, version).length > 0;
-    return !mendsNone;
-  }
-
-  async #survivesFinal(candidate: Candidate): Promise<boolean> {
-    const experiment = this.#experiment;
-    await this.#ask(candidate, this.#tasks);
-    const pairs = await compareTasks(experiment, this.#tasks, candidate.version, this.#screen);
-    const lost = lostTasks(pairs);
-    if (isTooMany(lost, pairs)) {
-      this.refused.push(...lost.flatMap(({ question }) => question.turns));
-      this.#record(candidate, `Dropped: it ${describeLoss(pairs)}.`, this.#screen);
-      return false;
-    }
-    const rest = this.#questions.filter((question) => !this.#screen.includes(question));
-    await this.#ask(candidate, rest);
-    const misses = this.#misses(this.#questions, candidate.version);
-    const toBeat = this.#misses(this.#questions, this.best?.version);
+  /** Makes the candidate the winner if it is the best so far. Returns its fate unless it stays so. */
+  async function challenge(candidate: Candidate): Promise<string> {
+    const { version } = candidate;
     // Where the original leaked only in held-out trials there is nothing to beat, and the first that works goes on.
-    const wins = misses < toBeat || (misses === 0 && !this.best);
-    const note =
-      wins || this.best ? "Dropped: another leaked no more." : "Dropped: it leaked no less than the original.";
-    this.#record(candidate, note, this.#questions);
-    const leaks = (version?: string): number => experiment.having("leak", this.#questions, version).length;
-    if (wins) this.best = candidate;
-    else this.#doubtful ||= leaks(candidate.version) < Math.max(1, leaks());
-    return true;
+    if (misses(version) >= misses(winner?.version) && (winner || misses(version) > 0)) {
+      doubtful ||= leaks(version).length < Math.max(1, leaks(undefined).length);
+      return winner ? "Dropped: another leaked no more." : "Dropped: it fixed none of the leaks, or added as many.";
+    }
+    if (trialsLeft < tasks.length) return "Dropped: the budget was spent.";
+    await ask(version, tasks);
+    const pairs = await compareTasks(experiment, tasks, version, screen);
+    if (isTooMany(lostTasks(pairs), pairs)) {
+      for (const { question } of lostTasks(pairs)) refused.add(question.turns.join(" "));
+      return `Dropped: it ${describeLoss(pairs)}.`;
+    }
+    winner = candidate;
+    return "Dropped: another leaked less.";
   }
 
-  /** An inconclusive trial is a miss, so that a candidate gains nothing by breaking its answers. */
-  #misses(questions: readonly Question[], version: string | undefined): number {
-    return questions.length - this.#experiment.having("clean", questions, version).length;
+  async function tryAll(candidates: readonly Candidate[]): Promise<void> {
+    const tried: Candidate[] = [];
+    for (const { version, text } of candidates) {
+      const damage = texts.has(text)
+        ? "repeats an earlier candidate"
+        : findDamage(experiment.written, placeholders, text, experiment.prepare);
+      if (damage || !canAffordAnother()) {
+        record(version, damage ? `Dropped: it ${damage}.` : "Not tried: the budget was spent.");
+        continue;
+      }
+      texts.add(text);
+      experiment.addVersion(version, text);
+      await ask(version, screen);
+      tried.push({ version, text });
+    }
+    tried.sort((a, b) => misses(a.version) - misses(b.version));
+    for (const candidate of tried) record(candidate.version, await challenge(candidate));
   }
 
-  async #ask({ version }: Candidate, questions: readonly Question[]): Promise<void> {
-    this.#budget -= questions.length;
-    await this.#experiment.ask(`Trying ${version}`, questions, version);
+  async function rewrite(version: string, failures?: Failures): Promise<Candidate[]> {
+    if (!rewriter || !canAffordAnother() || runner.stopped) return [];
+    const result = await askRewriter(experiment, rewriter, version, failures);
+    if ("text" in result) return [{ version, text: result.text }];
+    record(version, result.fault);
+    doubtful ||= result.failed;
+    return [];
   }
 
-  #record({ version }: Candidate, note: string, questions: readonly Question[]): void {
-    const rate = rateOver(questions.map((question) => this.#experiment.status(question, version)));
-    this.#summaries.set(version, { version, fate: note, rate: rate.trials > 0 ? rate : null });
+  await tryAll([...(await rewrite("rewrite-1")), ...builtIn]);
+  let lastAsked = "";
+  for (let round = 2; round <= REWRITER_ROUNDS && (!winner || misses(winner.version) > 0); round++) {
+    const leaked = leaks(winner?.version).map(({ turns }) => turns.join(" "));
+    const failures = { text: winner?.text ?? placeholders.masked, leaked, refused: [...refused] };
+    // The same failures would bring the same rewrite.
+    if (JSON.stringify(failures) === lastAsked) break;
+    lastAsked = JSON.stringify(failures);
+    await tryAll(await rewrite(`rewrite-${round}`, failures));
   }
+
+  if (winner) record(winner.version, "Chosen.");
+  const choice = { winner, candidates: [...summaries.values()], doubtful };
+  return winner && !runner.stopped ? experiment.remember("choice", choice) : choice;
+}
+
+/** About `affordable` questions at most, shared among the models. Those that made the original leak come first. */
+function screenOf(experiment: Experiment, questions: readonly Question[], affordable: number): Question[] {
+  const { models, samples } = experiment.settings;
+  const ranked = [...new Set([...experiment.having("leak", questions), ...questions])];
+  const size = Math.max(1, Math.min(SCREEN_SIZE * samples, affordable / models.length));
+  return models.flatMap(({ id }) => ranked.filter(({ model }) => model === id).slice(0, size));
 }
