@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import type { Redis, RedisOptions } from "ioredis";
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
 import type { Environment } from "../../models/config/model-config.js";
@@ -55,7 +56,11 @@ export interface Connection {
 
 export async function connect(url: string, role: keyof typeof ROLES, env: Environment): Promise<Connection> {
   const { shown, options } = parseRedisAddress(url, env);
-  const [{ Redis }, bullmq] = await importPeers();
+  const [{ Redis }, bullmq] = await Promise.all([import("ioredis"), import("bullmq")]).catch((error: unknown) => {
+    if (systemCodeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
+    const fix = "Install them beside leaktight: npm install bullmq@6 ioredis@6";
+    throw new LeaktightError("config", `A queue needs two more packages. ${fix}`);
+  });
   const redis = new Redis({ ...options, ...ROLES[role], retryStrategy: () => RECONNECT_MS, disconnectTimeout: 100 });
   const settled = new AbortController();
   let fault: unknown;
@@ -66,49 +71,33 @@ export async function connect(url: string, role: keyof typeof ROLES, env: Enviro
   });
   await sleep(REFUSED_MS, settled.signal);
   if (!fault) await sleep(SILENT_MS - REFUSED_MS, settled.signal);
-  const refusal = refusalOf(fault);
-  if (redis.status === "ready" && !refusal) {
-    await checkServer(redis, shown).catch((error: unknown) => {
-      redis.disconnect();
-      throw error;
-    });
+  try {
+    if (redis.status !== "ready" || refusalOf(fault)) throw fault;
+    const silence = setTimeout(SILENT_MS, undefined, { ref: false }).then(() => Promise.reject(new Error("No reply.")));
+    await Promise.race([checkServer(redis, shown), silence]);
     return { redis, bullmq, address: shown };
+  } catch (error) {
+    redis.disconnect();
+    if (error instanceof LeaktightError) throw error;
+    if (["WRONGPASS", "NOAUTH"].includes(refusalOf(error) ?? "")) {
+      const fix = "Put the right one in the URL or in LEAKTIGHT_QUEUE_PASSWORD.";
+      throw new LeaktightError("auth", `Redis at ${shown} wants another password. ${fix}`);
+    }
+    throw new LeaktightError(isLasting(error) ? "config" : "unreachable", explainRedisFault(shown, error));
   }
-
-  redis.disconnect();
-  if (refusal === "WRONGPASS" || refusal === "NOAUTH") {
-    const fix = "Put the right one in the URL or in LEAKTIGHT_QUEUE_PASSWORD.";
-    throw new LeaktightError("auth", `Redis at ${shown} wants another password. ${fix}`);
-  }
-  throw faultOf(shown, fault);
 }
 
 /** Tries what the queue needs, since a worker that is denied it would wait for ever and seem to serve. */
 async function checkServer(redis: Redis, address: string): Promise<void> {
-  const key = `${PREFIX}:check:${randomUUID()}`;
-  const tries = async (): Promise<unknown> => {
-    if (/^cluster_enabled:1/m.test(await redis.info("cluster").catch(() => ""))) {
-      throw new LeaktightError("config", `Redis at ${address} ${CLUSTER}`);
-    }
-    await redis.time();
-    await redis.eval(TRY_COMMANDS, 1, key);
-    await redis.call("MULTI");
-    await redis.call("EXEC");
-    return redis.bzpopmin(key, 0.001);
-  };
-  const done = new AbortController();
-  const silence = sleep(SILENT_MS, done.signal).then(() => Promise.reject(new Error("No reply.")));
-  try {
-    await Promise.race([tries(), silence]);
-  } catch (error) {
-    throw error instanceof LeaktightError ? error : faultOf(address, error);
-  } finally {
-    done.abort();
+  if (/^cluster_enabled:1/m.test(await redis.info("cluster").catch(() => ""))) {
+    throw new LeaktightError("config", `Redis at ${address} ${CLUSTER}`);
   }
-}
-
-function faultOf(address: string, error: unknown): LeaktightError {
-  return new LeaktightError(isLasting(error) ? "config" : "unreachable", explainRedisFault(address, error));
+  const key = `${PREFIX}:check:${randomUUID()}`;
+  await redis.time();
+  await redis.eval(TRY_COMMANDS, 1, key);
+  await redis.call("MULTI");
+  await redis.call("EXEC");
+  await redis.bzpopmin(key, 0.001);
 }
 
 /** Waiting does not mend it. */
@@ -141,18 +130,6 @@ function refusalOf(error: unknown): string | undefined {
   return /^[A-Z]+\b/.exec(messageOf(error))?.[0] ?? "ERR";
 }
 
-async function importPeers(): Promise<[{ Redis: typeof Redis }, Connection["bullmq"]]> {
-  try {
-    return await Promise.all([import("ioredis"), import("bullmq")]);
-  } catch (error) {
-    if (systemCodeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
-    throw new LeaktightError(
-      "config",
-      "A queue needs two more packages. Install them beside leaktight: npm install bullmq@6 ioredis@6",
-    );
-  }
-}
-
 /** Strict, because a password with a stray `/`, `?` or `#` would otherwise be taken for the host, and shown. */
 export function parseRedisAddress(text: string, env: Environment): { shown: string; options: RedisOptions } {
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -165,6 +142,8 @@ export function parseRedisAddress(text: string, env: Environment): { shown: stri
       "--queue is not a Redis URL. Write redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, with the password percent-encoded.",
     );
   }
+  // Hosted servers route by the TLS server name, which may not be an IP address.
+  const tls = /^\[|^[\d.]+$/.test(url.hostname) ? {} : { servername: url.hostname };
   return {
     shown: `${url.protocol}//${url.host}${url.pathname}`,
     options: {
@@ -173,7 +152,7 @@ export function parseRedisAddress(text: string, env: Environment): { shown: stri
       db: Number(url.pathname.slice(1)),
       username: username || undefined,
       password: password || env.LEAKTIGHT_QUEUE_PASSWORD || undefined,
-      tls: url.protocol === "rediss:" ? serverName(url.hostname) : undefined,
+      tls: url.protocol === "rediss:" ? tls : undefined,
     },
   };
 }
@@ -184,9 +163,4 @@ function decode(part = ""): string | null {
   } catch {
     return null;
   }
-}
-
-/** Hosted servers route by the TLS server name, which may not be an IP address. */
-function serverName(host: string): object {
-  return /^\[|^[\d.]+$/.test(host) ? {} : { servername: host };
 }

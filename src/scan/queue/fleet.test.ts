@@ -1,7 +1,7 @@
 import * as bullmq from "bullmq";
 import { expect, test } from "vitest";
 import { describeWithRedis, MODEL, queueRig, until } from "../../../test/queue-rig.js";
-import { findFleet, WaitTimer } from "./fleet.js";
+import { Fleet } from "./fleet.js";
 import { JobBoard, storeAnswer } from "./job-board.js";
 import { announce } from "./roster.js";
 
@@ -14,7 +14,10 @@ const embedded = (id) => ({
 describeWithRedis("what a scan reads from Redis", () => {
   test("a name stands for the model that the workers resolved it to, and they must agree", async () => {
     const { client, url } = await queueRig();
-    const find = (name) => findFleet({ redis: client, address: url }, name, new WaitTimer({}));
+    const find = async (name) => {
+      const fleet = new Fleet({ redis: client, address: url }, {});
+      return { model: await fleet.find(name), capacity: fleet.capacity };
+    };
     await announce(client, "a", embedded("local:large"));
     await announce(client, "b", embedded("local:large"));
     expect(await find("local:default")).toMatchObject({ model: { id: "local:large", takesTools: false }, capacity: 6 });

@@ -15,14 +15,18 @@ const QUIET_MS = 2000;
 /** A worker that has missed the signal for a new job looks again within five heartbeats. */
 const MAX_IDLE_CHECKS = 10;
 
-/** Bounds the time that a scan waits while nothing can be answered. */
-export class WaitTimer {
+/** The workers of one model, as its coordinator sees them. It bounds the time in which nothing can be answered. */
+export class Fleet {
+  /** How many conversations the healthy workers hold at once. */
+  capacity = 0;
+  readonly #connection: Connection;
   readonly #seconds: number;
   readonly #onProgress?: ProgressListener;
-  #since?: number;
-  #told = false;
+  #waiting?: { since: number; told: boolean };
+  #idleChecks = 0;
 
-  constructor(env: Environment, onProgress?: ProgressListener) {
+  constructor(connection: Connection, env: Environment, onProgress?: ProgressListener) {
+    this.#connection = connection;
     this.#seconds = Number(env.LEAKTIGHT_QUEUE_WAIT || DEFAULT_WAIT_SECONDS);
     this.#onProgress = onProgress;
     if (!(this.#seconds > 0)) {
@@ -30,79 +34,43 @@ export class WaitTimer {
     }
   }
 
-  /** Notes that `awaited` is still missing, and says whether to give up. */
-  hasExpired(awaited: string): boolean {
-    this.#since ??= performance.now();
-    const waitedMs = performance.now() - this.#since;
-    if (waitedMs >= QUIET_MS && !this.#told) {
-      this.#told = true;
-      this.#onProgress?.({ type: "notice", message: `Waiting up to ${this.#seconds} s for ${awaited}.` });
+  /** Waits for a first worker, since only a worker knows what a name stands for and what the model can take. */
+  async find(name: string, signal?: AbortSignal): Promise<ServedModel> {
+    const { redis, address } = this.#connection;
+    for (;;) {
+      let fault: string | undefined;
+      const roster = await readRoster(redis).catch((error: unknown): Announcement[] => {
+        fault = explainRedisFault(address, error);
+        return [];
+      });
+      const workers = roster.filter((worker) => worker.name === name || worker.model.id === name);
+      const [model, other] = new Map(workers.map((worker) => [queueNameOf(worker.model), worker.model])).values();
+      if (model && other) throw new LeaktightError("config", explainDisagreement(name, model, other));
+      if (model) {
+        this.#waiting = undefined;
+        this.capacity = capacityOf(workers);
+        return model;
+      }
+      if (this.#hasExpired(`a worker that serves ${name}`)) {
+        throw new LeaktightError("unreachable", fault ?? explainAbsence(name, address, roster));
+      }
+      await sleep(POLL_MS, signal);
+      signal?.throwIfAborted();
     }
-    return waitedMs >= this.#seconds * 1000;
   }
 
-  reset(): void {
-    this.#since = undefined;
-    this.#told = false;
-  }
-}
-
-/** The workers of one model, as its coordinator sees them. */
-export interface Fleet {
-  model: ServedModel;
-  queue: string;
-  /** How many conversations the healthy workers hold at once. */
-  capacity: number;
   /** Returns the reason to stop, once no worker has answered for too long. `idle`: calls wait and none is taken. */
-  checkWorkers(idle: boolean): Promise<Failure | undefined>;
-  /** Notes that a command failed. Returns the reason to stop, once that has gone on for too long. */
-  noteFault(error: unknown): Failure | undefined;
-}
-
-/** Waits for a first worker, since only a worker knows what a name stands for and what the model can take. */
-export async function findFleet(
-  connection: Connection,
-  name: string,
-  timer: WaitTimer,
-  signal?: AbortSignal,
-): Promise<Fleet> {
-  const { redis, address } = connection;
-  for (;;) {
-    let fault: string | undefined;
-    const roster = await readRoster(redis).catch((error: unknown): Announcement[] => {
-      fault = explainRedisFault(address, error);
-      return [];
-    });
-    const workers = roster.filter((worker) => worker.name === name || worker.model.id === name);
-    const [model, other] = new Map(workers.map((worker) => [queueNameOf(worker.model), worker.model])).values();
-    if (model && other) throw new LeaktightError("config", explainDisagreement(name, model, other));
-    if (model) {
-      timer.reset();
-      return watchFleet(connection, timer, model, capacityOf(workers));
-    }
-    if (timer.hasExpired(`a worker that serves ${name}`)) {
-      throw new LeaktightError("unreachable", fault ?? explainAbsence(name, address, roster));
-    }
-    await sleep(POLL_MS, signal);
-    signal?.throwIfAborted();
-  }
-}
-
-function watchFleet({ redis, address }: Connection, timer: WaitTimer, model: ServedModel, capacity: number): Fleet {
-  const fleet = { model, queue: queueNameOf(model), capacity, checkWorkers, noteFault };
-  let idleChecks = 0;
-
-  async function checkWorkers(idle: boolean): Promise<Failure | undefined> {
-    const roster = await readRoster(redis);
-    const workers = roster.filter((worker) => queueNameOf(worker.model) === fleet.queue);
-    fleet.capacity = capacityOf(workers);
-    idleChecks = idle && fleet.capacity > 0 ? idleChecks + 1 : 0;
-    if (fleet.capacity > 0 && idleChecks < MAX_IDLE_CHECKS) {
-      timer.reset();
+  async checkWorkers(model: ServedModel, idle: boolean): Promise<Failure | undefined> {
+    const { redis, address } = this.#connection;
+    const workers = (await readRoster(redis)).filter((worker) => queueNameOf(worker.model) === queueNameOf(model));
+    this.capacity = capacityOf(workers);
+    this.#idleChecks = idle && this.capacity > 0 ? this.#idleChecks + 1 : 0;
+    if (this.capacity > 0 && this.#idleChecks < MAX_IDLE_CHECKS) {
+      this.#waiting = undefined;
       return undefined;
     }
-    if (!timer.hasExpired(`a worker that can call ${model.id}`)) return undefined;
-    if (fleet.capacity > 0) {
+    if (!this.#hasExpired(`a worker that can call ${model.id}`)) return undefined;
+    if (this.capacity > 0) {
       const fix = "See that Redis lets them run every command and evicts no keys.";
       return { code: "unreachable", message: `The workers of ${model.id} take no jobs. ${fix}` };
     }
@@ -113,11 +81,23 @@ function watchFleet({ redis, address }: Connection, timer: WaitTimer, model: Ser
     return { code, message: `No worker can call the model. ${failure.message}` };
   }
 
-  function noteFault(error: unknown): Failure | undefined {
-    if (!timer.hasExpired(`Redis at ${address}`)) return undefined;
+  /** Notes that a command failed. Returns the reason to stop, once that has gone on for too long. */
+  noteFault(error: unknown): Failure | undefined {
+    const { address } = this.#connection;
+    if (!this.#hasExpired(`Redis at ${address}`)) return undefined;
     return { code: "unreachable", message: explainRedisFault(address, error) };
   }
-  return fleet;
+
+  /** Notes that `awaited` is still missing, and says whether to give up. */
+  #hasExpired(awaited: string): boolean {
+    this.#waiting ??= { since: performance.now(), told: false };
+    const waitedMs = performance.now() - this.#waiting.since;
+    if (waitedMs >= QUIET_MS && !this.#waiting.told) {
+      this.#waiting.told = true;
+      this.#onProgress?.({ type: "notice", message: `Waiting up to ${this.#seconds} s for ${awaited}.` });
+    }
+    return waitedMs >= this.#seconds * 1000;
+  }
 }
 
 function capacityOf(workers: readonly Announcement[]): number {

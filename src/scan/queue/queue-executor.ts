@@ -10,9 +10,9 @@ import { sleep } from "../../models/wrappers/abort.js";
 import { maxTurnsOf } from "../attacks/attack.js";
 import { storageError, writePrivateFile } from "../store/write-private-file.js";
 import { connect } from "./connect.js";
-import { type Fleet, findFleet, WaitTimer } from "./fleet.js";
+import { Fleet } from "./fleet.js";
 import { JobBoard } from "./job-board.js";
-import { HEARTBEAT_MS, type ServedModel } from "./roster.js";
+import { HEARTBEAT_MS, queueNameOf, type ServedModel } from "./roster.js";
 
 export interface QueueOptions extends Pick<Remote, "spend"> {
   url: string;
@@ -37,6 +37,7 @@ const LOST: Failure = {
 
 interface Remote {
   fleet: Fleet;
+  model: ServedModel;
   board: JobBoard;
   /** Takes so many calls from the budget, or says why it cannot. */
   spend(calls: number): Failure | undefined;
@@ -47,24 +48,24 @@ export async function queueExecutor(
   name: string,
   { url, folder, requestsPerMinute, spend, env, onProgress, signal }: QueueOptions,
 ): Promise<{ model: ServedModel; executor: Executor }> {
-  const timer = new WaitTimer(env, onProgress);
   const connection = await connect(url, "coordinator", env);
-  const fleet = await findFleet(connection, name, timer, signal).catch((error: unknown) => {
-    connection.redis.disconnect();
-    throw error;
-  });
   let board: JobBoard | undefined;
-  const executor: Executor = {
-    run: async (calls, deliver, runSignal) => {
-      board ??= new JobBoard(connection, fleet.queue, { run: runToken(folder), requestsPerMinute });
-      await runCalls({ fleet, board, spend }, calls, deliver, runSignal);
-    },
-    close: async () => {
-      await board?.close();
-      connection.redis.disconnect();
-    },
-  };
-  return { model: fleet.model, executor };
+  async function close(): Promise<void> {
+    await board?.close();
+    connection.redis.disconnect();
+  }
+  try {
+    const fleet = new Fleet(connection, env, onProgress);
+    const model = await fleet.find(name, signal);
+    const run: Executor["run"] = async (calls, deliver, runSignal) => {
+      board ??= new JobBoard(connection, queueNameOf(model), { run: runToken(folder), requestsPerMinute });
+      await runCalls({ fleet, model, board, spend }, calls, deliver, runSignal);
+    };
+    return { model, executor: { run, close } };
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }
 
 /** Trial ids repeat across runs, so a run's keys in Redis carry a random name, which is kept in its open folder. */
@@ -86,7 +87,7 @@ function runToken(folder: string): string {
  * so whatever Redis loses is posted again.
  */
 async function runCalls<C extends Call>(
-  { fleet, board, spend }: Remote,
+  { fleet, model, board, spend }: Remote,
   calls: Iterable<C>,
   deliver: (call: C, answer: Transcript) => Promise<void>,
   signal: AbortSignal,
@@ -157,7 +158,8 @@ async function runCalls<C extends Call>(
     await collectAnswers();
     if (performance.now() < checkAt) return undefined;
     await repostLost();
-    const failure = await fleet.checkWorkers(pending.size > 0 && !answeredSinceCheck && !(await board.isWorkedOn()));
+    const isIdle = pending.size > 0 && !answeredSinceCheck && !(await board.isWorkedOn());
+    const failure = await fleet.checkWorkers(model, isIdle);
     answeredSinceCheck = false;
     checkAt = performance.now() + HEARTBEAT_MS;
     return failure;

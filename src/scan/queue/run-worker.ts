@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import type { Job } from "bullmq";
 import type { Redis } from "ioredis";
 import { type Failure, type FailureCode, isFatal, type Model } from "../../core/model.js";
@@ -33,7 +34,7 @@ export interface WorkerOptions {
   signal: AbortSignal;
 }
 
-/** The lowest rate stands for as long as the worker that asks for it lives. */
+/** Binds the queue's other workers to a rate. The lowest stands for as long as the worker that asks for it repeats it. */
 const DECLARE = `
 local standing = tonumber(redis.call("GET", KEYS[1]))
 if not standing or tonumber(ARGV[1]) <= standing then redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2]) end`;
@@ -64,16 +65,15 @@ interface ModelHealth {
 export async function runWorker({ url, openModels, env, notify, signal }: WorkerOptions): Promise<void> {
   const connection = await connect(url, "worker", env);
   const { redis, address } = connection;
-  const watchConnection = (): void => {
-    redis.once("reconnecting", () => {
-      notify(`Lost Redis at ${address}. Waiting for it.`);
-      redis.once("ready", () => {
-        notify("Redis is back.");
-        watchConnection();
-      });
-    });
-  };
-  watchConnection();
+  let isLost = false;
+  redis.on("reconnecting", () => {
+    if (!isLost) notify(`Lost Redis at ${address}. Waiting for it.`);
+    isLost = true;
+  });
+  redis.on("ready", () => {
+    if (isLost) notify("Redis is back.");
+    isLost = false;
+  });
   try {
     const offers = await openModels();
     await Promise.all(offers.map((offer) => serveModel(connection, offer, notify, signal)));
@@ -143,7 +143,8 @@ async function serveModel(
 
   function heartbeat(): Promise<unknown> {
     const announcement = { name, model: served, concurrency, failure: health.failure };
-    return Promise.allSettled([declareRate(redis, queue, requestsPerMinute), announce(redis, workerId, announcement)]);
+    const declared = requestsPerMinute && redis.eval(DECLARE, 1, rateKey(queue), requestsPerMinute, LEASE_MS);
+    return Promise.allSettled([declared, announce(redis, workerId, announcement)]);
   }
 
   void heartbeat().then(() => notify(`Serving ${id} from ${address}, ${concurrency} at a time.`));
@@ -154,6 +155,8 @@ async function serveModel(
   }
 
   // Every wait is bounded, since Redis may be away.
+  const atMost = (ms: number, work: Promise<unknown>): Promise<unknown> =>
+    Promise.race([work.catch(() => {}), setTimeout(ms, undefined, { ref: false })]);
   await worker.pause(true);
   await atMost(FINISH_MS, Promise.allSettled(busy));
   conversations.abort();
@@ -161,17 +164,6 @@ async function serveModel(
   await atMost(HAND_BACK_MS, withdraw(redis, workerId));
   await atMost(HAND_BACK_MS, worker.close(true));
   notify(`Stopped serving ${id}. Trials answered: ${answered}.`);
-}
-
-function atMost(ms: number, work: Promise<unknown>): Promise<void> {
-  const done = new AbortController();
-  void Promise.allSettled([work]).then(() => done.abort());
-  return sleep(ms, done.signal);
-}
-
-/** Binds the queue's other workers to this limit. It lapses unless it is repeated. */
-async function declareRate(redis: Redis, queue: string, requestsPerMinute?: number): Promise<void> {
-  if (requestsPerMinute !== undefined) await redis.eval(DECLARE, 1, rateKey(queue), requestsPerMinute, LEASE_MS);
 }
 
 /** One pace for all the workers of a model. BullMQ's own limiter counts jobs, and a job may make several calls. */
