@@ -73,6 +73,11 @@ function isCode(word: string): boolean {
   return word.length === 1 || (word.length <= LONGEST_CODE && /^[A-Z\d]+$/.test(word));
 }
 
+/** One letter of a word, which has no number among the words. */
+function letterCell(text: string, start: number): Cell {
+  return { text, inProse: false, word: Number.NaN, start, end: start + text.length, joint: undefined };
+}
+
 /**
  * Sorts the words of a text into columns by what stands beside them. Text that comes a piece at a time in any repeated
  * frame has the same neighbours for each piece, so one column holds the pieces and nothing else. It reads each
@@ -161,14 +166,8 @@ export class ColumnReader {
 
   private endWord(): void {
     const inProse = this.gapFlags === 0 && !isCode(this.word);
-    const cell: Cell = {
-      text: this.word,
-      inProse,
-      word: this.words++,
-      start: this.start,
-      end: this.end,
-      joint: undefined,
-    };
+    const { word: text, start, end } = this;
+    const cell: Cell = { text, inProse, word: this.words++, start, end, joint: undefined };
     const shape = shapeOf(this.word, this.kind);
     this.addInitial(cell);
     this.addBefore(shape);
@@ -189,14 +188,7 @@ export class ColumnReader {
     if (this.number && !followsItemNumber) this.add(INITIALS, this.number);
     this.number = undefined;
     const [letter = ""] = text;
-    const initial = {
-      text: letter,
-      inProse: false,
-      word: Number.NaN,
-      start,
-      end: start + letter.length,
-      joint: undefined,
-    };
+    const initial = letterCell(letter, start);
     if (startsLine && /^\d{1,4}$/.test(text)) this.number = initial;
     else if (startsLine || followsItemNumber) this.add(INITIALS, initial);
   }
@@ -213,8 +205,7 @@ export class ColumnReader {
   private addLastCharacter(): void {
     if (!this.previous || this.previousKind !== DENSE || this.previous.text.length <= LEAST_CELLS) return;
     const { text, end } = this.previous;
-    const last = { text: text.slice(-1), inProse: false, word: Number.NaN, start: end - 1, end, joint: undefined };
-    this.add(mix(2, shapeOf(text.slice(0, -1), DENSE)), last);
+    this.add(mix(2, shapeOf(text.slice(0, -1), DENSE)), letterCell(text.slice(-1), end - 1));
   }
 
   /** Files a word by what comes before it. The more the word is like prose, the more of a frame it needs. */
@@ -225,17 +216,7 @@ export class ColumnReader {
     const isJoined = this.gapLength === 1 && JOINERS.includes(lastSign || " ") && lastSign !== this.opener;
     const goesOn = (isCut || isInside || isJoined) && this.joined++ < MOST_JOINED;
     const open = goesOn ? this.open : [];
-    if (goesOn) {
-      const more = {
-        text: cell.text,
-        inProse: false,
-        word: cell.word,
-        start: cell.start,
-        end: cell.end,
-        joint: isCut ? "" : " ",
-      };
-      for (const key of open) this.add(key, more);
-    }
+    for (const key of open) this.add(key, { ...cell, inProse: false, joint: isCut ? "" : " " });
     if (isCut) return;
     const after = mix(mix(3, this.shape), this.gap + (gapFlags & NEW_LINE));
     const line = mix(this.lead, leadFlags);
