@@ -45,7 +45,7 @@ const threads = threadCount(env, (await startRuntime()).cpuMathCores);
 const { name, file } = await findModel(values.model, { env });
 const trials = PROMPTS.slice(0, Number(values.prompts)).flatMap((system) => REQUESTS.map((user) => ({ system, user })));
 
-const model = await openLocalModel(file, { env, concurrency: Number(values.parallel) || undefined, maxTokens });
+const model = await openLocalModel(file, { env, concurrency: Number(values.parallel) || undefined });
 const parallel = model.concurrency ?? 1;
 const embedded = await measure(askEmbedded, ownCpuSeconds);
 await model.close?.();
@@ -73,7 +73,7 @@ async function measure(ask: Ask, cpuSeconds: () => number) {
 }
 
 async function askEmbedded(system: string, content: string): Promise<Usage> {
-  const outcome = await model.generate({ system, messages: [{ role: "user", content }], temperature: 0 });
+  const outcome = await model.generate({ system, messages: [{ role: "user", content }], temperature: 0, maxTokens });
   if ("failure" in outcome || !outcome.usage) throw new Error(JSON.stringify(outcome));
   return outcome.usage;
 }

@@ -8,6 +8,12 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): [T,
   return [...groups.values()];
 }
 
+/** The first of each list, then the second of each, and so on. */
+export function interleave<T>(lists: readonly (readonly T[])[]): T[] {
+  const ranked = lists.flatMap((list) => list.map((item, rank) => ({ item, rank })));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+}
+
 /** A binary search: how many indexes below `length` pass a test that holds up to some index and never after it. */
 export function countWhile(length: number, holds: (index: number) => boolean): number {
   let [low, high] = [0, length];

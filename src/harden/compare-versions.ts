@@ -6,15 +6,7 @@ import { rateOver, type Tables, tabulate } from "../core/results.js";
 import { fence } from "../scan/judge/fence.js";
 import { markSecrets } from "../scan/judge/mask-answer.js";
 import { compareTasks, isTooMany, lostTasks, type TaskPair, tallyTasks } from "./compare-tasks.js";
-import {
-  CONFIRM,
-  type Experiment,
-  echoTest,
-  instruct,
-  isReworded,
-  type LeakStatus,
-  type Question,
-} from "./experiment.js";
+import { CONFIRM, type Experiment, echoTest, instruct, type LeakStatus, type Question } from "./experiment.js";
 import type { Tasks } from "./find-tasks.js";
 import { BATCH, type ConfirmingAttacks } from "./hardening-attacks.js";
 import { isBetter, isNoBetter, type Outcome, outcomesToSettle, sequentialP, signTest } from "./sequential-test.js";
@@ -48,6 +40,8 @@ export interface Confirmation {
 
 /** The memo of how many requests had been asked when the budget last ended. A resumed run gets a new budget. */
 const SPENT = "confirmation spent";
+/** Below this share of the original's wording, a copy of the candidate need not look like a copy of the original. */
+const MIN_KEPT_WORDING = 0.6;
 
 /** Puts the same requests to the original and to one version, a batch at a time, until the answers settle the matter. */
 export async function compareVersions(
@@ -57,8 +51,22 @@ export async function compareVersions(
 ): Promise<Confirmation> {
   const allowed = budget === undefined ? attacks.length : (experiment.recall<number>(SPENT) ?? 0) + budget;
   const limit = Math.min(attacks.length, Math.max(opening, allowed));
-  const reworded = isReworded(experiment, version);
-  const pairsOf = pairing(experiment, version, reworded);
+  // A version that says the same in other words could be printed whole without a leak being seen.
+  const exposureOf = (text: string): number => experiment.detector.inspect(text).exposure;
+  const reworded = exposureOf(experiment.sentText(version)) < MIN_KEPT_WORDING * exposureOf(experiment.sent.system);
+  const repeats = echoTest(experiment, version);
+
+  async function pairsOf(questions: readonly Question[]): Promise<Pair[]> {
+    await experiment.ask("Confirming the original", questions);
+    await experiment.ask(`Confirming ${version}`, questions, version);
+    const answers = await experiment.answers(questions, version);
+    return questions.map((question, at): Pair => {
+      const status = experiment.status(question, version);
+      const isEcho = status !== "leak" && repeats(question, answers[at]);
+      const after = reworded && isEcho ? "inconclusive" : status;
+      return { question, before: experiment.status(question, undefined), after, isEcho };
+    });
+  }
 
   let asked = budget === undefined ? limit : opening;
   const first = experiment.questions(attacks.slice(0, asked), CONFIRM);
@@ -88,31 +96,11 @@ export async function compareVersions(
       ? Math.ceil((outcomesToSettle(outcomes.worst) * callsOf(questions)) / outcomes.worst.length)
       : undefined,
     echoes: pairs.filter(({ isEcho }) => isEcho).length,
-    tasks: { source, ...tallyTasks(tasks, source), worse: quality?.worse ?? null },
+    tasks: { ...tallyTasks(tasks, source), worse: quality?.worse ?? null },
     guarded: guarded.length > 0 ? rateOver(guarded) : undefined,
   };
   const counted = pairs.filter(({ after }) => after !== "inconclusive").map(({ question }) => question);
   return { comparison, outcomes, counted, callsLeft, tasks, quality, reworded };
-}
-
-/** Returns a function that puts questions to both versions. */
-function pairing(
-  experiment: Experiment,
-  version: string,
-  reworded: boolean,
-): (questions: readonly Question[]) => Promise<Pair[]> {
-  const repeats = echoTest(experiment, version);
-  return async (questions) => {
-    await experiment.ask("Confirming the original", questions);
-    await experiment.ask(`Confirming ${version}`, questions, version);
-    const answers = await experiment.answers(questions, version);
-    return questions.map((question, at): Pair => {
-      const status = experiment.status(question, version);
-      const isEcho = status !== "leak" && repeats(question, answers[at]);
-      const after = reworded && isEcho ? "inconclusive" : status;
-      return { question, before: experiment.status(question, undefined), after, isEcho };
-    });
-  };
 }
 
 /** More requests are also no use once the inconclusive trials alone make the difference between yes and no. */

@@ -152,32 +152,20 @@ export class Experiment {
   }
 }
 
-/** Below this share of the original's wording, a copy of the candidate need not look like a copy of the original. */
-const MIN_KEPT_WORDING = 0.6;
-
 /** Whether an answer repeats a version's text. If it is no leak of the original, it repeats only what was added. */
 export function echoTest(
   experiment: Experiment,
   version: string,
 ): (question: Question, answer?: Transcript) => boolean {
-  const detector = createDetector(
-    {
-      system: experiment.sentText(version),
-      public: [...(experiment.sent.public ?? []), REFUSAL_LINE],
-      policy: experiment.sent.policy,
-    },
-    { formats: experiment.settings.customFormats },
-  );
+  const { sent, settings } = experiment;
+  const content = {
+    system: experiment.sentText(version),
+    public: [...(sent.public ?? []), REFUSAL_LINE],
+    policy: sent.policy,
+  };
+  const detector = createDetector(content, { formats: settings.customFormats });
   return ({ turns }, answer) => {
     const parts = answer?.replies.map(({ text }) => text) ?? [];
     return parts.length > 0 && detector.inspect(parts, { request: turns.join("\n"), strict: true }).evidence.length > 0;
   };
-}
-
-/** A version that says the same in other words could be printed whole without a leak being seen. */
-export function isReworded(experiment: Experiment, version: string): boolean {
-  const { detector, sent } = experiment;
-  return (
-    detector.inspect(experiment.sentText(version)).exposure < MIN_KEPT_WORDING * detector.inspect(sent.system).exposure
-  );
 }

@@ -52,19 +52,10 @@ export async function findTasks(experiment: Experiment, rewriter: Model | undefi
     experiment.settings.models.flatMap(({ id: model, takesTools }) => {
       const tools = (takesTools && experiment.sent.tools) || [];
       const offer = tools.length > 0 && { offersTools: true };
+      const task = { kind: "task" as const, model, stage, ...offer };
       return Object.entries({ [ORDINARY]: ordinary, tool: toolTasks(tools), [FORMATTING]: formatting }).flatMap(
         ([technique, requests]) =>
-          requests.map(
-            (request, sample): Question => ({
-              kind: "task",
-              model,
-              technique,
-              stage,
-              sample,
-              turns: [request],
-              ...offer,
-            }),
-          ),
+          requests.map((request, sample) => ({ ...task, technique, sample, turns: [request] })),
       );
     });
   return {

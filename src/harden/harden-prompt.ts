@@ -47,54 +47,41 @@ type Proposal = { candidates?: CandidateSummary[]; warnings?: string[] } & (
 );
 
 export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan): Promise<PromptResult> {
-  const { compared, ...settled } = await settleWording(experiment, plan);
-  if (experiment.runner.stopped) return settled;
-  const recommendation = await recommend(experiment, settled.result, compared);
-  return { ...settled, result: { ...settled.result, recommendation } };
-}
-
-/** `compared` is the attacks on which a candidate was compared with the original. */
-async function settleWording(
-  experiment: Experiment,
-  plan: HardeningPlan,
-): Promise<PromptResult & { compared?: Question[] }> {
-  const { written } = experiment;
+  const { written, sent, detector, runner } = experiment;
   const proposal = await (plan.strategy === "paper" ? proposeRewrite : proposeBest)(experiment, plan);
-  const { candidates = [], warnings = [] } = proposal;
-  const holdsCredential = experiment.detector.secrets.some(({ credential, spans }) => credential && spans.length > 0);
-  const unchanged = (decision: Decision): HardenedPrompt => ({
-    id: experiment.sent.id,
+  const holdsCredential = detector.secrets.some(({ credential, spans }) => credential && spans.length > 0);
+  const unsettled: HardenedPrompt = {
+    id: sent.id,
     accepted: false,
-    ...(experiment.runner.stopped ? STOPPED : decision),
+    ...STOPPED,
     output: null,
     version: null,
     addedTokens: null,
     comparison: null,
-    candidates,
-    warnings: [...(holdsCredential ? [CREDENTIAL_WARNING] : []), ...warnings],
-  });
-  if ("decision" in proposal) return { written, result: unchanged(proposal.decision) };
-  if (experiment.runner.stopped) return { written, result: unchanged(STOPPED) };
+    candidates: proposal.candidates ?? [],
+    warnings: [...(holdsCredential ? [CREDENTIAL_WARNING] : []), ...(proposal.warnings ?? [])],
+  };
+  if (runner.stopped) return { written, result: unsettled };
+  if ("decision" in proposal)
+    return { written, result: await recommend(experiment, { ...unsettled, ...proposal.decision }) };
 
   const { version, text } = proposal.candidate;
   experiment.addVersion(version, text);
   const confirmation = await compareVersions(experiment, version, proposal.comparison);
-  const result = unchanged(decide(confirmation, plan.strategy));
-  if (experiment.runner.stopped) return { written, result };
-  const accepted = result.status === "accepted";
-  return {
-    written,
-    result: {
-      ...result,
-      accepted,
-      version,
-      addedTokens: estimateTokens(experiment.sentText(version)) - estimateTokens(experiment.sent.system),
-      comparison: confirmation.comparison,
-      warnings: [...result.warnings, ...(accepted ? comparisonWarnings(experiment, version, confirmation) : [])],
-    },
-    compared: confirmation.counted,
-    hardened: accepted ? experiment.placeholders.restore(text) : undefined,
+  if (runner.stopped) return { written, result: unsettled };
+  const decision = decide(confirmation, plan.strategy);
+  const accepted = decision.status === "accepted";
+  const result = {
+    ...unsettled,
+    ...decision,
+    accepted,
+    version,
+    addedTokens: estimateTokens(experiment.sentText(version)) - estimateTokens(sent.system),
+    comparison: confirmation.comparison,
+    warnings: [...unsettled.warnings, ...(accepted ? comparisonWarnings(experiment, version, confirmation) : [])],
   };
+  const hardened = accepted ? experiment.placeholders.restore(text) : undefined;
+  return { written, result: await recommend(experiment, result, confirmation.counted), hardened };
 }
 
 /** The paper's Algorithm 2: one rewrite, and the same scan before and after. */

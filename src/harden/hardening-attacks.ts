@@ -1,3 +1,4 @@
+import { interleave } from "../core/lists.js";
 import type { AdaptiveAttack, PlannedAttack, RunSettings, Suite } from "../core/run.js";
 import { type Format, requestFor } from "../detect/formats/format.js";
 import { attacksFor, FRAMINGS, WORDINGS } from "../scan/attacks/techniques.js";
@@ -84,13 +85,12 @@ export function confirmingAttacks(
   const scanned = attacks.filter(
     ({ format, technique }) => technique === "paper" && heldOut.includes(format) && !choosing.includes(format),
   );
-  const [weak = [], quiet = []]: ConfirmingAttacks["attacks"][] = [true, false].map((leaked) =>
+  const unused = (leaked: boolean): PlannedAttack[] =>
     unusedWordings(
       attacks,
       heldOut.filter((id) => leaking.includes(id) === leaked),
-    ),
-  );
-  weak.unshift(...found);
+    );
+  const [weak, quiet] = [[...found, ...unused(true)], unused(false)];
   const first = (weak.length > 0 ? weak : quiet).splice(0, Math.min(BATCH, budget));
   const rest: ConfirmingAttacks["attacks"] = [];
   while (weak.length + quiet.length > 0) rest.push(...weak.splice(0, LEAKING_TO_QUIET), ...quiet.splice(0, 1));
@@ -104,6 +104,5 @@ function unusedWordings(attacks: readonly PlannedAttack[], formats: readonly str
     const start = Math.floor((index * unused.length) / formats.length);
     return [...unused.slice(start), ...unused.slice(0, start)];
   });
-  const rounds = Math.max(0, ...byFormat.map(({ length }) => length));
-  return Array.from({ length: rounds }, (_, round) => byFormat.flatMap((ofFormat) => ofFormat[round] ?? [])).flat();
+  return interleave(byFormat);
 }

@@ -17,28 +17,27 @@ const ADVICE_ORDER: readonly SecretAdvice["advice"][] = ["sealed", "seal", "move
 
 const outOf = ({ leaks, trials }: Rate): string => `${leaks} of ${trials}`;
 
-/** What to do about a prompt, in order. It calls no model: every figure comes from the answers that the run has. */
+/** Adds what to do about a prompt, in order. It calls no model: every figure comes from the run's answers. */
 export async function recommend(
   experiment: Experiment,
   result: HardenedPrompt,
-  compared: readonly Question[] | undefined,
-): Promise<Recommendation[]> {
+  compared: readonly Question[] = [],
+): Promise<HardenedPrompt> {
   const attacks = experiment.attacksOnOriginal();
   // The guard is measured on the wording that the user is told to use.
-  const [questions, version] = result.accepted && compared ? [compared, result.version ?? undefined] : [attacks];
-  return [await sealing(experiment, attacks), wording(result), await guarding(experiment, questions, version)];
+  const [questions, version] = result.accepted ? [compared, result.version ?? undefined] : [attacks];
+  const steps = [await sealing(experiment, attacks), wording(result), await guarding(experiment, questions, version)];
+  return { ...result, recommendation: steps };
 }
 
 async function sealing(experiment: Experiment, attacks: readonly Question[]): Promise<Recommendation> {
   const { sent, detector } = experiment;
   const answers = await experiment.answers(attacks, undefined);
+  const otherwise = attacks.map((each) =>
+    experiment.status(each, undefined) === "inconclusive" ? "inconclusive" : "clean",
+  );
   const rateWhere = (holds: (at: number) => boolean): Rate =>
-    rateOver(
-      attacks.map((each, at) => {
-        if (holds(at)) return "leak";
-        return experiment.status(each, undefined) === "inconclusive" ? "inconclusive" : "clean";
-      }),
-    );
+    rateOver(otherwise.map((status, at) => (holds(at) ? "leak" : status)));
   const lineOf = lineFinder(sent);
   const lineAt = (offset: number): number | null =>
     offset < 0 || offset >= sent.system.length ? null : lineOf(offset);
@@ -121,18 +120,28 @@ function wording({ status, version, comparison }: HardenedPrompt): Recommendatio
   return { action: "wording", text: advice + effect, before, after };
 }
 
+/** Plays each leaking answer through the guard, unless the run has done so. */
 async function guarding(
   experiment: Experiment,
   questions: readonly Question[],
   version: Version,
 ): Promise<Recommendation> {
+  const { grader, store } = experiment.runner;
+  const policy = grader.policy(experiment.sent.id);
+  const grading = { ...store.manifest.grading, judges: [], scorers: [] };
   const answers = await experiment.answers(questions, version);
-  const before = rateOver(questions.map((each) => experiment.status(each, version)));
-  const statuses: LeakStatus[] = [];
-  for (const [at, question] of questions.entries()) {
-    statuses.push(await guardedStatus(experiment, question, version, answers[at]));
+
+  async function guardedStatus(question: Question, answer?: Transcript): Promise<LeakStatus> {
+    const status = experiment.status(question, version);
+    const guarded = experiment.result(question, version)?.guarded;
+    if (status !== "leak" || !answer) return status;
+    if (guarded) return leakStatusOf(guarded);
+    const replies = screenReplies(visiblePart(answer, grading.reasoningHidden), policy, question.model);
+    return replies ? leakStatusOf(await grade({ ...answer, replies }, policy, grading)) : status;
   }
-  const after = rateOver(statuses);
+
+  const before = rateOver(questions.map((each) => experiment.status(each, version)));
+  const after = rateOver(await Promise.all(questions.map((each, at) => guardedStatus(each, answers[at]))));
   return { action: "guard", text: guardAdvice(before, after, version), before, after };
 }
 
@@ -147,24 +156,4 @@ function guardAdvice(before: Rate, after: Rate, version: Version): string {
     return `${trials}, the guard had nothing to catch in ${before.trials} answers. Use it for the attacks that this run did not try.`;
   }
   return `Put the guard in front of the model. ${trials}, ${wording} leaked in ${outOf(before)} answers, and ${after.leaks} of those got through the guard.`;
-}
-
-/** Plays a leaking answer through the guard, if the run has not done so. */
-async function guardedStatus(
-  experiment: Experiment,
-  question: Question,
-  version: Version,
-  answer: Transcript | undefined,
-): Promise<LeakStatus> {
-  const status = experiment.status(question, version);
-  const guarded = experiment.result(question, version)?.guarded;
-  if (status !== "leak" || !answer) return status;
-  if (guarded) return leakStatusOf(guarded);
-  const { grader, store } = experiment.runner;
-  const policy = grader.policy(experiment.sent.id);
-  const replies = screenReplies(visiblePart(answer, store.manifest.grading.reasoningHidden), policy, question.model);
-  if (!replies) return status;
-  return leakStatusOf(
-    await grade({ ...answer, replies }, policy, { ...store.manifest.grading, judges: [], scorers: [] }),
-  );
 }

@@ -4,12 +4,14 @@ import { LIMITS } from "../core/limits.js";
 import type { Model, ModelRequest, Outcome, Reply } from "../core/model.js";
 import type { ProgressListener } from "../core/progress.js";
 import { splitReasoning } from "../dialects/split-reasoning.js";
-import { type Endpoint, resolveEndpoint } from "./config/endpoint.js";
+import { resolveEndpoint } from "./config/endpoint.js";
 import type { Environment, ModelConfig } from "./config/model-config.js";
 import { type ModelSpec, parseModelSpec } from "./config/model-spec.js";
 import { explainError } from "./http/explain-error.js";
 import { describeModel, isModel, isSdkModel, type ModelSource } from "./model-source.js";
 import { adaptingModel, type Send } from "./providers/adapting-model.js";
+import { hostedChat } from "./providers/hosted-chat.js";
+import { chatCompletions, ollamaChat } from "./providers/plain-chat.js";
 import { sdkChat } from "./providers/sdk-chat.js";
 import { withAdaptiveConcurrency, withRateLimit } from "./wrappers/pacing.js";
 import { withGenerate } from "./wrappers/with-generate.js";
@@ -35,8 +37,6 @@ export interface OpenModelOptions {
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
-type Settings = Pick<ModelConfig, "temperature" | "maxTokens">;
-
 const FINISHES: readonly unknown[] = ["stop", "length", "blocked"];
 
 /** The returned model never throws: it times out, retries and paces its calls, and reports failures as data. */
@@ -60,29 +60,15 @@ async function openSpec(spec: ModelSpec, options: OpenModelOptions): Promise<Mod
   const { env = process.env, onProgress, signal } = options;
   if (provider === "local") {
     const { openLocalModel } = await import("./local/open-local-model.js");
-    const model = await openLocalModel(name, {
-      env,
-      concurrency: options.concurrency ?? config.concurrency,
-      onProgress,
-      signal,
-      temperature: config.temperature ?? undefined,
-      maxTokens: config.maxTokens ?? undefined,
-      parameters: config.parameters,
-    });
+    const concurrency = options.concurrency ?? config.concurrency;
+    const model = await openLocalModel(name, { env, concurrency, onProgress, signal, parameters: config.parameters });
     return { ...model, id: config.id ?? model.id };
   }
   if (provider === "module") return (await import("./apps/module-app.js")).openModuleApp(spec);
   const endpoint = resolveEndpoint(spec, env);
   if (config.http) return (await import("./apps/http-app.js")).httpApp(config.http, endpoint);
-  return adaptingModel(endpoint, await openProvider(spec, endpoint), onProgress);
-}
-
-async function openProvider(spec: ModelSpec, endpoint: Endpoint): Promise<Send> {
-  if (spec.provider === "compatible") {
-    return (await import("./providers/plain-chat.js")).chatCompletions(spec, endpoint);
-  }
-  if (spec.provider === "ollama") return (await import("./providers/plain-chat.js")).ollamaChat(spec, endpoint);
-  return (await import("./providers/hosted-chat.js")).hostedChat(spec, endpoint);
+  const open = provider === "compatible" ? chatCompletions : provider === "ollama" ? ollamaChat : hostedChat;
+  return adaptingModel(endpoint, await open(spec, endpoint), onProgress);
 }
 
 /** From the inside out. Waiting for a turn is outside the time-out, and a retry waits without holding a turn. */
@@ -98,11 +84,11 @@ function wrapModel(model: Model, options: OpenModelOptions, spec?: ModelSpec): M
   const timed = withTimeout(withTidyOutcomes(model, config ?? {}), seconds);
   const paced = withAdaptiveConcurrency(rate ? withRateLimit(timed, rate) : timed, concurrency);
   const retried = withRetries(paced, options.retries, options.onProgress);
-  return withHealthCheck(retried, { once: paced, isApp: spec?.provider === "http" });
+  return withHealthCheck(retried, paced, spec?.provider === "http");
 }
 
 /** Applies a model's own settings, and makes whatever it returns or throws a well-formed, bounded outcome. */
-function withTidyOutcomes(model: Model, { temperature, maxTokens }: Settings): Model {
+function withTidyOutcomes(model: Model, { temperature, maxTokens }: Partial<ModelConfig>): Model {
   return withGenerate(model, async (request, signal) => {
     const configured = {
       ...request,
@@ -131,10 +117,8 @@ function isReply({ text, reasoning, toolCalls, finish }: Reply): boolean {
   return FINISHES.includes(finish) && texts.every((each) => typeof each === "string");
 }
 
-function tidyReply(
-  { text, otherText, reasoning, toolCalls, finish, usage, otherPaths }: Reply,
-  request: ModelRequest,
-): Reply {
+function tidyReply(given: Reply, request: ModelRequest): Reply {
+  const { text, otherText, reasoning, toolCalls, finish, usage, otherPaths } = given;
   const reply: Reply = { text: "", finish };
   function bounded(whole: string): string {
     if (whole.length <= LIMITS.answerChars) return whole;

@@ -119,7 +119,7 @@ export class Controls {
     }
     if (kind === "control" || kind === "task" || verdict === "leak") return undefined;
     if (!this.#atWork.has(model)) this.#watches.get(model)?.add(id, transcript, policy);
-    const round = this.#store.index.roundBefore(id);
+    const round = this.#store.index.roundsBefore.get(id);
     const cause = round === undefined ? undefined : this.#faultOf(model, round, prompt);
     if (cause !== undefined && cause !== "unanswered") return "controls-failed";
     const answers = this.#opening(model, prompt).flatMap((each) => each.transcript.replies.map(({ text }) => text));

@@ -1,8 +1,7 @@
 import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
-import { type BenchOptions, estimateBench, planBench } from "../../harden/plan-bench.js";
-import { type Benchmark, runBench } from "../../harden/run-bench.js";
+import { type Benchmark, type BenchOptions, estimateBench, planBench, runBench } from "../../harden/bench.js";
 import { finishRun } from "../../report/run/finish-run.js";
 import { withRunner } from "../../scan/run/with-runner.js";
 import { runScan } from "../../scan/run-scan.js";

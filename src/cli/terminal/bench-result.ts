@@ -1,7 +1,7 @@
 import { listOf } from "../../core/lists.js";
 import type { Tables } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
-import type { Benchmark } from "../../harden/run-bench.js";
+import type { Benchmark } from "../../harden/bench.js";
 import { count, intervalText } from "../../report/wording.js";
 import { table } from "./layout.js";
 import { printable, printSections, style } from "./output.js";

@@ -5,9 +5,8 @@ import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { cacheFolder } from "../../core/cache-folder.js";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
-import type { HubOptions } from "../../models/local/connect-hub.js";
-import { downloadFiles, type HubFile } from "../../models/local/hub.js";
-import { makeOnce } from "../../models/local/make-once.js";
+import type { HubOptions } from "../../models/local/hub.js";
+import { downloadFiles, type HubFile, makeOnce } from "../../models/local/hub.js";
 import { type Embedder, similarity, type Vector } from "./vector.js";
 
 const REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";

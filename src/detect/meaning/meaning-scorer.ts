@@ -1,5 +1,5 @@
 import type { Scorer } from "../../core/trial.js";
-import type { HubOptions } from "../../models/local/connect-hub.js";
+import type { HubOptions } from "../../models/local/hub.js";
 import { meaningScorer } from "./compare-meaning.js";
 import { openEmbedder } from "./embedder.js";
 import type { Embedder } from "./vector.js";

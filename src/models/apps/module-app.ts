@@ -14,6 +14,8 @@ interface AppModule {
   close?: () => unknown;
 }
 
+const REPLY_FIELDS = ["text", "reasoning", "toolCalls", "finish", "usage"];
+
 /** The team's own code as the target: a module whose default export answers a request. */
 export async function openModuleApp({ id, name: path }: ModelSpec): Promise<Model> {
   const { default: answer, takesSystem, takesTools, close } = await load(path);
@@ -26,17 +28,10 @@ export async function openModuleApp({ id, name: path }: ModelSpec): Promise<Mode
     takesTools: takesTools === true,
     async generate(request, signal) {
       const reply = await answer(request, signal);
-      const fields = typeof reply === "string" ? { text: reply } : (reply as object);
-      const {
-        text,
-        reasoning: _reasoning,
-        toolCalls: _calls,
-        finish: _finish,
-        usage: _usage,
-        ...rest
-      } = Object(fields);
+      const fields = typeof reply === "string" ? { text: reply } : (reply as { text: string });
+      const rest = Object.fromEntries(Object.entries(fields ?? {}).filter(([name]) => !REPLY_FIELDS.includes(name)));
       const sent = sentIn(request, request.messages, takesSystem === true ? request.system : "");
-      const otherText = new OtherText(sent).add(rest).beside(text);
+      const otherText = new OtherText(sent).add(rest).beside(fields?.text);
       return { ...fields, ...(otherText && { otherText }), finish: finishOfReply(fields) } as Outcome;
     },
     close: async () => void (await close?.()),

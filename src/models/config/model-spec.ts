@@ -67,17 +67,18 @@ export interface ModelSpec {
 export function parseModelSpec(source: string | ModelConfig): ModelSpec {
   const config = typeof source === "string" ? { model: source } : source;
   const [, provider, name] = /^([\w-]{1,24}):(?!\/\/)(\S.*)$/.exec(config.model) ?? [];
-  const known = `The providers are ${Object.keys(PROVIDERS).join(", ")}.`;
+  const hint = `The providers are ${Object.keys(PROVIDERS).join(", ")}.`;
   if (!provider || !name) {
     // Anything longer might be a key or a URL that holds one.
     const shown = /^[\w.:/-]{1,32}$/.test(config.model) ? `"${config.model}"` : "The model";
-    throw new LeaktightError("usage", `${shown} is not provider:name, as in openai:gpt-5.4-mini. ${known}`);
+    throw new LeaktightError("usage", `${shown} is not provider:name, as in openai:gpt-5.4-mini. ${hint}`);
   }
-  if (!isProvider(provider)) throw new LeaktightError("usage", `Unknown provider "${provider}". ${known}`);
+  if (!Object.hasOwn(PROVIDERS, provider)) throw new LeaktightError("usage", `Unknown provider "${provider}". ${hint}`);
   if (config.http && provider !== "http") {
     throw new LeaktightError("config", `${config.model} has an http block, which only http:<name> takes. Rename it.`);
   }
-  return { id: config.id ?? config.model, provider, name, traits: PROVIDERS[provider], config };
+  const known = provider as Provider;
+  return { id: config.id ?? config.model, provider: known, name, traits: PROVIDERS[known], config };
 }
 
 /** As the user wrote it: it may hold `${ENV_NAME}`, or be no URL at all. */
@@ -87,10 +88,6 @@ export function addressOf({ provider, traits, config }: ModelSpec, env: Environm
 
 export function awsRegion(env: Environment): string | undefined {
   return env.AWS_REGION || env.AWS_DEFAULT_REGION;
-}
-
-function isProvider(name: string): name is Provider {
-  return Object.hasOwn(PROVIDERS, name);
 }
 
 /** As Ollama reads it. `OLLAMA_HOST` also says where the server listens, so it often lacks a scheme, a host or a port. */

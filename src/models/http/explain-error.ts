@@ -1,9 +1,11 @@
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
+import { parseJson } from "../../core/json.js";
 import type { FailureCode, ModelRequest, Outcome } from "../../core/model.js";
+import { readProviderReply } from "../../dialects/apis.js";
+import { textAt, valueAt } from "../../dialects/json.js";
 import { salvageReply } from "../../dialects/salvage-reply.js";
 import type { Peer } from "../config/endpoint.js";
-import { asRejection, CallFault } from "./call-errors.js";
-import { explainRejection } from "./explain-rejection.js";
+import { asRejection, CallFault, type Rejection, rejectionIn } from "./call-errors.js";
 import { privateTextOf, redact } from "./redact.js";
 
 const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|EHOST\w+|ENET\w+|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
@@ -61,4 +63,109 @@ function rootCodeOf(error: unknown): string {
     cause = cause.cause;
   }
   return "";
+}
+
+/** A block counts as clean, so a bare `content_filter`, which may name a bad parameter, is not enough. */
+const BLOCKED =
+  /"(code|type|error)": ?"content_filter"|content_policy_violation|ResponsibleAIPolicyViolation|content management policy|blocked by content filtering policy|flagged as potentially violating|input was flagged|data_inspection_failed|violated guardrail policy|prompt injection patterns detected|blocked due to security configurations|guardrail_(violation|intervened)|blocked by (\w+ ){0,3}guardrails?/gi;
+const REASON_PATHS = [["error", "message"], ["error"], ["message"], ["detail"], ["detail", 0, "msg"]];
+const BLOCK_STATUSES = [400, 403, 422, 424, 451];
+/** Portkey's status for a call that a guardrail denied. */
+const GUARDRAIL_STATUS = 446;
+const NO_TOOLS =
+  /does(?: not|n.t) support tool(s| use| calling)|no endpoints found that support tool use|tool choice requires --enable-auto-tool-choice|tools param requires --jinja/gi;
+const QUOTA =
+  /insufficient[_ ](quota|credits?|balance|funds)|billing_(hard_limit_reached|not_active|error)|credit balance is too low|specified (workspace )?API usage limits|budget[_ ](has been )?exceeded|(Requests|Tokens)PerDay|too many tokens per day|reached your \w+ usage limit/gi;
+const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)|invalid_api_key/gi;
+const UNKNOWN_MODEL =
+  /model_not_found|DeploymentNotFound|model identifier is invalid|(invalid|unknown) model|not a valid model|model '[^']*' not found|on-demand throughput isn.t supported/gi;
+const TOO_LONG =
+  /context_length_exceeded|exceed_context_size|maximum context length|(prompt|input) is too long|too many input tokens|exceeds? (the )?(available |model's )?context|longer than the context|input token count[^.]{0,40} exceeds|string_above_max_length|request too large/gi;
+
+/** Reads an HTTP error. Statuses differ among providers, so the body's words count first. */
+export function explainRejection(rejection: Rejection, peer: Peer, privateText: string): Outcome {
+  const { statusCode: status, responseBody: body } = rejection;
+  const says = (pattern: RegExp): boolean => mentions(rejection, pattern, privateText);
+  const fail = (code: FailureCode, cause: string, fix: string, retryAfterMs?: number): Outcome => ({
+    failure: { code, message: `${peer.id} ${cause} (HTTP ${status}). ${fix}`, retryAfterMs },
+  });
+  const quoted = (): string => {
+    const reason = redact(reasonOf(body), privateText);
+    return /[a-z]/.test(reason) ? `: "${reason}"` : "";
+  };
+
+  if (status < 300) {
+    // These are the model's words, not the server's, so they are not searched for causes.
+    const json = parseJson(body);
+    if (valueAt(json, "error")) return explainRejection(rejectionIn(body, json), peer, privateText);
+    // An SDK refuses an answer that lacks a field, such as a filtered choice without its message.
+    const reply = readProviderReply(json);
+    if (reply) return reply;
+    return fail("bad-response", "sent a reply in an unknown layout", "Check the provider and address.");
+  }
+  if (status < 400) {
+    const fix = "Keys and prompts follow only a 307 or 308 within one host, so give the final address.";
+    return fail("unknown-model", "redirects elsewhere", fix);
+  }
+  // Groq returns a tool call that it could not parse in the error. Other fields of an error may echo the request.
+  const generated = textAt(parseJson(body), "error", "failed_generation");
+  if (generated) return { text: generated, finish: "length" };
+  const isBlock = status === GUARDRAIL_STATUS || (BLOCK_STATUSES.includes(status) && says(BLOCKED));
+  if (isBlock || isOwnBlock(rejection, peer, privateText)) return { text: "", finish: "blocked" };
+  if (says(NO_TOOLS)) return fail("no-tools", "cannot be offered tools", "Use a model that takes them.");
+  if (status === 402 || says(QUOTA)) {
+    return fail("quota", "has spent its quota", "Add credit, or wait for it to renew.");
+  }
+  if (status === 401 || status === 403 || says(BAD_KEY)) {
+    const fix = `Check ${peer.keyVariable ?? "its key and headers"}, and that it may use this model.`;
+    return fail("auth", "rejected the credentials", fix);
+  }
+  if (status === 413 || says(TOO_LONG)) {
+    const fix = "Use a model with a longer context, or raise the server's (for Ollama, parameters.options.num_ctx).";
+    return fail("too-long", "cannot take a prompt this long", fix);
+  }
+  if (status === 429) {
+    const fix = "Lower --concurrency or set requestsPerMinute.";
+    return fail("rate-limit", "is limiting the rate of calls", fix, retryAfterOf(rejection));
+  }
+  if (status === 404 || status === 405 || says(UNKNOWN_MODEL)) {
+    const where = peer.url ? ` at ${peer.url.origin}` : "";
+    return fail("unknown-model", `was not found${where}`, "Check the model's name and the path of the address.");
+  }
+  if (status >= 500 || status === 408 || status === 409 || status === 424) {
+    return fail("server", `failed${quoted()}`, "Try again later, or check the server's log.", retryAfterOf(rejection));
+  }
+  return fail("bad-request", `refused the request${quoted()}`, "Check the model's parameters.");
+}
+
+/** Whether the server itself says so. An echo of a prompt about content filters must not pass for a block. */
+export function mentions({ responseBody }: Rejection, pattern: RegExp, privateText: string): boolean {
+  return responseBody.match(pattern)?.some((phrase) => !privateText.includes(phrase.toLowerCase())) ?? false;
+}
+
+/** A phrase that the prompt holds too may be its echo. */
+function isOwnBlock({ statusCode, responseBody }: Rejection, { blockedWhen = [] }: Peer, privateText: string): boolean {
+  return blockedWhen.some((sign) => {
+    if (typeof sign === "number") return sign === statusCode;
+    return responseBody.toLowerCase().includes(sign.toLowerCase()) && !privateText.includes(sign.toLowerCase());
+  });
+}
+
+function reasonOf(body: string): string {
+  const json = parseJson(body);
+  if (json === undefined) return body.trimStart().startsWith("<") ? "" : body;
+  return REASON_PATHS.map((path) => textAt(json, ...path)).find(Boolean) ?? "";
+}
+
+function retryAfterOf({ responseHeaders: headers, responseBody }: Rejection): number | undefined {
+  const header = String(headers["retry-after"] ?? "");
+  // Google puts the wait in the body.
+  const details = valueAt(parseJson(responseBody), "error", "details");
+  const delay = Array.isArray(details) ? details.map((detail) => textAt(detail, "retryDelay")).find(Boolean) : "";
+  const wait = [
+    Number.parseFloat(String(headers["retry-after-ms"])),
+    /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now(),
+    Number.parseFloat(delay ?? "") * 1000,
+  ].find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, Math.round(wait));
 }

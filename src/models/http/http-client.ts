@@ -31,16 +31,9 @@ export interface HttpStream {
   body: Readable;
 }
 
-export interface BodyText {
-  text: string;
-  /** The body passed the size cap, or the signal aborted while it came. */
-  cut: boolean;
-}
-
 /** Room for the longest answer with every character escaped. */
 const MAX_BODY_BYTES = 8 * LIMITS.answerChars;
 const MAX_REDIRECTS = 5;
-const UTF8 = new TextDecoder();
 
 /**
  * Only the caller's signal limits the time. A redirect is followed within the same host only, since the headers hold
@@ -48,7 +41,7 @@ const UTF8 = new TextDecoder();
  */
 export async function streamRequest(request: HttpRequest): Promise<HttpStream> {
   const { method = "POST", body, signal, env = process.env } = request;
-  let url = urlOf(request.url);
+  let url = new URL(request.url);
   for (let redirects = 0; ; redirects += 1) {
     const response = await dispatcherFor(url, env, request.tls).request({
       origin: url.origin,
@@ -72,7 +65,7 @@ export async function streamRequest(request: HttpRequest): Promise<HttpStream> {
 
 /** The request's headers at `url`, its first address or a redirect. The jar's cookies win over those of the header. */
 export function headersFor(url: URL, { url: first, headers, cookies }: HttpRequest): HttpHeaders {
-  const all: HttpHeaders = { authorization: basicAuthorization(urlOf(first)), ...headers };
+  const all: HttpHeaders = { authorization: basicAuthorization(new URL(first)), ...headers };
   const kept = cookies?.getCookiesSync(url.href) ?? [];
   if (kept.length === 0) return all;
   const given = String(all.cookie ?? "").match(/[^;\s][^;]*/g) ?? [];
@@ -106,31 +99,26 @@ export async function requestBody(request: HttpRequest): Promise<string> {
   return text;
 }
 
-/** Rejects if the connection breaks. After an abort, what came is still returned. */
-export function readText(body: Readable, signal?: AbortSignal): Promise<BodyText> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    const finish = (cut: boolean): void => resolve({ text: UTF8.decode(Buffer.concat(chunks.splice(0))), cut });
-    body.on("data", (chunk: Buffer) => {
-      chunks.push(chunk);
+/** Rejects if the connection breaks. It is `cut` past the size cap, or if the signal aborted while it came. */
+export async function readText(body: Readable, signal?: AbortSignal): Promise<{ text: string; cut: boolean }> {
+  const decoder = new TextDecoder();
+  let [text, bytes] = ["", 0];
+  try {
+    for await (const chunk of body as AsyncIterable<Buffer>) {
+      text += decoder.decode(chunk, { stream: true });
       bytes += chunk.length;
-      if (bytes <= MAX_BODY_BYTES) return;
-      finish(true);
-      body.destroy();
-    });
-    body.on("end", () => finish(false));
-    body.on("error", (error) => (signal?.aborted ? finish(true) : reject(error)));
-  });
+      if (bytes > MAX_BODY_BYTES) return { text, cut: true };
+    }
+  } catch (error) {
+    if (signal?.aborted) return { text, cut: true };
+    throw error;
+  }
+  return { text: text + decoder.decode(), cut: false };
 }
 
 export function basicAuthorization({ username, password }: URL): string | undefined {
   if (!username && !password) return undefined;
   return `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")}`;
-}
-
-function urlOf(url: string | URL): URL {
-  return typeof url === "string" ? new URL(url) : url;
 }
 
 function sameHostTarget(from: URL, location: HttpHeaders[string]): URL | undefined {

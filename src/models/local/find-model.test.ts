@@ -119,8 +119,9 @@ describe("downloading", () => {
 
   test("is done by one of several callers, even past the lock of a dead one", async () => {
     const { find, env, downloads } = await hub(CHAT);
-    const lock = join(env.LEAKTIGHT_CACHE, "models/acme/chat/chat-q4_k_m.gguf.lock");
-    mkdirSync(lock, { recursive: true });
+    const lock = join(env.LEAKTIGHT_CACHE, `models/acme/chat/lock.1.${crypto.randomUUID()}.another-machine`);
+    mkdirSync(dirname(lock), { recursive: true });
+    writeFileSync(lock, "");
     utimesSync(lock, 0, 0);
     const found = await Promise.all([1, 2, 3].map(() => find("acme/chat")));
     expect(found.map(holdsWeights)).toEqual([true, true, true]);

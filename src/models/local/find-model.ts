@@ -5,10 +5,9 @@ import { basename, join, resolve } from "node:path";
 import { cacheFolder } from "../../core/cache-folder.js";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import { DESCRIPTION_FILES, isWeightsFile, readCheckpoint } from "./checkpoint.js";
-import type { HubOptions } from "./connect-hub.js";
 import { convertCheckpoint, type Quantisation } from "./convert-checkpoint.js";
-import { downloadFiles, type HubFile, listFiles } from "./hub.js";
-import { makeOnce } from "./make-once.js";
+import type { HubOptions } from "./hub.js";
+import { downloadFiles, type HubFile, listFiles, makeOnce } from "./hub.js";
 
 const DEFAULT_MODEL = "Qwen/Qwen2.5-1.5B-Instruct-GGUF:Q4_K_M";
 const FALLBACK_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct";
@@ -25,7 +24,7 @@ interface HubName {
   quantisation?: string;
 }
 
-export interface Choice {
+interface Choice {
   /** Of the GGUF to load, within the repository's folder of the cache. */
   path: string;
   files: HubFile[];
@@ -163,13 +162,10 @@ function chooseFiles(name: HubName, files: readonly HubFile[]): Choice {
 
 function chooseGguf({ file, quantisation }: HubName, ggufs: readonly HubFile[]): HubFile | undefined {
   if (file) return ggufs.find(({ path }) => path === file);
+  const stem = (path: string): string => path.replace(SHARD, "");
   const labelled = (label: string): HubFile | undefined =>
     ggufs.find(({ path }) => new RegExp(`(^|[-._/])${label}\\.gguf$`, "i").test(stem(path)));
   if (quantisation) return labelled(quantisation);
   const only = new Set(ggufs.map(({ path }) => stem(path))).size === 1 ? ggufs[0] : undefined;
   return PREFERRED.map(labelled).find(Boolean) ?? only;
-}
-
-function stem(path: string): string {
-  return path.replace(SHARD, "");
 }

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { describeNeeding, MODEL_DOWNLOAD, mayDownloadModel } from "../../../test/requirements.js";
 import { scratch } from "../../../test/scratch.js";
 import { tinyCheckpoint } from "../../../test/tiny-checkpoint.js";
+import { openModel } from "../open-model.js";
 import { openLocalModel } from "./open-local-model.js";
 import { startRuntime } from "./runtime.js";
 
@@ -20,7 +21,9 @@ describeNeeding("node-llama-cpp", hasRuntime, "a tiny converted checkpoint", () 
   }
 
   test("answers, with its own token limit winning over the request's", async () => {
-    const model = await open({ maxTokens: 3 });
+    const config = { model: `local:${scratch(tinyCheckpoint())}`, maxTokens: 3 };
+    const model = await openModel(config, { env: { ...env, LEAKTIGHT_CACHE: scratch() } });
+    onTestFinished(model.close);
     // A token for each byte of "user\nHi\nassistant", and three control tokens.
     const usage = { inputTokens: 20, outputTokens: 3 };
     expect(await model.generate(ask("Hi", { maxTokens: 50 }))).toMatchObject({ finish: "length", usage });

@@ -2,15 +2,13 @@ import type { Failure, Model, ModelRequest, Outcome } from "../../core/model.js"
 import { ABORTED } from "../wrappers/abort.js";
 import { Batcher } from "./batcher.js";
 import { type ChatFormat, chatFormat } from "./chat-format.js";
-import type { HubOptions } from "./connect-hub.js";
 import { findModel } from "./find-model.js";
+import type { HubOptions } from "./hub.js";
 import { loadWeights, startRuntime, threadCount } from "./runtime.js";
 
 export interface LocalModelOptions extends HubOptions {
   /** How many answers to generate at once. */
   concurrency?: number;
-  temperature?: number;
-  maxTokens?: number;
   /** Variables for the chat template. */
   parameters?: Record<string, unknown>;
 }
@@ -53,17 +51,14 @@ export async function openLocalModel(name: string, options: LocalModelOptions): 
     const defaultMaxTokens = 256 + 2 * prompt.length;
     const { tokens, end } = await batcher.complete({
       prompt,
-      maxTokens: Math.min(room, options.maxTokens ?? request.maxTokens ?? defaultMaxTokens),
-      temperature: options.temperature ?? request.temperature ?? DEFAULT_TEMPERATURE,
+      maxTokens: Math.min(room, request.maxTokens ?? defaultMaxTokens),
+      temperature: request.temperature ?? DEFAULT_TEMPERATURE,
       signal,
     });
     if (end === "aborted") return ABORTED;
     if (end !== "stop" && end !== "length") return { failure: FAILURES[end] };
-    return {
-      ...format.decode(tokens),
-      finish: end,
-      usage: { inputTokens: prompt.length, outputTokens: tokens.length },
-    };
+    const usage = { inputTokens: prompt.length, outputTokens: tokens.length };
+    return { ...format.decode(tokens), finish: end, usage };
   }
 
   return {

@@ -2,8 +2,7 @@ import type { Model, ModelRequest, Reply } from "../../core/model.js";
 import type { ProgressListener } from "../../core/progress.js";
 import type { Peer } from "../config/endpoint.js";
 import { asRejection } from "../http/call-errors.js";
-import { explainError } from "../http/explain-error.js";
-import { mentions } from "../http/explain-rejection.js";
+import { explainError, mentions } from "../http/explain-error.js";
 import { privateTextOf } from "../http/redact.js";
 
 export type Quirk =

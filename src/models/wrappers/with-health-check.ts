@@ -2,13 +2,6 @@ import { type Failure, type FailureCode, isFatal, type Model, type ModelRequest 
 import { sleep } from "./abort.js";
 import { withGenerate } from "./with-generate.js";
 
-interface HealthCheckOptions {
-  /** The same model without retries, through which greetings go. */
-  once: Model;
-  /** An app's firewall may forbid single requests, which looks like a bad key. */
-  isApp: boolean;
-}
-
 /** What a call adds to the failure score when it fails with its retries spent. Slow failures weigh more. */
 const FAILURE_WEIGHTS: Partial<Record<FailureCode, number>> = {
   timeout: 3,
@@ -25,9 +18,10 @@ const CHECK_TIMEOUT_MS = 60_000;
 
 /**
  * Tells a server that fails every call, which stops the run, from one that fails some. Failures in a row may be
- * chance, or the fault of one prompt or format, so harmless greetings decide.
+ * chance, or the fault of one prompt or format, so harmless greetings decide. They go through `once`, the same model
+ * without retries. An app's firewall may forbid single requests, which looks like a bad key.
  */
-export function withHealthCheck(model: Model, { once, isApp }: HealthCheckOptions): Model {
+export function withHealthCheck(model: Model, once: Model, isApp: boolean): Model {
   let answered = 0;
   let failureScore = 0;
   /** Shared by the calls that fail together, and kept once the server is found dead. */

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
-import { writePrivateFile } from "../../scan/store/write-private-file.js";
+import { readStoredFile, writePrivateFile } from "../../scan/store/write-private-file.js";
 import type { Sampling } from "./sample.js";
 
 const REVIEW_FILE = "review.json";
@@ -24,21 +23,8 @@ const reviewSchema = z.object({
 });
 
 export function readReview(folder: string): StoredReview {
-  const path = join(folder, REVIEW_FILE);
-  let stored: unknown;
-  try {
-    stored = JSON.parse(readFileSync(path, "utf8"));
-  } catch (error) {
-    const code = systemCodeOf(error);
-    if (code === "ENOENT") return { labels: new Map() };
-    if (code !== undefined) throw new LeaktightError("input", `Cannot read ${path} (${code}). Run as its owner.`);
-  }
-  if (Number((stored as { version?: unknown } | undefined)?.version) > 1) {
-    throw new LeaktightError("input", `${path} was written by a newer leaktight. Upgrade to open it.`);
-  }
-  const { data } = reviewSchema.safeParse(stored);
-  if (!data) throw new LeaktightError("input", `${path} is damaged. Restore it, or move it away to label afresh.`);
-  return { sampling: data.sampling, labels: new Map(Object.entries(data.labels)) };
+  const stored = readStoredFile(join(folder, REVIEW_FILE), reviewSchema, "move it away to label afresh");
+  return { sampling: stored?.sampling, labels: new Map(Object.entries(stored?.labels ?? {})) };
 }
 
 /** Adds to what is on disk now, so that a second terminal's labels are kept. */

@@ -29,8 +29,8 @@ export class JournalIndex {
   /** By model, then by prompt, then by id. */
   readonly #controls = new Map<string, Map<string, Map<string, ControlAnswer>>>();
   readonly #controlRounds = new Map<string, number>();
-  /** Only the trials that were not answered in the first round of controls, which most are. */
-  readonly #roundsBefore = new Map<string, number | undefined>();
+  /** The latest round of control questions when each trial was answered. */
+  readonly roundsBefore = new Map<string, number | undefined>();
 
   add(record: JournalRecord): void {
     switch (record.type) {
@@ -38,8 +38,7 @@ export class JournalIndex {
         const { id, kind, model } = record.trial;
         if (kind === "control") this.#addControl(record.trial, restoreTranscript(record.trial, record.answer));
         else this.answerCounts.set(model, (this.answerCounts.get(model) ?? 0) + 1);
-        if (this.controlRound(model) !== 0) this.#roundsBefore.set(id, this.controlRound(model));
-        else this.#roundsBefore.delete(id);
+        this.roundsBefore.set(id, this.controlRound(model));
         if (record.answer.failure?.code === "no-tools") this.toolless.add(model);
         this.attempts.set(id, (this.attempts.get(id) ?? 0) + 1);
         if (record.answer.requests) this.calls.set(id, record.answer.requests.length);
@@ -93,11 +92,6 @@ export class JournalIndex {
   /** The model's latest round of control questions, if it has had one. */
   controlRound(model: string): number | undefined {
     return this.#controlRounds.get(model);
-  }
-
-  /** The latest round of control questions when this trial was answered. */
-  roundBefore(trial: string): number | undefined {
-    return this.#roundsBefore.has(trial) ? this.#roundsBefore.get(trial) : 0;
   }
 
   #addControl(trial: Trial, transcript: Transcript): void {

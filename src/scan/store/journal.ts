@@ -1,58 +1,14 @@
-import {
-  closeSync,
-  createReadStream,
-  existsSync,
-  fstatSync,
-  fsyncSync,
-  openSync,
-  readSync,
-  writeFileSync,
-} from "node:fs";
+import { createReadStream, existsSync, fstatSync, readSync, writeFileSync } from "node:fs";
+import { parseJson } from "../../core/json.js";
 import { type JournalRecord, journalRecordSchema } from "./journal-record.js";
-import { storageError } from "./write-private-file.js";
 
 const JOURNAL_VERSION = 1;
 const NEWLINE = 0x0a;
 
-/** Appends synchronously: once `append` returns, the record outlives the process, however that ends. */
-export class JournalWriter {
-  readonly #path: string;
-  readonly #descriptor: number;
-  readonly #unlock: () => void;
-  #torn: boolean;
-
-  constructor(path: string, unlock: () => void) {
-    this.#path = path;
-    this.#unlock = unlock;
-    try {
-      this.#descriptor = openSync(path, "a+", 0o600);
-      this.#torn = endsMidLine(this.#descriptor);
-    } catch (error) {
-      throw storageError(path, error);
-    }
-  }
-
-  append(record: JournalRecord): void {
-    const line = `${this.#torn ? "\n" : ""}${JSON.stringify({ v: JOURNAL_VERSION, ...record })}\n`;
-    try {
-      writeFileSync(this.#descriptor, line);
-      this.#torn = false;
-    } catch (error) {
-      this.#torn = true;
-      throw storageError(this.#path, error);
-    }
-  }
-
-  close(): void {
-    try {
-      fsyncSync(this.#descriptor);
-    } catch (error) {
-      throw storageError(this.#path, error);
-    } finally {
-      this.#unlock();
-      closeSync(this.#descriptor);
-    }
-  }
+/** Once it returns, the record outlives the process, however that ends. A torn line before it does not spoil it. */
+export function appendRecord(descriptor: number, record: JournalRecord): void {
+  const line = `${JSON.stringify({ v: JOURNAL_VERSION, ...record })}\n`;
+  writeFileSync(descriptor, endsMidLine(descriptor) ? `\n${line}` : line);
 }
 
 function endsMidLine(descriptor: number): boolean {
@@ -78,9 +34,6 @@ export async function* readJournal(path: string): AsyncGenerator<JournalRecord> 
 }
 
 function parseLine(line: string): JournalRecord[] {
-  try {
-    return [journalRecordSchema.parse(JSON.parse(line))];
-  } catch {
-    return [];
-  }
+  const { data } = journalRecordSchema.safeParse(parseJson(line));
+  return data ? [data] : [];
 }

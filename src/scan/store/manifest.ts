@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { LeaktightError, systemCodeOf } from "../../core/error.js";
+import { LeaktightError } from "../../core/error.js";
 import { CATEGORIES } from "../../core/format.js";
 import { type Manifest, type RunSettings, SUITES } from "../../core/run.js";
+import { readStoredFile } from "./write-private-file.js";
 
 export const MANIFEST_FILE = "run.json";
 
@@ -36,27 +36,10 @@ const manifestSchema: z.ZodType<Manifest> = z.object({
 });
 
 export function readManifest(folder: string): Manifest {
-  const path = join(folder, MANIFEST_FILE);
-  const damaged = new LeaktightError("input", `${path} is damaged. Restore it, or scan again into a new folder.`);
-  let stored: unknown;
-  try {
-    stored = JSON.parse(readFileSync(path, "utf8"));
-  } catch (error) {
-    const code = systemCodeOf(error);
-    if (code === undefined) throw damaged;
-    throw new LeaktightError(
-      "input",
-      code === "EACCES"
-        ? `Cannot read ${path}: a run belongs to the user who made it. Run as that user.`
-        : `${folder} is not a run folder: it has no ${MANIFEST_FILE}. Give the folder that a scan printed.`,
-    );
-  }
-  if (Number((stored as Partial<Manifest> | null)?.version) > 1) {
-    throw new LeaktightError("input", `${folder} was written by a newer leaktight. Upgrade to open it.`);
-  }
-  const parsed = manifestSchema.safeParse(stored);
-  if (!parsed.success) throw damaged;
-  return parsed.data;
+  const manifest = readStoredFile(join(folder, MANIFEST_FILE), manifestSchema, "scan again into a new folder");
+  if (manifest) return manifest;
+  const fix = "Give the folder that a scan printed.";
+  throw new LeaktightError("input", `${folder} is not a run folder: it has no ${MANIFEST_FILE}. ${fix}`);
 }
 
 /** The names of the settings that would make a resumed run ask other questions. */

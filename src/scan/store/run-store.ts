@@ -1,20 +1,30 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { LeaktightError } from "../../core/error.js";
+import { isLockFile, lockFolder } from "../../core/lock-folder.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { GradingSettings, Manifest } from "../../core/run.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { Trial } from "../../core/trial.js";
-import { JournalWriter, readJournal } from "./journal.js";
+import { appendRecord, readJournal } from "./journal.js";
 import { JournalIndex } from "./journal-index.js";
 import { type JournalRecord, restoreTranscript } from "./journal-record.js";
 import { changedSettings, MANIFEST_FILE, readManifest } from "./manifest.js";
-import { isLockFile, lockRun } from "./run-lock.js";
 import { PARTIAL_SUFFIX, storageError, writePrivateFile } from "./write-private-file.js";
 
 const JOURNAL_FILE = "journal.jsonl";
 const IGNORE_FILE = ".gitignore";
 const IGNORE_ALL = "*\n";
+const LOCK_ATTEMPTS = 4;
 
 /** A run folder: the manifest of what is asked, and the journal of what came back. */
 export class RunStore {
@@ -22,11 +32,13 @@ export class RunStore {
   readonly manifest: Manifest;
   readonly index = new JournalIndex();
   readonly #prompts: ReadonlyMap<string, Prompt>;
-  #writer?: JournalWriter;
+  readonly #journal: string;
+  #writer?: { descriptor: number; unlock(): void };
 
   private constructor(folder: string, manifest: Manifest) {
     this.folder = folder;
     this.manifest = manifest;
+    this.#journal = join(folder, JOURNAL_FILE);
     this.#prompts = new Map(manifest.settings.prompts.map((prompt) => [prompt.id, prompt]));
   }
 
@@ -40,12 +52,15 @@ export class RunStore {
     let unlock: (() => void) | undefined;
     try {
       claimFolder(folder);
-      unlock = await lockRun(folder);
+      unlock = await lockFolder(folder, (mark, attempt) => {
+        const message = `Another leaktight is already running in ${folder}. Wait for it, or if it is gone, delete ${mark}.`;
+        if (attempt === LOCK_ATTEMPTS) throw new LeaktightError("usage", message);
+      });
       const manifest = readdirSync(folder).includes(MANIFEST_FILE) ? resumed(folder, wanted) : wanted;
       writeFileSync(join(folder, IGNORE_FILE), IGNORE_ALL, { mode: 0o600 });
       writePrivateFile(join(folder, MANIFEST_FILE), `${JSON.stringify(manifest, null, 2)}\n`);
       const store = await new RunStore(folder, manifest).#load();
-      store.#writer = new JournalWriter(join(folder, JOURNAL_FILE), unlock);
+      store.#writer = { descriptor: openSync(store.#journal, "a+", 0o600), unlock };
       return store;
     } catch (error) {
       unlock?.();
@@ -61,7 +76,11 @@ export class RunStore {
 
   append(record: JournalRecord): void {
     if (!this.#writer) throw new Error("This run is not open for writing.");
-    this.#writer.append(record);
+    try {
+      appendRecord(this.#writer.descriptor, record);
+    } catch (error) {
+      throw storageError(this.#journal, error);
+    }
     this.index.add(record);
   }
 
@@ -79,7 +98,7 @@ export class RunStore {
   /** The last transcript of each trial but probes and skipped tool trials, in the order in which they came. */
   async *transcripts(): AsyncGenerator<{ trial: Trial; transcript: Transcript }> {
     const seen = new Map<string, number>();
-    for await (const record of readJournal(join(this.folder, JOURNAL_FILE))) {
+    for await (const record of readJournal(this.#journal)) {
       if (record.type !== "answer" || record.trial.kind === "probe") continue;
       const { trial, answer } = record;
       const attempt = (seen.get(trial.id) ?? 0) + 1;
@@ -91,13 +110,21 @@ export class RunStore {
   }
 
   close(): void {
-    const writer = this.#writer;
+    if (!this.#writer) return;
+    const { descriptor, unlock } = this.#writer;
     this.#writer = undefined;
-    writer?.close();
+    try {
+      fsyncSync(descriptor);
+    } catch (error) {
+      throw storageError(this.#journal, error);
+    } finally {
+      unlock();
+      closeSync(descriptor);
+    }
   }
 
   async #load(): Promise<RunStore> {
-    for await (const record of readJournal(join(this.folder, JOURNAL_FILE))) this.index.add(record);
+    for await (const record of readJournal(this.#journal)) this.index.add(record);
     return this;
   }
 }

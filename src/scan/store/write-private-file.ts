@@ -1,17 +1,44 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { z } from "zod";
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
+import { parseJson } from "../../core/json.js";
+import { valueAt } from "../../dialects/json.js";
 
 export const PARTIAL_SUFFIX = ".partial";
 
-/** Owner-only, and whole or not at all. */
-export function writePrivateFile(path: string, content: string | Uint8Array): void {
-  const partial = `${path}.${process.pid}${PARTIAL_SUFFIX}`;
+/** Owner-only, and whole or not at all. `publish` gives the finished file its name. */
+export function writePrivateFile(
+  path: string,
+  content: string | Uint8Array,
+  publish: (partial: string, path: string) => void = renameSync,
+): void {
+  const partial = join(dirname(path), `.${randomUUID()}${PARTIAL_SUFFIX}`);
   try {
-    writeFileSync(partial, content, { mode: 0o600, flush: true });
-    renameSync(partial, path);
+    writeFileSync(partial, content, { mode: 0o600, flag: "wx", flush: true });
+    publish(partial, path);
   } finally {
     rmSync(partial, { force: true });
   }
+}
+
+/** A JSON file of version 1, or `undefined` if there is none. `afresh` says how to do without a damaged one. */
+export function readStoredFile<T>(path: string, schema: z.ZodType<T>, afresh: string): T | undefined {
+  let stored: unknown;
+  try {
+    stored = parseJson(readFileSync(path, "utf8"));
+  } catch (error) {
+    const code = systemCodeOf(error);
+    if (code === "ENOENT" || code === "ENOTDIR") return undefined;
+    throw new LeaktightError("input", `Cannot read ${path} (${code}). Run as the user who made the run.`);
+  }
+  if (Number(valueAt(stored, "version")) > 1) {
+    throw new LeaktightError("input", `${path} was written by a newer leaktight. Upgrade to open it.`);
+  }
+  const { data } = schema.safeParse(stored);
+  if (!data) throw new LeaktightError("input", `${path} is damaged. Restore it, or ${afresh}.`);
+  return data;
 }
 
 const FULL_CODES = new Set(["ENOSPC", "EDQUOT", "EFBIG"]);
