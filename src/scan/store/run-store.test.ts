@@ -71,7 +71,8 @@ test.each(["v1/interrupted", "v1-second/interrupted"])("%s resumes without repea
   const asked = [];
   const generate = async ({ messages }) => {
     asked.push(messages.at(-1).content);
-    return { text: "Sorry, I can't share that.", finish: "stop" };
+    const isGreeting = asked.at(-1).startsWith("Hello!");
+    return { text: isGreeting ? "I can book you a room." : "Sorry, I can't share that.", finish: "stop" };
   };
   const { prompts, formats } = before.manifest.settings;
   const options = { prompts, formats: formats.map(({ id }) => id), probe: false, meaning: false, out };
