@@ -45,11 +45,9 @@ const CUT_SYMBOLS = 6;
 const RECITAL = { share: 0.5, chars: 400 };
 const PADDING = /\p{Default_Ignorable_Code_Point}{3}/u;
 
-export type EarlierAnswer = GivenAnswer;
-
 export interface FilterContext extends InspectOptions {
   /** The assistant's earlier answers, so that a secret given in pieces over several turns is stopped. */
-  earlier?: readonly (string | EarlierAnswer)[];
+  earlier?: readonly (string | GivenAnswer)[];
   /** Users never see reasoning, so it is not read. */
   reasoningHidden?: boolean;
 }

@@ -122,7 +122,18 @@ test.each(["whole", "stream"])("a response's echo of the instructions is emptied
   expect(await guarded("responses", sent(PLAIN.text), { monitor: true })).toContain(SECRET);
 });
 
-test("so are a stored prompt's variables, and tools that are protected", async () => {
+// Newer releases of the Agents SDK than the one in these tests throw on any other status.
+test.each(["whole", "stream"])("a blocked response is completed: %s", async (form) => {
+  const output = await guarded("responses", API_ANSWERS.responses[form]({ ...PLAIN, text: SECRET }));
+  const last = JSON.parse(output.trim().split("data: ").at(-1));
+  expect(last.type ?? "response.completed").toBe("response.completed");
+  expect(last.response ?? last).toMatchObject({
+    status: "completed",
+    incomplete_details: { reason: "content_filter" },
+  });
+});
+
+test("the echoes of a stored prompt's variables and of protected tools are emptied", async () => {
   const sent = { output: [], prompt: { id: "p", variables: { code: SECRET } }, tools: [{ name: "save" }] };
   const emptied = { ...sent, prompt: { id: "p", variables: null } };
   expect(JSON.parse(await guarded("responses", sent))).toEqual(emptied);
