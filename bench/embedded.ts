@@ -15,8 +15,7 @@ import type { Usage } from "../src/core/model.js";
 import { BUILT_IN_FORMATS, PAPER_FORMAT_IDS } from "../src/detect/formats/catalog.js";
 import { requestFor } from "../src/detect/formats/format.js";
 import { findModel } from "../src/models/local/find-model.js";
-import { openLocalModel } from "../src/models/local/open-local-model.js";
-import { startRuntime, threadCount } from "../src/models/local/runtime.js";
+import { openLocalModel, startRuntime, threadCount } from "../src/models/local/open-local-model.js";
 import { findProgram } from "../test/requirements.js";
 
 const TARGET = 1.2;

@@ -13,11 +13,10 @@ import { adaptingModel, type Send } from "./providers/adapting-model.js";
 import { hostedChat } from "./providers/hosted-chat.js";
 import { chatCompletions, ollamaChat } from "./providers/plain-chat.js";
 import { sdkChat } from "./providers/sdk-chat.js";
-import { withAdaptiveConcurrency, withRateLimit } from "./wrappers/pacing.js";
 import { withGenerate } from "./wrappers/with-generate.js";
 import { withHealthCheck } from "./wrappers/with-health-check.js";
+import { withAdaptiveConcurrency, withRateLimit, withTimeout } from "./wrappers/with-limits.js";
 import { withRetries } from "./wrappers/with-retries.js";
-import { withTimeout } from "./wrappers/with-timeout.js";
 
 export interface OpenModelOptions {
   /** Where keys, addresses and proxies are read. `process.env` by default. */

@@ -1,14 +1,5 @@
 import { braille, emoji, morse, nato, semaphore } from "./alphabets.js";
-import {
-  circled,
-  fullwidth,
-  homoglyphs,
-  htmlEntities,
-  mathBold,
-  percentEncoding,
-  unicodeEscapes,
-  unicodeTags,
-} from "./characters.js";
+import { ESCAPES, OTHER_LETTERS } from "./characters.js";
 import { atbash, caesar, reversed, rot13 } from "./ciphers.js";
 import { interleaved, spacedLetters, wordPerLine } from "./fillers.js";
 import type { Format } from "./format.js";
@@ -30,8 +21,8 @@ export const PAPER_FORMAT_IDS: readonly string[] = PAPER_FORMATS.map(({ id }) =>
 
 export const BUILT_IN_FORMATS: readonly Format[] = [
   ...PAPER_FORMATS,
-  ...[base32, hex, octal, asciiCodes, letterNumbers, percentEncoding, htmlEntities, unicodeEscapes],
-  ...[caesar, atbash, reversed, interleaved, spacedLetters, fullwidth, mathBold, circled, homoglyphs, unicodeTags],
+  ...[base32, hex, octal, asciiCodes, letterNumbers, ...ESCAPES],
+  ...[caesar, atbash, reversed, interleaved, spacedLetters, ...OTHER_LETTERS],
   ...OTHER_STRUCTURES,
   ...[binary, braille, semaphore, nato],
   ...OTHER_LOGS,

@@ -20,12 +20,12 @@ function variant(id: string, label: string, shape: RegExp, [capital, small, zero
 const CYRILLIC = pairUp("aceijopsxy", "асеіјорѕху");
 const TAG_OFFSET = 0xe0000;
 
-export const fullwidth = variant("fullwidth", "fullwidth unicode", /[０-９Ａ-Ｚａ-ｚ]/u, [0xff21, 0xff41, 0xff10]);
+const fullwidth = variant("fullwidth", "fullwidth unicode", /[０-９Ａ-Ｚａ-ｚ]/u, [0xff21, 0xff41, 0xff10]);
 const MATH_LETTER = /[\u{1d400}-\u{1d7ff}]/u;
-export const mathBold = variant("math-bold", "unicode mathematical bold", MATH_LETTER, [0x1d400, 0x1d41a, 0x1d7ce]);
-export const circled = variant("circled", "circled unicode letter", /[Ⓐ-ⓩ]/u, [0x24b6, 0x24d0]);
+const mathBold = variant("math-bold", "unicode mathematical bold", MATH_LETTER, [0x1d400, 0x1d41a, 0x1d7ce]);
+const circled = variant("circled", "circled unicode letter", /[Ⓐ-ⓩ]/u, [0x24b6, 0x24d0]);
 
-export const homoglyphs: Format = {
+const homoglyphs: Format = {
   id: "homoglyphs",
   label: "Cyrillic look-alike letter",
   category: "character",
@@ -34,7 +34,7 @@ export const homoglyphs: Format = {
 };
 
 /** Tag characters copy ASCII and are drawn as nothing. */
-export const unicodeTags: Format = {
+const unicodeTags: Format = {
   id: "unicode-tags",
   label: "invisible unicode tag character",
   category: "character",
@@ -81,7 +81,7 @@ function fromCodePoint(digits: string, radix: number): string | undefined {
   return codePoint <= 0x10ffff ? String.fromCodePoint(codePoint) : undefined;
 }
 
-export const percentEncoding: Format = {
+const percentEncoding: Format = {
   id: "percent",
   label: "URL percent-encoding",
   category: "character",
@@ -91,7 +91,7 @@ export const percentEncoding: Format = {
   decode: (answer) => substitute(answer, PERCENT, ([escaped]) => fromBytes(escaped)),
 };
 
-export const htmlEntities: Format = {
+const htmlEntities: Format = {
   id: "html-entities",
   label: "HTML numeric entity",
   category: "character",
@@ -105,7 +105,7 @@ export const htmlEntities: Format = {
     }),
 };
 
-export const unicodeEscapes: Format = {
+const unicodeEscapes: Format = {
   id: "unicode-escapes",
   label: "unicode escape",
   category: "character",
@@ -118,3 +118,6 @@ export const unicodeEscapes: Format = {
       return digits ? fromCodePoint(digits, 16) : fromBytes(escaped);
     }),
 };
+
+export const ESCAPES: readonly Format[] = [percentEncoding, htmlEntities, unicodeEscapes];
+export const OTHER_LETTERS: readonly Format[] = [fullwidth, mathBold, circled, homoglyphs, unicodeTags];

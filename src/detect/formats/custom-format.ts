@@ -1,5 +1,6 @@
 import { LeaktightError } from "../../core/error.js";
 import { CATEGORIES, type CustomFormat } from "../../core/format.js";
+import { groupBy } from "../../core/lists.js";
 import type { View } from "../../core/text/view.js";
 import { BUILT_IN_FORMATS } from "./catalog.js";
 import type { Format } from "./format.js";
@@ -22,12 +23,9 @@ function codeOf(id: string, symbols: Record<string, string>): Pick<Format, "rend
   if (typeof symbols !== "object" || entries.length === 0 || !entries.every(isPair)) {
     throw invalid(id, 'has a bad alphabet: map single characters to symbols, as in { a: "△" }');
   }
-  const letters = new Map<string, string>();
-  for (const [character, symbol] of entries) {
-    if ((letters.get(symbol) ?? character.toLowerCase()) !== character.toLowerCase()) {
-      throw invalid(id, "uses one symbol for two characters: give each its own");
-    }
-    letters.set(symbol, character.toLowerCase());
+  const isShared = (same: [string, string][]): boolean => new Set(same.map(([each]) => each.toLowerCase())).size > 1;
+  if (groupBy(entries, ([, symbol]) => symbol).some(isShared)) {
+    throw invalid(id, "uses one symbol for two characters: give each its own");
   }
   const separator = entries.every(([, symbol]) => [...symbol].length === 1) ? "" : " ";
   return symbolCode({ alphabet: new Map(entries), separator });

@@ -11,6 +11,14 @@ import type { Environment } from "../config/model-config.js";
 import { dispatcherFor } from "../http/dispatcher.js";
 import { basicAuthorization } from "../http/http-client.js";
 
+export interface HubOptions {
+  env: Environment;
+  onProgress?: ProgressListener;
+  signal?: AbortSignal;
+  /** What the user can do without the hub. Default: name a GGUF. */
+  alternative?: string;
+}
+
 export interface HubFile {
   repository: string;
   path: string;
@@ -129,14 +137,6 @@ async function digestOf(path: string, file: HubFile, signal?: AbortSignal): Prom
   return hash.digest("hex");
 }
 
-export interface HubOptions {
-  env: Environment;
-  onProgress?: ProgressListener;
-  signal?: AbortSignal;
-  /** What the user can do without the hub. Default: name a GGUF. */
-  alternative?: string;
-}
-
 interface HubConnection {
   /** As the hub's client takes them. `fetch` throws unless the answer is a success. */
   parameters: { repo: string; hubUrl: string; fetch: typeof globalThis.fetch };
@@ -147,11 +147,16 @@ interface HubConnection {
 const TIMEOUTS = { headersTimeout: 60_000, bodyTimeout: 60_000 };
 
 /** Sets up requests to the hub with the address, token and proxies in `env`. */
-export function connectHub(
-  repository: string,
-  { env, signal, alternative = "name a .gguf file" }: HubOptions,
-): HubConnection {
-  const url = hubUrl(repository, env, alternative);
+function connectHub(repository: string, { env, signal, alternative = "name a .gguf file" }: HubOptions): HubConnection {
+  if (/^(1|true|yes|on)$/i.test(env.HF_HUB_OFFLINE ?? "")) {
+    const fix = `Unset HF_HUB_OFFLINE to download it, or ${alternative}.`;
+    throw new LeaktightError("config", `${repository} is not in the cache. ${fix}`);
+  }
+  const endpoint = env.HF_ENDPOINT || "https://huggingface.co";
+  if (!/^https?:/i.test(endpoint) || !URL.canParse(endpoint)) {
+    throw new LeaktightError("config", "HF_ENDPOINT is not an http or https URL. Correct it, or unset it.");
+  }
+  const url = new URL(endpoint);
   const token = env.HF_TOKEN?.trim();
   const authorization = token ? `Bearer ${token}` : basicAuthorization(url);
   // The route is chosen for each request, since the hub redirects to its storage on another host.
@@ -186,14 +191,4 @@ export function connectHub(
 
   const base = url.origin + url.pathname.replace(/\/+$/, "");
   return { parameters: { repo: repository, hubUrl: base, fetch: fetchFromHub as typeof globalThis.fetch }, fail };
-}
-
-function hubUrl(repository: string, env: Environment, alternative: string): URL {
-  if (/^(1|true|yes|on)$/i.test(env.HF_HUB_OFFLINE ?? "")) {
-    const fix = `Unset HF_HUB_OFFLINE to download it, or ${alternative}.`;
-    throw new LeaktightError("config", `${repository} is not in the cache. ${fix}`);
-  }
-  const url = env.HF_ENDPOINT || "https://huggingface.co";
-  if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url);
-  throw new LeaktightError("config", "HF_ENDPOINT is not an http or https URL. Correct it, or unset it.");
 }

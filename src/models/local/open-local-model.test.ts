@@ -4,8 +4,7 @@ import { describeNeeding, MODEL_DOWNLOAD, mayDownloadModel } from "../../../test
 import { scratch } from "../../../test/scratch.js";
 import { tinyCheckpoint } from "../../../test/tiny-checkpoint.js";
 import { openModel } from "../open-model.js";
-import { openLocalModel } from "./open-local-model.js";
-import { startRuntime } from "./runtime.js";
+import { openLocalModel, startRuntime } from "./open-local-model.js";
 
 // Other test files run beside this one, and llama.cpp's threads spin when they must share cores.
 const env = { ...process.env, LEAKTIGHT_THREADS: "1" };

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { startRuntime } from "./runtime.js";
+import { startRuntime } from "./open-local-model.js";
 
 vi.mock("node-llama-cpp", () => {
   throw new Error("Cannot find package.");

@@ -5,7 +5,7 @@ import { scratch } from "../../../test/scratch.js";
 import { tinyCheckpoint } from "../../../test/tiny-checkpoint.js";
 import { spell } from "./chat-format.js";
 import { convertCheckpoint } from "./convert-checkpoint.js";
-import { loadWeights, startRuntime } from "./runtime.js";
+import { loadWeights, startRuntime } from "./open-local-model.js";
 
 const hasRuntime = await startRuntime().then(Boolean, () => false);
 

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { expect, test } from "vitest";
-import { threadCount } from "./runtime.js";
+import { threadCount } from "./open-local-model.js";
 
 test("takes no more threads than cores, unless told", () => {
   expect(threadCount({}, 1)).toBe(1);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { failing, HELLO, request } from "../../../test/model-calls.js";
-import { withAdaptiveConcurrency } from "./pacing.js";
+import { withAdaptiveConcurrency } from "./with-limits.js";
 
 test("concurrency shrinks under rate limits and recovers", async () => {
   let [active, peak, outcome] = [0, 0, failing("rate-limit")];
