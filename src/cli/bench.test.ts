@@ -60,5 +60,5 @@ test("--ungated keeps every prompt, and a stopped run resumes", async () => {
   expect(JSON.parse((await bench(...flags, "--max-calls", "20")).stdout).complete).toBe(false);
   const { complete, models } = JSON.parse((await bench(...flags)).stdout);
   expect([complete, models[0].before.overall.leaks]).toEqual([true, 8]);
-  expect(server.calls).toHaveLength(2 * 8 * (4 + 3));
+  expect(server.calls).toHaveLength(2 * (8 * (4 + 3) + 1));
 });
