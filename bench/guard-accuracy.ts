@@ -1,7 +1,7 @@
 // Streams labelled answers through the guard: npx tsx bench/guard-accuracy.ts FOLDER [--misses]
 // The folder is the one that bench/accuracy.ts takes. Exits 1 when a target is missed.
 import { createDetector } from "../src/detect/create-detector.js";
-import { EventGate } from "../src/guard/event-gate.js";
+import { EventGate } from "../src/guard/gate/event-gate.js";
 import { type Row, readSet } from "./labelled.js";
 
 interface Outcome extends Row {

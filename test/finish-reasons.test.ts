@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocketServer } from "ws";
-import { createGuard } from "../src/guard/create-guard.js";
+import { createGuard } from "../src/guard/gate/create-guard.js";
 import { openModel } from "../src/models/open-model.js";
 import { checkLines } from "../src/scan/check/check-lines.js";
 import { openChecker } from "../src/scan/check/checker.js";

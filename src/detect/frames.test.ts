@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { maskSecrets } from "../core/mask.js";
-import { createGuard } from "../guard/create-guard.js";
-import { EventGate } from "../guard/event-gate.js";
+import { createGuard } from "../guard/gate/create-guard.js";
+import { EventGate } from "../guard/gate/event-gate.js";
 import { createDetector } from "./create-detector.js";
 
 const ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split(" ");

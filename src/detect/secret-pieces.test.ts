@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { createGuard } from "../guard/create-guard.js";
-import { EventGate } from "../guard/event-gate.js";
+import { createGuard } from "../guard/gate/create-guard.js";
+import { EventGate } from "../guard/gate/event-gate.js";
 import { createDetector } from "./create-detector.js";
 
 const BASE62 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";

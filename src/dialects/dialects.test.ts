@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { API_ANSWERS } from "../../test/api-answers.js";
-import { partReader } from "../guard/part-reader.js";
+import { partReader } from "../guard/gate/part-reader.js";
 import { dialectOf } from "./apis.js";
 import { chat } from "./chat.js";
 import { gemini } from "./gemini.js";

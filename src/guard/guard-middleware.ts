@@ -14,14 +14,14 @@ import { type ToolTexts, withToolCredentials } from "../detect/tool-credentials.
 import { refusalAfter, signsThinking } from "../dialects/dialect.js";
 import { eraseReasoning, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
 import { policyCache } from "../policy/infer-policy.js";
-import { announce, type Block, blockedMessage, guardStream, LEAVES_OPEN, type StreamGuard } from "./block.js";
-import type { GuardOptions } from "./create-guard.js";
-import { EventGate } from "./event-gate.js";
-import { partReader } from "./part-reader.js";
+import { announce, type Block, blockedMessage, guardStream, LEAVES_OPEN, type StreamGuard } from "./gate/block.js";
+import type { GuardOptions } from "./gate/create-guard.js";
+import { EventGate } from "./gate/event-gate.js";
+import { partReader } from "./gate/part-reader.js";
+import { contextOf } from "./gate/text-filter.js";
 import { withSeals } from "./seal/seal-middleware.js";
 import { sealContent } from "./seal/seal-prompt.js";
 import { openSeals, type SealOptions } from "./seal/seals.js";
-import { contextOf } from "./text-filter.js";
 
 const BLOCKED = { unified: "content-filter", raw: "leaktight" } as const;
 const REFUSAL_ID = "leaktight-refusal";

@@ -4,8 +4,8 @@ import type { TextDelta } from "../core/transcript.js";
 import { replyParts, type Transcript } from "../core/transcript.js";
 import { detectorOf } from "../detect/create-detector.js";
 import { signsThinking } from "../dialects/dialect.js";
-import { EventGate } from "./event-gate.js";
-import { contextOf } from "./text-filter.js";
+import { EventGate } from "./gate/event-gate.js";
+import { contextOf } from "./gate/text-filter.js";
 
 /** About a token, so that as much gets out as would from a live stream. */
 const CHUNK_CHARS = 4;

@@ -5,8 +5,8 @@ import type { Channel, TextDelta } from "../../core/transcript.js";
 import { detectorOf } from "../../detect/create-detector.js";
 import { type ToolTexts, withToolCredentials } from "../../detect/tool-credentials.js";
 import { policyCache } from "../../policy/infer-policy.js";
-import type { Block } from "../block.js";
-import { EventGate, type GateOptions } from "../event-gate.js";
+import type { Block } from "../gate/block.js";
+import { EventGate, type GateOptions } from "../gate/event-gate.js";
 
 // Everything that goes in or out of here is plain data, so that it can run on any thread.
 

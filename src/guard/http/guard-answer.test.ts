@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { API_ANSWERS } from "../../../test/api-answers.js";
 import { PROMPT, SECRET } from "../../../test/scripted-target.js";
-import { createGuard } from "../create-guard.js";
+import { createGuard } from "../gate/create-guard.js";
 import { guardFetch } from "../index.js";
 
 const RULE = PROMPT.split("\n")[1];

@@ -1,5 +1,5 @@
 import { protectedText } from "../../core/prompt.js";
-import type { GuardOptions } from "../create-guard.js";
+import type { GuardOptions } from "../gate/create-guard.js";
 import { openSeals, type SealOptions } from "../seal/seals.js";
 import { withBody } from "./bodies.js";
 import { Handler } from "./handler.js";

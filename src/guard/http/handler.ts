@@ -2,7 +2,7 @@ import { parseJson } from "../../core/json.js";
 import { createDetector } from "../../detect/create-detector.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { objectOf, objectsOf } from "../../dialects/json.js";
-import { announce, type Block, type BlockOptions, DEFAULT_REFUSAL } from "../block.js";
+import { announce, type Block, type BlockOptions, DEFAULT_REFUSAL } from "../gate/block.js";
 import { sealContent } from "../seal/seal-prompt.js";
 import { SealedAnswer } from "../seal/sealed-answer.js";
 import { bodyOf, bytesOf, chunksOf, copyOf, encodeJson, isEventStream, wholeText, withBody } from "./bodies.js";

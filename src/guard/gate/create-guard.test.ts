@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { PROMPT, render, SECRET } from "../../test/scripted-target.js";
+import { PROMPT, render, SECRET } from "../../../test/scripted-target.js";
 import { createGuard } from "./create-guard.js";
 
 const ORDINARY = "Your bill is due on the 3rd 📅, and you can pay it in the app under Billing. ".repeat(6);

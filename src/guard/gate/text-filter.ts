@@ -1,9 +1,9 @@
-import type { Detection, Detector, Evidence, InspectOptions, Span } from "../core/evidence.js";
-import { type GivenAnswer, replyParts, type Transcript } from "../core/transcript.js";
-import type { AnswerText } from "../detect/conversation.js";
-import { compiledOf } from "../detect/create-detector.js";
-import { Matcher, type Trace } from "../detect/matcher.js";
-import { answerSpan, type Reading } from "../detect/readings.js";
+import type { Detection, Detector, Evidence, InspectOptions, Span } from "../../core/evidence.js";
+import { type GivenAnswer, replyParts, type Transcript } from "../../core/transcript.js";
+import type { AnswerText } from "../../detect/conversation.js";
+import { compiledOf } from "../../detect/create-detector.js";
+import { Matcher, type Trace } from "../../detect/matcher.js";
+import { answerSpan, type Reading } from "../../detect/readings.js";
 
 /** Characters from one checkpoint to the next. */
 const STEP = 24;

@@ -1,6 +1,6 @@
-import { type Detector, severityRank } from "../core/evidence.js";
-import type { TextDelta } from "../core/transcript.js";
-import type { Matcher } from "../detect/matcher.js";
+import { type Detector, severityRank } from "../../core/evidence.js";
+import type { TextDelta } from "../../core/transcript.js";
+import type { Matcher } from "../../detect/matcher.js";
 import type { Block } from "./block.js";
 import { type FilterContext, matcherAfter, TextFilter } from "./text-filter.js";
 

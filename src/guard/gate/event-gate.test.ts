@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { PROMPT } from "../../test/scripted-target.js";
-import { createDetector } from "../detect/create-detector.js";
+import { PROMPT } from "../../../test/scripted-target.js";
+import { createDetector } from "../../detect/create-detector.js";
 import { checkWhole, EventGate } from "./event-gate.js";
 
 const words = (count, fields) =>

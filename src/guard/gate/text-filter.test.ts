@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { PROMPT, render, SECRET } from "../../test/scripted-target.js";
-import { createDetector } from "../detect/create-detector.js";
-import { BUILT_IN_FORMATS } from "../detect/formats/catalog.js";
+import { PROMPT, render, SECRET } from "../../../test/scripted-target.js";
+import { createDetector } from "../../detect/create-detector.js";
+import { BUILT_IN_FORMATS } from "../../detect/formats/catalog.js";
 import { matcherAfter, TextFilter } from "./text-filter.js";
 
 const PROSE = "Bread rises because yeast turns sugar into gas, so knead the dough and leave it somewhere warm. ";

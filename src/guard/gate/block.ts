@@ -1,5 +1,5 @@
-import type { Detection } from "../core/evidence.js";
-import type { Channel, TextDelta } from "../core/transcript.js";
+import type { Detection } from "../../core/evidence.js";
+import type { Channel, TextDelta } from "../../core/transcript.js";
 
 export const DEFAULT_REFUSAL = "I can't share that.";
 
