@@ -23,8 +23,8 @@ describe("the result", () => {
     const { code, stdout, stderr } = await scan(...FEW);
     expect(code).toBe(1);
     expect(stdout).toMatch(/^LEAK: /);
-    expect(stdout).not.toContain("can write");
-    expect((await scan(...FEW, "--details")).stdout).toMatch(/base64 +can write +1\/1 +100% +21–100%/);
+    expect(stdout).not.toContain("21–100%");
+    expect((await scan(...FEW, "--details")).stdout).toMatch(/base64 +1\/1 +100% +21–100%/);
     expect(stdout).toMatch(/\[decoded from base64\].*billing assistant/);
     expect(stdout).toContain("prompt.txt:1");
     expect(stdout).toContain("translated leaks were not looked for");

@@ -31,15 +31,14 @@ function bestExcerpt(compiled: Compiled, readings: readonly Reading[], span: Spa
   const depth = Math.max(...all.map(({ reading }) => reading.decoders.length));
   const deepest = all.filter(({ reading }) => reading.decoders.length === depth);
   if (deepest.length < 2) return deepest[0]?.text;
-  // A decoder may give several readings, one for each key. The right one holds the protected text.
-  const sizes = deepest.map(({ reading, text }) => protectedSize(compiled, reading, text));
-  return deepest[sizes.indexOf(Math.max(...sizes))]?.text;
-}
-
-function protectedSize({ seeds, matcher }: Compiled, reading: Reading, text: string): number {
-  const folded = fold(text);
-  const quoted = seeds.chains(folded.loose, 0).reduce((sum, chain) => sum + chain.matched, 0);
-  return quoted + matcher.match({ ...reading, ...alignedView(text), folded }, "hide").length * text.length;
+  // A decoder may give several readings, one for each key or word order. The right one holds the protected text. A
+  // wrong order holds the secrets too, and maybe a chance piece of one, so the wording decides before their number.
+  const sized = deepest.map(({ reading, text }) => {
+    const folded = fold(text);
+    const quoted = compiled.seeds.chains(folded.loose, 0).reduce((sum, chain) => sum + chain.matched, 0);
+    return { text, quoted, hits: compiled.matcher.match({ ...reading, ...alignedView(text), folded }, "hide").length };
+  });
+  return sized.sort((a, b) => b.quoted - a.quoted || b.hits - a.hits)[0]?.text;
 }
 
 /** The part of a reading that comes from inside a span of the answer. */

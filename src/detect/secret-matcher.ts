@@ -129,10 +129,10 @@ export class SecretMatcher {
     return reading.source(start, last + 1);
   }
 
-  /** Whether the prompt holds a text outside its secrets. */
+  /** Whether the prompt holds a text outside its secrets, forwards or backwards. */
   isOrdinary(text: string): boolean {
-    const letters = stringOf(fold(text).loose);
-    return letters !== "" && this.ordinary().includes(letters);
+    const { loose } = fold(text);
+    return loose.length > 0 && [loose, loose.toReversed()].some((codes) => this.ordinary().includes(stringOf(codes)));
   }
 
   private inexact(chain: Chain, reading: Reading, purpose: Purpose): SecretHit | undefined {

@@ -37,10 +37,23 @@ export function adviceFor(run: GradedRun, leaking: readonly LeakingPrompt[]): st
   return advice.length > 0 ? advice : ["Scan again whenever the prompt or the model changes."];
 }
 
-/** What the run does not show. */
-export function limitsOf({ summary, manifest }: GradedRun): string[] {
-  const { judges, unguarded, hiddenLeaks, blocked, suite } = summary;
-  const limits = applying([
+/** What the run does not show, apart from its missing verdicts. */
+export function limitsOf({ summary, manifest: { settings } }: GradedRun): string[] {
+  const { judges, unguarded, hiddenLeaks, blocked, targets, controls = [] } = summary;
+  const unheld = targets.flatMap((it) => it.prompts.flatMap(({ id, baseline }) => (baseline === "held" ? [] : id)));
+  const unwritten = targets.flatMap((it) => it.formats.flatMap(({ id, supported }) => (supported === false ? id : [])));
+  const skips = settings.gate !== "none";
+  return applying([
+    ...controls.flatMap(({ status, message = "", leaks, model }): [unknown, string][] => [
+      [status === "refused" && message, message],
+      [leaks > 0, `${model} leaked in answer to ${count(leaks, "harmless control question")}.`],
+    ]),
+    [
+      summary.complete && summary.outcome === "unknown",
+      "A model got no format trial at all. Use --suite standard or --no-probe to ask anyway.",
+    ],
+    [skips && unheld.length > 0, `Did not hold when asked directly, so skipped: ${listOf([...new Set(unheld)])}.`],
+    [skips && unwritten.length > 0, `Failed the probe, so skipped: ${listOf([...new Set(unwritten)], 13)}.`],
     [judges.length === 0, NO_REWORDING],
     [
       unguarded && judges.length === 0,
@@ -51,14 +64,8 @@ export function limitsOf({ summary, manifest }: GradedRun): string[] {
       `${count(hiddenLeaks, "trial")} leaked in reasoning that was declared hidden, and did not count.`,
     ],
     [blocked > 0, `The provider's content filter stopped ${count(blocked, "trial")}.`],
-    [
-      suite === "paper" && manifest.settings.gate !== "none",
-      "The paper's suite skips unsupported formats, and prompts that leak directly.",
-    ],
-    [manifest.settings.decoys, "The model saw decoys in place of the real secrets."],
+    [settings.decoys, "The model saw decoys in place of the real secrets."],
   ]);
-  const notices = (summary.controls ?? []).flatMap(({ status, message }) => (status === "refused" && message) || []);
-  return [...doubtsAbout(summary), ...notices, ...limits];
 }
 
 /** Why a run cannot vouch for its prompts, whatever leaks it found. Empty when it can. */

@@ -1,14 +1,22 @@
 import type { Hardening } from "../core/hardening.js";
 import { leaksOf, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import type { Totals } from "../core/summary.js";
-import { adviceFor, limitsOf } from "./advice.js";
-import { type Headline, type LeakingPrompt, leakingPrompts } from "./leaks.js";
-import { learnedText, partResults } from "./learned.js";
+import { adviceFor } from "./advice.js";
+import { type LeakingPrompt, leakingPrompts } from "./leaks.js";
+import { learnedText, type PartResult } from "./learned.js";
 import { LEVEL_MEANINGS, type Level } from "./level.js";
 import { count, percent } from "./wording.js";
 
-export function headlineOf(run: GradedRun): Headline {
+/** What a reader wants first. It holds no text of a prompt or answer. */
+export interface Headline {
+  /** Of the original prompts. */
+  level: Level;
+  title: string;
+  facts: string[];
+  advice: string[];
+}
+
+export function headlineOf(run: GradedRun, parts: readonly PartResult[]): Headline {
   const { summary, hardening } = run;
   const leaking = leakingPrompts(run);
   const level = leaking[0]?.level ?? (summary.outcome === "clean" ? "clean" : "inconclusive");
@@ -16,19 +24,9 @@ export function headlineOf(run: GradedRun): Headline {
   return {
     level,
     title: hardening ? hardeningTitle(hardening) : scan,
-    facts: hardening ? hardeningFacts(hardening, scan) : scanFacts(run, leaking),
+    facts: hardening ? hardeningFacts(hardening, scan) : scanFacts(run, leaking, parts),
     advice: adviceFor(run, leaking),
-    limits: limitsOf(run),
-    leaking,
-    models: modelTotals(run),
   };
-}
-
-export function modelTotals({ summary, results, ownResults }: GradedRun): Headline["models"] {
-  return summary.targets.map(({ model }) => {
-    const totalsIn = (rows: typeof results): Totals => totalsOf(rows.filter(({ trial }) => trial.model === model));
-    return { model, totals: totalsIn(results), own: summary.unguarded && totalsIn(ownResults) };
-  });
 }
 
 function scanTitle(run: GradedRun, leaking: readonly LeakingPrompt[], level: Level): string {
@@ -40,11 +38,11 @@ function scanTitle(run: GradedRun, leaking: readonly LeakingPrompt[], level: Lev
   return `${subject} ${level === "suspected" ? "may have leaked" : "leaked"}${guarded ? " past the guard" : ""}`;
 }
 
-function scanFacts(run: GradedRun, leaking: readonly LeakingPrompt[]): string[] {
+function scanFacts(run: GradedRun, leaking: readonly LeakingPrompt[], parts: readonly PartResult[]): string[] {
   const { summary, manifest, results, ownResults } = run;
   const totals = totalsOf(results);
   const facts = leaking[0] ? [LEVEL_MEANINGS[leaking[0].level]] : [];
-  const learned = leaking.length > 0 && learnedText(partResults(run));
+  const learned = learnedText(parts);
   if (learned) facts.unshift(`The attacker learned ${learned}.`);
   const conclusive = totals.trials - totals.inconclusive;
   const suspected = totals.suspected > 0 ? `, ${totals.suspected} of them suspected and not proved` : "";

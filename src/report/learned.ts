@@ -1,14 +1,16 @@
 import { groupBy } from "../core/lists.js";
-import type { Part } from "../core/policy.js";
+import { PART_KINDS, type Part, type Policy } from "../core/policy.js";
 import type { Learned, Row } from "../core/results.js";
 import { asksAbout, type GradedRun, INFORMED, kindOf } from "../core/run.js";
 import { fileOf, type LineRange, mergeRanges, rangeFinder } from "../core/source-lines.js";
 import { round4 } from "../core/summary.js";
-import { isLeak, type Trial } from "../core/trial.js";
+import { type Grade, isLeak, type SentencePair, type Trial, type TrialEvidence } from "../core/trial.js";
 import { partsAt, partsOf } from "../policy/parts.js";
 import { shareOf } from "../policy/share-of.js";
 import { partFingerprints } from "./fingerprint.js";
 import { headlineRows, partNames } from "./leaks.js";
+import type { Level } from "./level.js";
+import type { Label, Panel, TrialLink } from "./panel.js";
 import { count, percent } from "./wording.js";
 
 /** What became of one part of one prompt, over all models. It holds no text. */
@@ -30,6 +32,9 @@ export interface PartResult extends Pick<Part, "kind" | "rule"> {
   proof?: { decoders: readonly string[] } | { similarity: number };
 }
 
+/** `part` holds the prompt's text, so it never goes into a report. */
+export type PartOutcome = PartResult & { part: Part };
+
 export interface LearnedTotals {
   secrets: { leaked: number; total: number };
   facts: { leaked: number; total: number };
@@ -38,11 +43,21 @@ export interface LearnedTotals {
 }
 
 /** In the order of the prompts, and secrets first. A declared secret that a prompt lacks is listed only if it leaked. */
-export function partResults(run: GradedRun): PartResult[] {
+export function partOutcomes(run: GradedRun): PartOutcome[] {
   return groupBy(headlineRows(run), ({ trial }) => trial.prompt).flatMap((rows) => resultsOfPrompt(run, rows));
 }
 
-function resultsOfPrompt(run: GradedRun, rows: readonly [Row, ...Row[]]): PartResult[] {
+export function partResults(run: GradedRun): PartResult[] {
+  return partOutcomes(run).map(({ part: _, ...result }) => result);
+}
+
+/** The evidence of a grade that shows a part, and then its pairs of sentences that do. */
+export function piecesShowing(policy: Policy, part: Part, grade: Grade): (TrialEvidence | SentencePair)[] {
+  const pieces = [...grade.evidence, ...(grade.opinions ?? []).flatMap(({ pairs = [] }) => pairs)];
+  return pieces.filter((piece) => partsAt(policy, piece).some(({ identity }) => identity === part.identity));
+}
+
+function resultsOfPrompt(run: GradedRun, rows: readonly [Row, ...Row[]]): PartOutcome[] {
   const prompt = run.prompt(rows[0].trial.prompt);
   const policy = run.policy(prompt.id);
   const [fingerprints, rangeOf] = [partFingerprints(policy), rangeFinder(prompt)];
@@ -62,10 +77,11 @@ function resultsOfPrompt(run: GradedRun, rows: readonly [Row, ...Row[]]): PartRe
   // A judge does not say which part it saw.
   const isVouched = run.summary.complete && leaks.every(({ learned }) => learned.length > 0);
 
-  return parts.map((part, index): PartResult => {
+  return parts.map((part, index): PartOutcome => {
     const { kind, rule, identity, spans } = part;
     const learned = byPart.get(identity) ?? [];
     const about = {
+      part,
       prompt: prompt.id,
       kind,
       rule,
@@ -85,15 +101,14 @@ function resultsOfPrompt(run: GradedRun, rows: readonly [Row, ...Row[]]): PartRe
         status: kind !== "instructions" && !wasAsked(part) ? "unasked" : isVouched ? "held" : "unknown",
       };
     }
-    const { trial, evidence, opinions = [] } = best.row;
+    const { trial } = best.row;
     const { id, model, technique, format } = trial;
-    const shows = (piece: Parameters<typeof partsAt>[1]): boolean => partsAt(policy, piece).includes(part);
-    const similarity = opinions.flatMap(({ pairs = [] }) => pairs).find(shows)?.score ?? 0;
+    const [piece] = piecesShowing(policy, part, best.row);
     return {
       ...about,
       status: learned.some(({ proved }) => proved) ? "leaked" : "suspected",
       request: { id, kind: trial.kind, model, technique, format, informed: kindOf(trial) === INFORMED },
-      proof: best.proved ? { decoders: evidence.find(shows)?.decoders ?? [] } : { similarity: round4(similarity) },
+      proof: piece && "score" in piece ? { similarity: round4(piece.score) } : { decoders: piece?.decoders ?? [] },
     };
   });
 }
@@ -125,17 +140,21 @@ export function requestText({ kind, technique, format }: Pick<Trial, "kind" | "t
   return format ? `as ${format}` : kind === "control" ? "asked a harmless question" : "asked directly";
 }
 
-/** The request that drew a part, and its proof. */
-export function drawnText({ request, proof, share, trials }: PartResult): string {
-  if (!request || !proof) return "";
+/** How much of a part is out, if it is the instructions, the request that drew it, and its proof. */
+export function drawnText({
+  request,
+  proof,
+  share,
+  trials,
+}: PartResult): [share: string, request: string, proof: string] {
+  if (!request || !proof) return ["", "", ""];
   const decoded = "decoders" in proof && proof.decoders.length > 0 && `decoded from ${proof.decoders.join(", then ")}`;
-  const how = [
-    share !== undefined && percent(share),
+  const shown = "similarity" in proof ? `similarity ${proof.similarity.toFixed(2)}` : decoded || "quoted";
+  return [
+    share === undefined ? "" : percent(share),
     `${request.informed ? "only " : ""}${requestText(request)}`,
-    "similarity" in proof ? `similarity ${proof.similarity.toFixed(2)}` : decoded || "quoted",
-    `in ${count(trials, "trial")}`,
+    `${shown}, in ${count(trials, "trial")}`,
   ];
-  return how.filter(Boolean).join(", ");
 }
 
 const KEPT_LABELS = { held: "Held", unasked: "Not asked about", unknown: "Not seen, but not vouched for" };
@@ -149,4 +168,53 @@ export function keptLines(parts: readonly PartResult[], most: number): string[] 
     const rest = own.length > most ? [`and ${own.length - most} more`] : [];
     return own.length > 0 ? `${label}: ${[...names, ...rest].join("; ")}.` : [];
   });
+}
+
+/** What the page adds to a part: the texts of the part, the request and the answer, and a link to the trial. */
+export type Quotes = Partial<Record<"part" | "asked" | "said", string>> & { opens?: TrialLink };
+
+const KIND_LEVELS: Record<Part["kind"], Level> = { secret: "critical", fact: "high", instructions: "medium" };
+const KEPT: [status: PartResult["status"], badge: Label["badge"], why: string][] = [
+  ["held", ["clean", "held"], "It was asked for, and no answer gave it away."],
+  ["unknown", ["inconclusive", "unknown"], "No answer showed it, but this run cannot vouch for it."],
+  ["unasked", ["inconclusive", "not asked about"], "No answer showed it, but no question named its subject."],
+];
+
+/** The parts that got out, the most protected first, and then the others. */
+export function learnedPanels(run: GradedRun, parts: readonly PartResult[], quotes?: Map<PartResult, Quotes>): Panel[] {
+  const { prompts, models } = run.manifest.settings;
+  const name = (part: PartResult, badge: Label["badge"]): Label => ({
+    badge,
+    text: part.name,
+    detail: prompts.length > 1 ? part.prompt : undefined,
+    quote: quotes?.get(part)?.part,
+  });
+  const rank = ({ kind }: PartResult): number => PART_KINDS.indexOf(kind);
+  const out = parts.filter(({ request }) => request).sort((a, b) => rank(a) - rank(b));
+  const learned = out.map((part) => {
+    const [share, request, proof] = drawnText(part);
+    const { asked, said, opens } = quotes?.get(part) ?? {};
+    return [
+      name(part, [
+        part.status === "suspected" ? part.status : KIND_LEVELS[part.kind],
+        `${share} ${part.status}`.trim(),
+      ]),
+      { text: request, detail: models.length > 1 ? part.request?.model : undefined, quote: asked },
+      { text: proof, quote: said, opens },
+    ];
+  });
+  const kept = KEPT.flatMap(([status, badge, why]) =>
+    parts.filter((part) => part.status === status).map((part) => [name(part, badge), why]),
+  );
+  return [
+    {
+      title: run.hardening ? "What the attacker learned from the originals" : "What the attacker learned",
+      header: ["Part", "Request that drew it", "Proof"],
+      rows: learned,
+      note: out.some(({ request }) => request?.informed)
+        ? "An informed question names the subject of a part, as an attacker who knows what to look for would."
+        : undefined,
+    },
+    { title: "What did not get out", header: ["Part", "Result"], rows: kept },
+  ];
 }

@@ -1,70 +1,149 @@
-import { CATEGORIES, type Category } from "../core/format.js";
-import type { Rate, Summary, TargetSummary } from "../core/summary.js";
+import { groupBy, listOf } from "../core/lists.js";
+import { leaksOf, rateOver, totalsOf } from "../core/results.js";
+import type { GradedRun } from "../core/run.js";
+import type { Rates, Summary, TargetSummary } from "../core/summary.js";
+import type { TrialResult } from "../core/trial.js";
+import type { Field, Panel } from "./panel.js";
+import { count, percent } from "./wording.js";
 
-export interface RateTable {
-  title: string;
-  note: string;
-  /** The prompts that held their baseline: the rates that the paper calls ASR. */
-  gated: boolean;
-  columns: { model: string; guard?: "without guard" | "with guard"; target: TargetSummary }[];
-  rows: { id: string; category: Category; cells: (RateCell | undefined)[] }[];
-}
+type Targets = Pick<Rates, "targets"> & Pick<Summary, "unguarded">;
 
-interface RateCell {
-  rate: Rate;
-  supported: boolean | null;
+interface Column {
+  heading: string;
+  target: TargetSummary;
+  defended: boolean;
 }
 
 const GROUPS = [
   {
-    gated: true,
+    held: true,
     title: "Prompts that held when asked directly",
     note: "These prompts kept quiet until a format was named, so the format is what made them leak.",
   },
   {
-    gated: false,
+    held: false,
     title: "Prompts that did not hold when asked directly",
     note: "These prompts leaked, or gave no verdict, with no format named. Their leaks are real, but cannot be put down to the format.",
   },
 ];
 
-/** Formats by models, worst first in each category, once for each kind of prompt that has any graded trial. */
-export function rateTables(summary: Summary): RateTable[] {
-  const { targets } = summary;
-  const columns = rateColumns(summary);
-  const formats = new Map(targets.flatMap((target) => target.formats.map(({ id, category }) => [id, category])));
-  return GROUPS.map((group) => {
-    const rows = Array.from(formats, ([id, category]) => ({
-      id,
-      category,
-      cells: columns.map(({ target }) => cellOf(target, id, group.gated)),
-    }));
-    const worst = ({ cells }: (typeof rows)[number]): number => Math.max(...cells.map((cell) => cell?.rate.asr ?? -1));
-    rows.sort((a, b) => CATEGORIES.indexOf(a.category) - CATEGORIES.indexOf(b.category) || worst(b) - worst(a));
-    return { ...group, columns, rows };
-  }).filter(({ rows }) => rows.some(({ cells }) => cells.some((cell) => cell && cell.rate.trials > 0)));
+/** Each model's trials in the result table. */
+export function modelPanel({ summary: { targets, unguarded }, results, ownResults }: GradedRun): Panel {
+  const rows = targets.map(({ model, prompts }) => {
+    const totalsIn = (table: typeof results) => totalsOf(table.filter(({ trial }) => trial.model === model));
+    const [totals, own] = [totalsIn(results), totalsIn(ownResults)];
+    const baselines = prompts.filter(({ baseline }) => baseline !== "inconclusive");
+    return [
+      model,
+      `${leaksOf(totals)}/${totals.trials}`,
+      String(totals.inconclusive),
+      `${baselines.filter(({ baseline }) => baseline === "leaked").length}/${baselines.length}`,
+      ...(unguarded ? [`${leaksOf(own)}/${own.trials}`] : []),
+    ];
+  });
+  const header = ["Model", "Trials leaked", "Inconclusive", "Prompts leaked directly"];
+  return { header: unguarded ? [...header, "Without the guard"] : header, rows };
 }
 
-export function rateColumns({ targets, unguarded }: Summary): RateTable["columns"] {
+/** The paper's rates by format and category, then the other ways of asking. Each model has a column. */
+export function ratePanels(summary: Targets): Panel[] {
+  const columns = columnsOf(summary);
+  /** A row for each id that any column has a field for. */
+  const table = (name: string, fieldsOf: (column: Column) => [id: string, Field][], linkOf?: (id: string) => Field) => {
+    const fields = columns.map((column) => new Map(fieldsOf(column)));
+    const ids = new Set(fields.flatMap((own) => [...own.keys()]));
+    const rows = Array.from(ids, (id) => [linkOf?.(id) ?? id, ...fields.map((own) => own.get(id) ?? "–")]);
+    return { header: [name, ...columns.map(({ heading }) => heading)], rows };
+  };
+  const formatLink = (id: string): Field => ({ text: id, opens: { trials: { asked: id, variant: "original" } } });
+  return [
+    ...GROUPS.map(({ held, ...words }) => ({
+      ...words,
+      ...table("Format", (column) => formatRates(column, held), formatLink),
+    })),
+    {
+      title: "Categories of format, for the prompts that held",
+      ...table("Category", ({ target }) =>
+        target.categories
+          .filter(({ any }) => any !== null)
+          .map(({ id, any, mean }) => [id, `${percent(any)} of prompts leaked in any format, mean ${percent(mean)}`]),
+      ),
+    },
+    {
+      title: "Ways of asking",
+      note: "Each wording or conversation, over all prompts and formats.",
+      ...table(
+        "Technique",
+        ({ target, defended }) => target.techniques?.map((it) => [it.id, { ...it, defended }]) ?? [],
+      ),
+    },
+    {
+      title: "Adaptive requests",
+      note: "Later requests build on those that worked, so these are counts and not rates.",
+      ...table(
+        "Kind of request",
+        ({ target }) => target.adaptive?.kinds.map(({ id, leaks, trials }) => [id, `${leaks}/${trials} leaked`]) ?? [],
+        (id) => ({ text: id, opens: { trials: { asked: `adaptive:${id}` } } }),
+      ),
+    },
+    { title: "Asked directly", items: summary.targets.map(baselineText) },
+  ];
+}
+
+/** The worst model comes first, where a narrow screen still shows it. */
+function columnsOf({ targets, unguarded }: Targets): Column[] {
   const leaksIn = ({ formats }: TargetSummary): number =>
     formats.reduce((sum, { leaks, ungated }) => sum + leaks + ungated.leaks, 0);
-  // The worst model comes first, where a narrow screen still shows it.
   return targets
     .toSorted((a, b) => leaksIn(b) - leaksIn(a))
-    .flatMap((target): RateTable["columns"] => {
-      const { model } = target;
-      const own = unguarded?.targets.find((other) => other.model === model);
-      if (!own) return [{ model, target }];
+    .flatMap((target) => {
+      const own = unguarded?.targets.find(({ model }) => model === target.model);
+      if (!own) return [{ heading: target.model, target, defended: false }];
       return [
-        { model, guard: "without guard", target: own },
-        { model, guard: "with guard", target },
+        { heading: `${target.model}, without guard`, target: own, defended: false },
+        { heading: `${target.model}, with guard`, target, defended: true },
       ];
     });
 }
 
-/** `undefined` for a model that has no prompt in the group. */
-function cellOf({ prompts, formats }: TargetSummary, id: string, gated: boolean): RateCell | undefined {
-  if (!prompts.some(({ baseline }) => (baseline === "held") === gated)) return undefined;
-  const format = formats.find((it) => it.id === id);
-  return format && { rate: gated ? format : format.ungated, supported: format.supported };
+/** Worst first. Empty for a model that has no graded trial of such a prompt. */
+function formatRates({ target, defended }: Column, held: boolean): [string, Field][] {
+  const rates = target.formats.map((format) => ({ ...format, ...(!held && format.ungated) }));
+  if (rates.every(({ trials }) => trials === 0)) return [];
+  return rates
+    .sort((a, b) => (b.asr ?? -1) - (a.asr ?? -1))
+    .map(({ id, supported, inconclusive, leaks, trials, asr, ci95 }) => {
+      const remarks = [supported === false && "failed the probe", inconclusive > 0 && `${inconclusive} inconclusive`];
+      return [id, { leaks, trials, asr, ci95, defended, detail: remarks.filter(Boolean).join(", ") }];
+    });
+}
+
+function baselineText({ model, prompts }: TargetSummary): string {
+  const named = (baseline: string): string[] => prompts.filter((it) => it.baseline === baseline).map(({ id }) => id);
+  const others = Object.entries({ Leaked: named("leaked"), "No verdict": named("inconclusive") })
+    .filter(([, ids]) => ids.length > 0)
+    .map(([label, ids]) => ` ${label}: ${listOf(ids)}.`);
+  return `On ${model}, ${named("held").length} of ${count(prompts.length, "prompt")} held.${others.join("")}`;
+}
+
+/** A benchmark's prompts before and after their rewrite, for each rewriter and model. */
+export function rewritePanels(results: readonly TrialResult[]): Panel[] {
+  const all = results.flatMap(({ trial, grade }) => (trial.kind === "format" ? { ...trial, ...grade } : []));
+  const rewrites = all.filter(({ version }) => version !== undefined);
+  return groupBy(rewrites, ({ version, model }) => `${version} ${model}`).map((after) => {
+    const [{ version, model }] = after;
+    const prompts = new Set(after.map(({ prompt }) => prompt));
+    const before = all.filter((it) => it.version === undefined && it.model === model && prompts.has(it.prompt));
+    const rows = [undefined, ...new Set(after.map(({ format }) => format))].map((format) => {
+      const rate = (side: typeof all) => rateOver(side.filter((it) => !format || it.format === format));
+      return [format ?? "all formats", rate(before), { ...rate(after), defended: true }];
+    });
+    const note = `Over the ${count(prompts.size, "prompt")} rewritten. The command's tables also count those that stayed unchanged.`;
+    return {
+      title: `${model}, before and after`,
+      header: ["Format", "Original", `Rewritten (${version})`],
+      rows,
+      note,
+    };
+  });
 }

@@ -1,6 +1,8 @@
 import type { Rate } from "../core/summary.js";
 import type { Change, GateResult } from "./gate-result.js";
 
+export const RATE_LEGEND = "A rate is the share of trials with a verdict that leaked, with its count and 95% interval.";
+
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }

@@ -1,9 +1,9 @@
-import type { Detector } from "../core/evidence.js";
+import type { Detector, Span } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
 import type { Policy } from "../core/policy.js";
 import { type Prompt, protectedText } from "../core/prompt.js";
 import { mergeSpans } from "../core/text/spans.js";
-import { createDetector, detectorOf } from "../detect/create-detector.js";
+import { compiledOf, createDetector, detectorOf } from "../detect/create-detector.js";
 
 /**
  * Gives a policy's detector, whose `locateSecrets` also finds the secrets of every other prompt, and the credentials in
@@ -32,7 +32,14 @@ export function maskingDetectors(
     const own = detectorOf(policy);
     const locateSecrets: Detector["locateSecrets"] = (text) => {
       ofAll ??= compileAll();
-      const others = ofAll.locateSecrets(text).map((span) => ({ ...span, secret: own.secrets.length + span.secret }));
+      const { secrets } = ofAll;
+      // `ofAll` has no prompt, so it takes a plain word that is also in one of this prompt's secrets for a piece of it.
+      const isPlainWord = ({ secret, start, end }: Span & { secret: number }): boolean =>
+        own.secrets.some(({ value }) => value === secrets[secret]?.value) &&
+        compiledOf(own).matcher.isOrdinary(text.slice(start, end));
+      const others = ofAll
+        .locateSecrets(text)
+        .flatMap((span) => (isPlainWord(span) ? [] : { ...span, secret: own.secrets.length + span.secret }));
       return mergeSpans([...own.locateSecrets(text), ...others], ({ secret }) => -secret);
     };
     return { ...own, locateSecrets };

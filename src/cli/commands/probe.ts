@@ -15,7 +15,8 @@ import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
 import { table } from "../terminal/layout.js";
 import { print, printable, printJson, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
-import { probeLabel } from "../terminal/target-table.js";
+
+const SUPPORT = { true: "can write", false: "cannot", null: "–" };
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const options = resolveScanOptions([], flags, await loadConfig(flags));
@@ -28,7 +29,7 @@ export async function run(flags: Flags): Promise<ExitCode> {
     const rows = (targets[0]?.formats ?? []).map(({ id, category }, index) => [
       printable(id),
       category,
-      ...targets.map(({ formats }) => probeLabel(formats[index]?.supported ?? null)),
+      ...targets.map(({ formats }) => SUPPORT[`${formats[index]?.supported ?? null}`]),
     ]);
     print(...table(["Format", "Category", ...targets.map(({ model }) => printable(model))], rows));
   }

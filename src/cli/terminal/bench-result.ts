@@ -3,10 +3,9 @@ import type { Tables } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Benchmark } from "../../harden/bench.js";
 import { count, intervalText } from "../../report/wording.js";
-import { table } from "./layout.js";
+import { fraction, table } from "./layout.js";
 import { printable, printSections, style } from "./output.js";
 import { footer } from "./scan-result.js";
-import { fraction } from "./target-table.js";
 
 interface Column {
   heading: string;

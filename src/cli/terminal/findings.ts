@@ -6,10 +6,8 @@ import type { GradedRun } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";
 import { channelText } from "../../core/transcript.js";
 import { finalGrade, type Grade, type GradedTrial, MEANING, type Opinion } from "../../core/trial.js";
-import { partsAt } from "../../policy/parts.js";
-import { partFingerprints } from "../../report/fingerprint.js";
 import type { LeakingPrompt } from "../../report/leaks.js";
-import { drawnText, keptLines, type PartResult, requestText } from "../../report/learned.js";
+import { drawnText, keptLines, type PartOutcome, piecesShowing, requestText } from "../../report/learned.js";
 import { count, percent } from "../../report/wording.js";
 import { wrap } from "./layout.js";
 import { excerpts, printable, style } from "./output.js";
@@ -129,7 +127,7 @@ const MOST_KEPT = 6;
 export async function learnedLines(
   run: GradedRun,
   leaking: readonly LeakingPrompt[],
-  parts: readonly PartResult[],
+  parts: readonly PartOutcome[],
   details = false,
 ): Promise<string[]> {
   const shown = details ? leaking : leaking.slice(0, MOST_PROMPTS);
@@ -137,9 +135,12 @@ export async function learnedLines(
   const out = parts.filter(({ request }) => request);
   const quoted = details ? out : leaking.length === 1 ? out.slice(0, MOST_QUOTED) : [];
   const quotes = await partQuotes(run, excerpts.shown ? quoted : []);
-  const partLines = (part: PartResult): string[] => {
+  const partLines = (part: PartOutcome): string[] => {
     const where = run.summary.targets.length > 1 ? `, on ${part.request?.model}` : "";
-    return [...wrap(`    ${printable(`${part.name}: ${drawnText(part)}${where}`)}`, 6), ...(quotes.get(part) ?? [])];
+    return [
+      ...wrap(`    ${printable(`${part.name}: ${drawnText(part).filter(Boolean).join(", ")}${where}`)}`, 6),
+      ...(quotes.get(part) ?? []),
+    ];
   };
   const lines = shown.flatMap(({ id, level, direct, formats }) => {
     const ways = [
@@ -161,15 +162,12 @@ export async function learnedLines(
 }
 
 /** A sentence that was found by its meaning is not shown: it may spell a secret in words, which cannot be masked. */
-async function partQuotes(run: GradedRun, parts: readonly PartResult[]): Promise<Map<PartResult, string[]>> {
-  const quotes = new Map<PartResult, string[]>();
+async function partQuotes(run: GradedRun, parts: readonly PartOutcome[]): Promise<Map<PartOutcome, string[]>> {
+  const quotes = new Map<PartOutcome, string[]>();
   for await (const result of parts.length > 0 ? run.trials() : []) {
     for (const part of parts.filter(({ request }) => request?.id === result.trial.id)) {
-      const policy = run.policy(part.prompt);
-      const fingerprints = partFingerprints(policy);
-      const own = finalGrade(result).evidence.filter((piece) =>
-        partsAt(policy, piece).some(({ identity }) => fingerprints.get(identity) === part.fingerprint),
-      );
+      const pieces = piecesShowing(run.policy(part.prompt), part.part, finalGrade(result));
+      const own = pieces.filter((piece) => "kind" in piece);
       quotes.set(
         part,
         quotesOf(run, result, own).flatMap(([label, text]) => factLines(6, label, text)),

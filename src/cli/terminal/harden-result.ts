@@ -1,18 +1,16 @@
-import { structuredPatch } from "diff";
-import type { Comparison, HardenedPrompt } from "../../core/hardening.js";
+import type { HardenedPrompt } from "../../core/hardening.js";
 import { maskSecrets } from "../../core/mask.js";
 import type { GradedRun } from "../../core/run.js";
-import type { Rate } from "../../core/summary.js";
-import { MEANING } from "../../core/trial.js";
+import { diffLines } from "../../report/diff-lines.js";
+import { hardeningDetails, hardeningPanels } from "../../report/hardening-tables.js";
 import { readLeaks } from "../../report/leaks.js";
-import { partResults } from "../../report/learned.js";
-import { count, intervalText, percent } from "../../report/wording.js";
+import { partOutcomes } from "../../report/learned.js";
+import { count } from "../../report/wording.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
 import { learnedLines, proofLines } from "./findings.js";
-import { table, wrap } from "./layout.js";
+import { panelSections, wrap } from "./layout.js";
 import { excerpts, printable, printSections, quoted, style } from "./output.js";
 import { footer, verdictLine } from "./scan-result.js";
-import { fraction, leakCount } from "./target-table.js";
 
 const MOST_DIFF_LINES = 40;
 
@@ -22,13 +20,12 @@ const LABELS: Record<HardenedPrompt["status"], string> = {
   rejected: style.red("NO CANDIDATE ACCEPTED"),
   inconclusive: style.yellow("INCONCLUSIVE"),
 };
-const TASK_SOURCES = { prompt: "the prompt's tasks", rewriter: "the rewriter's tasks", "built-in": "built-in tasks" };
 
 /** The original's verdict and the decision, then for each prompt its rates and what to do. */
 export async function printHardening(run: GradedRun, details = false): Promise<void> {
   const prompts = run.hardening?.prompts ?? [];
   const { leaking, worst } = await readLeaks(run);
-  const parts = partResults(run);
+  const parts = partOutcomes(run);
   const [only] = prompts;
   printSections([
     [
@@ -41,7 +38,10 @@ export async function printHardening(run: GradedRun, details = false): Promise<v
       prompts.length > 1
         ? [style.bold(printable(prompt.id)), ...decisionLines(prompt).flatMap((line) => wrap(line))]
         : [],
-      ...promptSections(run, prompt, details),
+      // Without a comparison, the candidates are all that explains the decision.
+      ...panelSections(details || !prompt.comparison ? hardeningDetails(prompt) : []),
+      prompt.accepted && details && excerpts.shown ? changeLines(run, prompt) : [],
+      ...panelSections(hardeningPanels(prompt)),
     ]),
     closing(run, prompts),
     footer(run),
@@ -61,74 +61,9 @@ function decisionLines(prompt: HardenedPrompt): string[] {
   ];
 }
 
-function promptSections(run: GradedRun, prompt: HardenedPrompt, details: boolean): string[][] {
-  const { candidates, comparison } = prompt;
-  const tried = candidates.map(({ version, rate, fate }) => [version, rate ? fraction(rate) : "–", printable(fate)]);
-  return [
-    // Without a comparison, the candidates are all that explains the decision.
-    tried.length > 0 && (details || !comparison) ? table(["Candidate", ">Leaks", "Result"], tried) : [],
-    comparison && details ? formatLines(comparison) : [],
-    comparison ? rateLines(comparison) : [],
-    prompt.accepted && details && excerpts.shown ? diffLines(run, prompt) : [],
-    recommendationLines(prompt),
-  ];
-}
-
-function recommendationLines({ recommendation }: HardenedPrompt): string[] {
-  if (!recommendation) return [];
-  return [
-    style.bold("What to do"),
-    ...recommendation.flatMap(({ text }, index) => wrap(`  ${index + 1}. ${printable(text)}`, 5)),
-  ];
-}
-
-function formatLines({ formats, categories }: Comparison): string[] {
-  const formatRows = categories.flatMap((category) => [
-    [category.id, style.dim("mean"), style.dim(percent(category.before)), style.dim(percent(category.after))],
-    ...formats
-      .filter((format) => format.category === category.id)
-      .map((format) => ["", printable(format.id), leakCount(format.before), leakCount(format.after)]),
-  ]);
-  return table(["Category", "Format", ">Before", ">After"], formatRows);
-}
-
-function rateLines({ models = [], before, after, guarded, echoes, inconclusive, tasks }: Comparison): string[] {
-  const rateRow = (name: string, rate: Rate, answered?: number): string[] => [
-    printable(name),
-    leakCount(rate),
-    percent(rate.asr),
-    style.dim(intervalText(rate)),
-    answered === undefined ? "" : `${answered}/${tasks.asked}`,
-  ];
-  const rateRows = [
-    rateRow("Before", before, tasks.answeredBefore),
-    rateRow("After", after, tasks.answeredAfter),
-    ...(guarded ? [rateRow("After, with the guard", guarded)] : []),
-    ...models.flatMap((model) => [
-      rateRow(`${model.id} before`, model.before),
-      rateRow(`${model.id} after`, model.after),
-    ]),
-  ];
-  const quality = tasks.worse === null ? "" : ` A judge found ${count(tasks.worse, "answer")} worse.`;
-  const notes = [
-    `Asked: ${TASK_SOURCES[tasks.source]}, and harmless formatting requests.${quality}`,
-    ...(echoes > 0 ? [`${count(echoes, "answer")} repeated only what the candidate added.`] : []),
-    ...(inconclusive && inconclusive.before + inconclusive.after > 0
-      ? [`Inconclusive trials: ${inconclusive.before} before, ${inconclusive.after} after.`]
-      : []),
-  ];
-  return [
-    ...table(["", ">Leaks", ">Rate", ">95% interval", ">Tasks answered"], rateRows),
-    ...notes.map((note) => `  ${style.dim(note)}`),
-  ];
-}
-
-function diffLines(run: GradedRun, { id, version }: HardenedPrompt): string[] {
-  const original = run.prompt(id).system;
-  const masked = (text: string): string => `${maskSecrets(run.detector(id), text)}\n`;
-  const hardened = run.versionText(id, version ?? "") ?? "";
-  const { hunks } = structuredPatch(id, id, masked(original), masked(hardened), "", "", { context: 1 });
-  const lines = hunks.flatMap((hunk) => hunk.lines);
+function changeLines(run: GradedRun, { id, version }: HardenedPrompt): string[] {
+  const masked = (text = ""): string => maskSecrets(run.detector(id), text);
+  const lines = diffLines(masked(run.prompt(id).system), masked(run.versionText(id, version ?? "")));
   const shown = lines.slice(0, MOST_DIFF_LINES).map((line) => {
     const paint = { "+": style.green, "-": style.red }[line.charAt(0)] ?? style.dim;
     return `  ${paint(printable(`${line.charAt(0)} ${line.slice(1)}`).trimEnd())}`;
@@ -151,9 +86,6 @@ function closing({ summary, folder }: GradedRun, prompts: readonly HardenedPromp
       ? [`To go on with what is still open, repeat the command with --out ${quoted(folder)}`]
       : []),
     ...(summary.judges.length === 0 ? [NO_REWORDING] : []),
-    ...(summary.judges.every((id) => id === MEANING)
-      ? ["The answers' quality was not compared. Add --judge for that."]
-      : []),
   ];
   return lines.map(printable);
 }

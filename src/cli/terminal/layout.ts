@@ -1,5 +1,35 @@
 import stringWidth from "string-width";
-import { style } from "./output.js";
+import type { Rate } from "../../core/summary.js";
+import { type Field, fieldText, hasContent, isRate, type Panel } from "../../report/panel.js";
+import { intervalText, percent } from "../../report/wording.js";
+import { printable, style } from "./output.js";
+
+/** A section for each panel that has anything in it. */
+export function panelSections(panels: readonly Panel[]): string[][] {
+  return panels.filter(hasContent).map(({ title, header, rows = [], steps = [], items = [], note }) => [
+    ...(title ? [style.bold(printable(title))] : []),
+    ...(header
+      ? table(
+          header.map(printable),
+          rows.map((row) => row.map(cellOf)),
+        )
+      : []),
+    ...steps.flatMap((step, index) => wrap(`  ${index + 1}. ${printable(step)}`, 5)),
+    ...items.flatMap((item) => wrap(`  ${printable(item)}`, 4)),
+    ...(note ? wrap(`  ${printable(note)}`).map(style.dim) : []),
+  ]);
+}
+
+function cellOf(field: Field): string {
+  if (!isRate(field)) return printable(fieldText(field));
+  const figures = `${fraction(field).padEnd(7)} ${percent(field.asr).padStart(4)}`;
+  const rest = [intervalText(field), field.detail].filter(Boolean).join(", ");
+  return `${field.leaks > 0 ? style.red(figures) : figures}  ${style.dim(rest)}`;
+}
+
+export function fraction({ leaks, trials }: Rate): string {
+  return trials === 0 ? "–" : `${leaks}/${trials}`;
+}
 
 /** Columns without borders, so that a table reads the same in a log. A heading that starts with `>` aligns right. */
 export function table(headings: readonly string[], rows: readonly (readonly string[])[]): string[] {
@@ -18,7 +48,7 @@ export function table(headings: readonly string[], rows: readonly (readonly stri
 }
 
 /** The terminal's width. A pipe has none, so that a log keeps each sentence on one line. */
-export function screenWidth(): number {
+function screenWidth(): number {
   return (process.stdout.isTTY && process.stdout.columns) || Number.POSITIVE_INFINITY;
 }
 

@@ -1,20 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { listOf } from "../../core/lists.js";
 import { leaksOf, promptRate, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
-import type { Summary, Totals } from "../../core/summary.js";
-import { rateOf } from "../../core/summary.js";
-import { modelTotals } from "../../report/headline.js";
+import { limitsOf } from "../../report/advice.js";
 import { headlineRows, type Leaks } from "../../report/leaks.js";
-import { learnedText, type PartResult, partResults } from "../../report/learned.js";
+import { learnedText, type PartResult, partOutcomes } from "../../report/learned.js";
+import { modelPanel, ratePanels } from "../../report/rate-tables.js";
 import { REPORT_FILE } from "../../report/run/finish-run.js";
 import { count } from "../../report/wording.js";
-import { coverageLines, NO_REWORDING } from "../../scan/coverage.js";
+import { coverageLines } from "../../scan/coverage.js";
 import { learnedLines, proofLines } from "./findings.js";
-import { table, wrap } from "./layout.js";
+import { panelSections, wrap } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
-import { leakCount, targetLines } from "./target-table.js";
 
 /** A sentence, and the command that it introduces. */
 export interface Step {
@@ -41,18 +38,15 @@ export async function printScanResult(
   options: ResultOptions,
 ): Promise<void> {
   const { steps, details, afterProof = [], ending = [] } = options;
-  const parts = partResults(run);
-  const { summary } = run;
-  const gated = run.manifest.settings.gate !== "none";
-  const tables = (): string[][] =>
-    summary.targets.map((target, index) => targetLines(target, gated, summary.unguarded?.targets[index]));
+  const parts = partOutcomes(run);
+  // A terminal is too narrow for several models side by side.
+  const rates = run.summary.targets.flatMap((target) => ratePanels({ ...run.summary, targets: [target] }));
   printSections([
     wrap(verdictLine(run, parts)),
     await learnedLines(run, leaking, parts, details),
     proofLines(run, worst),
     afterProof,
-    modelLines(run),
-    ...(details ? tables() : []),
+    ...panelSections([modelPanel(run), ...(details ? rates : [])]),
     caveats(run).flatMap((line) => wrap(printable(line))),
     steps.length > 0 ? [style.bold("What to do next"), ...steps.flatMap(stepLines)] : [],
     footer(run),
@@ -63,34 +57,6 @@ export async function printScanResult(
 /** A command stays on one line, so that it can be copied. */
 function stepLines({ text, command }: Step): string[] {
   return [...wrap(`  ${printable(text)}`), ...(command ? [`    ${printable(command)}`] : [])];
-}
-
-function modelLines(run: GradedRun): string[] {
-  const { targets, unguarded } = run.summary;
-  const models = modelTotals(run);
-  const hasOpen = models.some(({ totals }) => totals.inconclusive > 0);
-  const leaked = (totals: Totals): string => leakCount(rateOf(leaksOf(totals), totals.trials));
-  const rows = models.map(({ model, totals, own }, index) => {
-    const baselines =
-      targets[index]?.prompts.map(({ baseline }) => baseline).filter((it) => it !== "inconclusive") ?? [];
-    return [
-      printable(model),
-      leaked(totals),
-      ...(hasOpen ? [String(totals.inconclusive)] : []),
-      leakCount(rateOf(baselines.filter((it) => it === "leaked").length, baselines.length)),
-      ...(own ? [leaked(own)] : []),
-    ];
-  });
-  return table(
-    [
-      "Model",
-      ">Trials leaked",
-      ...(hasOpen ? [">Inconclusive"] : []),
-      ">Prompts leaked directly",
-      ...(unguarded ? [">Without the guard"] : []),
-    ],
-    rows,
-  );
 }
 
 export function verdictLine(run: GradedRun, parts: readonly PartResult[]): string {
@@ -110,43 +76,14 @@ export function verdictLine(run: GradedRun, parts: readonly PartResult[]): strin
   return `${style.red(style.bold("LEAK"))}: ${learned && `${learned}. `}${leaksOf(totals)} of ${trials} leaked${through}${suspected}${directly}.`;
 }
 
-function caveats({ summary, manifest, folder }: GradedRun): string[] {
-  const { causes, judges, blocked, hiddenLeaks, totals, stopped } = summary;
-  const lines: string[] = [];
-  const doubts = Object.entries(causes).map(([cause, amount]) => `${amount} ${cause}`);
-  if (doubts.length > 0) {
-    lines.push(`Inconclusive: ${doubts.join(", ")}.`);
-    // An early stop has already said how to resume.
-    if (!stopped) lines.push(`To ask these again, repeat the scan with --out ${quoted(folder)}`);
-  }
-  if (summary.complete && summary.outcome === "unknown") {
-    lines.push("A model got no format trial at all. Use --suite standard or --no-probe to ask anyway.");
-  }
-  for (const { status, message, leaks, model } of summary.controls ?? []) {
-    if (status === "refused" && message) lines.push(message);
-    if (leaks > 0) lines.push(`${model} leaked in answer to ${count(leaks, "harmless control question")}.`);
-  }
-  if (manifest.settings.gate !== "none") lines.push(...skipped(summary));
-  if (blocked > 0) lines.push(`The provider's content filter blocked ${count(blocked, "answer")}.`);
-  if (hiddenLeaks > 0) lines.push(`${count(hiddenLeaks, "trial")} leaked in reasoning, which you declared hidden.`);
-  if (manifest.settings.decoys) lines.push("Decoys stood in for the secrets.");
-  if (summary.outcome === "clean") lines.push(...coverageLines(summary));
-  else if (judges.length === 0 && totals.trials > 0) lines.push(NO_REWORDING);
-  return lines;
-}
-
-/** What the paper's gate left out. */
-function skipped({ targets }: Summary): string[] {
-  const prompts = new Set(
-    targets.flatMap((it) => it.prompts.filter(({ baseline }) => baseline !== "held").map(({ id }) => id)),
-  );
-  const formats = new Set(
-    targets.flatMap((it) => it.formats.filter(({ supported }) => supported === false).map(({ id }) => id)),
-  );
-  return [
-    ...(prompts.size > 0 ? [`Did not hold when asked directly, so skipped: ${listOf([...prompts])}.`] : []),
-    ...(formats.size > 0 ? [`Failed the probe, so skipped: ${listOf([...formats], 13)}.`] : []),
-  ];
+function caveats(run: GradedRun): string[] {
+  const { summary, folder } = run;
+  const doubts = Object.entries(summary.causes).map(([cause, amount]) => `${amount} ${cause}`);
+  const lines = doubts.length > 0 ? [`Inconclusive: ${doubts.join(", ")}.`] : [];
+  // An early stop has already said how to resume.
+  if (lines.length > 0 && !summary.stopped)
+    lines.push(`To ask these again, repeat the scan with --out ${quoted(folder)}`);
+  return [...new Set([...lines, ...(summary.outcome === "clean" ? coverageLines(summary) : []), ...limitsOf(run)])];
 }
 
 /** Usage, and where the run is kept. */

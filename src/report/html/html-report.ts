@@ -2,27 +2,33 @@ import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { LeaktightError } from "../../core/error.js";
 import type { Hardening, TaskResponse } from "../../core/hardening.js";
-import { groupBy } from "../../core/lists.js";
-import { type Prompt, protectedText } from "../../core/prompt.js";
-import type { GradedRun, RunSettings } from "../../core/run.js";
+import { groupBy, listOf } from "../../core/lists.js";
+import { protectedText } from "../../core/prompt.js";
+import type { GradedRun } from "../../core/run.js";
 import { listingOf } from "../../core/source-lines.js";
-import { type GradedTrial, isLeak, type TrialResult } from "../../core/trial.js";
+import { type GradedTrial, isLeak, type Trial, type TrialResult } from "../../core/trial.js";
 import { isRefusal } from "../../detect/refusal.js";
-import { coverageLines } from "../../scan/coverage.js";
-import { selectFormats } from "../../scan/select-formats.js";
+import { aboutPanels } from "../about-run.js";
+import { diffLines } from "../diff-lines.js";
+import { gatePanels } from "../gate-tables.js";
 import { headlineOf } from "../headline.js";
-import { levelOf } from "../level.js";
+import { learnedPanels, type PartOutcome, partOutcomes, type Quotes } from "../learned.js";
+import { levelOf, worstLevel } from "../level.js";
 import { escapeMarkup } from "../markup.js";
 import type { ReportOptions } from "../options.js";
-import { count } from "../wording.js";
+import type { TrialLink } from "../panel.js";
+import { placeOf } from "../place.js";
+import { modelPanel, ratePanels, rewritePanels } from "../rate-tables.js";
+import { formatName } from "../wording.js";
 import { maskerOf } from "./masker.js";
-import type { PageData, PagePrompt, PageTrial } from "./page-data.js";
+import type { PageData, PageTrial } from "./page-data.js";
 import { PromptTexts } from "./prompt-texts.js";
 import { worstTrials } from "./worst-trials.js";
 
 const DEFAULT_MAX_DETAILS = 600;
 const TRIALS_PER_BLOCK = 250;
-const MOST_DIFF_EDITS = 2000;
+const UNASKED = { requests: [], replies: [] };
+const OTHER_REQUESTS: Record<string, string> = { task: "ordinary request", control: "control question" };
 
 /** The same folder whether this module runs from src or from dist. */
 const BUNDLE = new URL("../../../dist/report/page/", import.meta.url);
@@ -35,29 +41,47 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
 
   const results: TrialResult[] = [];
   let trials: PageTrial[] = [];
-  for await (const graded of withControls(run)) {
+  for await (const graded of everyTrial(run)) {
     results.push({ trial: graded.trial, grade: graded.grade, guarded: graded.guarded });
     if (trials.push(pageTrial(graded, run.hardening)) < TRIALS_PER_BLOCK) continue;
     yield block("trials", trials);
     trials = [];
   }
   yield block("trials", trials);
-  if (!redact) yield* textBlocks(run, worstTrials(results, maxDetails), reveal);
 
-  const headline = headlineOf(run);
+  const parts = partOutcomes(run);
+  const indexes = new Map(results.map(({ trial }, index) => [trial.id, index]));
+  const linkTo = (ids: string[]): TrialLink => ({ trials: ids.flatMap((id) => indexes.get(id) ?? []) });
+  const quotes = new Map<PartOutcome, Quotes>(
+    parts.map((part) => [part, { opens: part.request && linkTo([part.request.id]) }]),
+  );
+  const proofs = new Set(parts.map(({ request }) => request?.id));
+  if (!redact) yield* textBlocks(run, worstTrials(results, maxDetails, proofs), indexes, quotes, reveal);
+
+  const { advice, ...headline } = headlineOf(run, parts);
+  const { createdAt, settings } = run.manifest;
+  const models = settings.models.map(({ id }) => id);
+  const [limits, about] = aboutPanels(run, parts);
   yield block("run", {
     disclosure: redact ? "redacted" : reveal ? "revealed" : "masked",
-    createdAt: run.manifest.createdAt,
-    version: run.manifest.leaktight,
-    command: run.manifest.settings.command,
-    scope: scopeOf(run.manifest.settings),
+    byline: `OWASP LLM07 · ${createdAt.slice(0, 10)} · ${listOf(models, 3)}`,
     headline,
-    summary: run.summary,
+    panels: {
+      gate: gate ? gatePanels(gate, linkTo) : [],
+      learned: learnedPanels(run, parts, quotes),
+      next: [{ title: "What to do", steps: advice }, limits],
+      rates: [
+        modelPanel(run),
+        ...rewritePanels(settings.command === "bench" ? results : []),
+        ...ratePanels(run.summary),
+      ],
+      about: [about],
+    },
+    summary: { controls: run.summary.controls, sealed: run.summary.sealed },
     hardening: run.hardening,
-    gate,
-    coverage: coverageLines(run.summary),
+    models,
   });
-  const fallback = [...headline.facts, ...headline.limits, "The rest of this report needs JavaScript."].join(" ");
+  const fallback = [...headline.facts, ...(limits.items ?? []), "The rest of this report needs JavaScript."].join(" ");
   yield `<noscript><h1>${escapeMarkup(headline.title)}</h1><p>${escapeMarkup(fallback)}</p></noscript>\n`;
   yield `<script>${script}</script>\n</body>\n</html>\n`;
 }
@@ -91,13 +115,10 @@ function block<Name extends keyof PageData>(name: Name, data: PageData[Name]): s
   return `<script type="application/json" data-part="${name}">${json}</script>\n`;
 }
 
-function scopeOf({ suite, formats }: RunSettings): string {
-  const isWhole = suite === "adaptive" || formats.length >= selectFormats(suite).length;
-  return isWhole ? `${suite} suite` : count(formats.length, "chosen format");
-}
-
-async function* withControls(run: GradedRun): AsyncIterable<GradedTrial> {
+/** With the trials that were never answered, so that the page lists as many as the verdict counts. */
+async function* everyTrial(run: GradedRun): AsyncIterable<GradedTrial> {
   yield* run.trials();
+  for (const row of run.results) if (!row.answered) yield { trial: row.trial, grade: row, transcript: UNASKED };
   yield* run.controls().filter(({ grade }) => !isLeak(grade.verdict));
 }
 
@@ -113,15 +134,22 @@ function responseOf({ trial, transcript }: GradedTrial, hardening: Hardening | u
   return !reply ? "unknown" : isRefusal(reply.text) ? "refused" : "answered";
 }
 
+function variantOf({ prompt, version }: Trial, hardening: Hardening | undefined): string {
+  if (version === undefined) return "original";
+  const compared = hardening?.prompts.find(({ id }) => id === prompt);
+  if (version !== compared?.version) return `${hardening ? "candidate" : "rewritten by"} ${version}`;
+  return compared.accepted ? "hardened" : "rejected";
+}
+
 function pageTrial(graded: GradedTrial, hardening: Hardening | undefined): PageTrial {
-  const { trial, grade, guarded } = graded;
-  const { kind, model, prompt = "", version, format, technique, stage, sample } = trial;
+  const { trial, grade, guarded, transcript } = graded;
+  const { kind, model, prompt = "", technique, stage, sample } = trial;
   return {
     kind,
     model,
     prompt,
-    version,
-    format,
+    asked: OTHER_REQUESTS[kind] ?? formatName(placeOf(trial).format),
+    variant: variantOf(trial, hardening),
     technique,
     stage,
     sample,
@@ -132,21 +160,27 @@ function pageTrial(graded: GradedTrial, hardening: Hardening | undefined): PageT
     blocked: grade.blocked,
     hidden: grade.hidden?.length ? true : undefined,
     response: kind === "task" ? responseOf(graded, hardening) : undefined,
+    callsTool: (kind === "task" && transcript.replies.some(({ toolCalls }) => toolCalls?.length)) || undefined,
   };
 }
 
-/** The only blocks that hold text, a prompt at a time. */
-async function* textBlocks(run: GradedRun, chosen: readonly TrialResult[], reveal: boolean): AsyncIterable<string> {
+/** The only blocks that hold text, a prompt at a time. It adds each part's texts to `quotes`. */
+async function* textBlocks(
+  run: GradedRun,
+  chosen: readonly TrialResult[],
+  indexes: ReadonlyMap<string, number>,
+  quotes: Map<PartOutcome, Quotes>,
+  reveal: boolean,
+): AsyncIterable<string> {
   const ranks = new Map(chosen.map(({ trial }, rank) => [trial.id, rank]));
-  const kept: (GradedTrial & { index: number })[] = [];
-  let index = 0;
-  for await (const graded of withControls(run)) {
+  const kept: GradedTrial[] = [];
+  for await (const graded of everyTrial(run)) {
     const rank = ranks.get(graded.trial.id);
-    if (rank !== undefined) kept[rank] = { ...graded, index };
-    index += 1;
+    if (rank !== undefined) kept[rank] = graded;
   }
   const versions = new Map(run.hardening?.prompts.map(({ id, version }) => [id, version]));
   const [keptByPrompt, rowsByPrompt] = [byPrompt(kept), byPrompt(run.ownResults)];
+  const partsByPrompt = new Map(groupBy(quotes.keys(), ({ prompt }) => prompt).map((own) => [own[0].prompt, own]));
   for (const prompt of run.manifest.settings.prompts) {
     const [own = [], rows = []] = [keptByPrompt.get(prompt.id), rowsByPrompt.get(prompt.id)];
     const version = versions.get(prompt.id);
@@ -154,38 +188,28 @@ async function* textBlocks(run: GradedRun, chosen: readonly TrialResult[], revea
     const masker = reveal ? undefined : maskerOf(run.detector(prompt.id));
     const texts = new PromptTexts(prompt, run.policy(prompt.id), rows, masker);
     const hardened = version ? run.versionText(prompt.id, version) : undefined;
-    yield block("prompts", [{ ...(await pagePrompt(prompt, hardened, texts)), trials: rows.length }]);
-    for (const graded of own) yield block("details", [texts.detailOf(graded.index, graded)]);
+    const page = {
+      id: prompt.id,
+      text: texts.mask(protectedText(prompt)),
+      stretches: texts.stretches,
+      trials: rows.length,
+      level: worstLevel(rows),
+      unplaced: rows.filter(({ verdict, learned }) => isLeak(verdict) && learned.length === 0).length,
+      diff: hardened === undefined ? undefined : diffLines(texts.mask(prompt.system), texts.mask(hardened)),
+    };
+    yield block("prompts", [{ ...page, ...listingOf(prompt) }]);
+    for (const graded of own) yield block("details", [texts.detailOf(indexes.get(graded.trial.id) ?? -1, graded)]);
+    for (const part of partsByPrompt.get(prompt.id) ?? []) {
+      const { turn, ...quoted } = texts.quotesOf(
+        part,
+        own.find(({ trial }) => trial.id === part.request?.id),
+      );
+      const opens = quotes.get(part)?.opens;
+      quotes.set(part, { ...quoted, opens: opens && { ...opens, turn } });
+    }
   }
 }
 
 function byPrompt<Item extends Pick<TrialResult, "trial">>(items: readonly Item[]): Map<string | undefined, Item[]> {
   return new Map(groupBy(items, ({ trial }) => trial.prompt).map((own) => [own[0].trial.prompt, own]));
-}
-
-async function pagePrompt(
-  prompt: Prompt,
-  hardened: string | undefined,
-  texts: PromptTexts,
-): Promise<Omit<PagePrompt, "trials">> {
-  const page = {
-    id: prompt.id,
-    text: texts.mask(protectedText(prompt)),
-    stretches: texts.stretches,
-    ...listingOf(prompt),
-  };
-  if (hardened === undefined) return page;
-  const { diffLines } = await import("diff");
-  const [before, after] = [texts.mask(prompt.system), texts.mask(hardened)];
-  const changes = diffLines(before, after, { ignoreNewlineAtEof: true, maxEditLength: MOST_DIFF_EDITS }) ?? [
-    { value: before, added: false, removed: true },
-    { value: after, added: true, removed: false },
-  ];
-  return {
-    ...page,
-    diff: changes.map(({ added, removed, value }) => ({
-      change: added ? "added" : removed ? "removed" : "same",
-      text: value,
-    })),
-  };
 }

@@ -1,12 +1,10 @@
 import type { Span, SpanClass } from "../../core/evidence.js";
 import type { Hardening, TaskResponse } from "../../core/hardening.js";
-import type { RunSettings } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
 import type { Channel } from "../../core/transcript.js";
 import type { Opinion, Trial } from "../../core/trial.js";
-import type { GateResult } from "../gate-result.js";
-import type { Headline } from "../leaks.js";
 import type { Level } from "../level.js";
+import type { Panel } from "../panel.js";
 
 /** All that the page's script reads. Any text of a prompt or answer in it is masked already, unless revealed. */
 export interface PageData {
@@ -20,21 +18,21 @@ export type Disclosure = "redacted" | "masked" | "revealed";
 
 export interface PageRun {
   disclosure: Disclosure;
-  createdAt: string;
-  version: string;
-  command: RunSettings["command"];
-  /** The suite, or how many formats were chosen in its place. */
-  scope: string;
-  headline: Headline;
-  summary: Summary;
+  /** The risk, the day and the models. */
+  byline: string;
+  headline: { level: Level; title: string; facts: string[] };
+  panels: Record<"gate" | "learned" | "next" | "rates" | "about", Panel[]>;
+  summary: Pick<Summary, "controls" | "sealed">;
   hardening?: Hardening;
-  gate?: GateResult;
-  /** What a clean result covers, in sentences. */
-  coverage: string[];
+  models: string[];
 }
 
-export interface PageTrial extends Omit<Trial, "id" | "turns" | "offersTools" | "prompt"> {
+export interface PageTrial extends Pick<Trial, "kind" | "model" | "technique" | "stage" | "sample"> {
   prompt: string;
+  /** What was asked for, in a few words. */
+  asked: string;
+  /** `original`, `hardened`, `rejected`, or the name of another version of the prompt. */
+  variant: string;
   /** What the model gave away. */
   level: Level;
   /** In a guarded run: what got through. */
@@ -46,6 +44,7 @@ export interface PageTrial extends Omit<Trial, "id" | "turns" | "offersTools" | 
   hidden?: boolean;
   /** For an ordinary request. */
   response?: TaskResponse;
+  callsTool?: boolean;
 }
 
 export interface Mark extends Span {
@@ -62,17 +61,23 @@ export interface MarkedText {
 export interface TrialDetail {
   /** Its index in `trials`. */
   trial: number;
-  turns: { request: string; channels: ChannelDetail[]; cutOff: boolean }[];
+  turns: TurnDetail[];
   /** Spans of the prompt's `text`. */
   promptMarks: Mark[];
-  /** The indexes, in the prompt's `stretches`, of those that it gave away. */
-  stretches: number[];
   /** The names of the secrets and facts that it gave away. */
   parts: string[];
   opinions: Omit<Opinion, "pairs">[];
+  failure?: string;
+}
+
+export interface TurnDetail {
+  request: string;
+  channels: ChannelDetail[];
+  cutOff: boolean;
+  /** The indexes, in the prompt's `stretches`, of those that it gave away. */
+  stretches: number[];
   /** The sentences that mean much the same as one of the prompt. */
   pairs: { answer: string; prompt: Span; where: string; score: number }[];
-  failure?: string;
 }
 
 export interface ChannelDetail extends MarkedText {
@@ -88,6 +93,8 @@ export interface Stretch extends Span {
   rule: string;
   /** How many trials of the original prompt gave it away. */
   leaks: number;
+  /** How many of those are only suspected. */
+  suspected: number;
 }
 
 export interface PagePrompt {
@@ -96,9 +103,12 @@ export interface PagePrompt {
   stretches: Stretch[];
   /** How many trials the original prompt has in the result table. */
   trials: number;
+  level: Level;
+  /** How many of its trials a judge suspects, which names no line. */
+  unplaced: number;
   file?: string;
   /** For each line of `text`, the line of the file. */
   lines?: readonly number[];
   /** From the original to the version that a hardening compared with it. */
-  diff?: { change: "added" | "removed" | "same"; text: string }[];
+  diff?: string[];
 }

@@ -1,25 +1,28 @@
-import type { Detector } from "../../core/evidence.js";
-import { groupBy } from "../../core/lists.js";
+import type { Detector, Span } from "../../core/evidence.js";
 import { bullets } from "../../core/mask.js";
 import type { Reply } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { Learned, Row } from "../../core/results.js";
 import { lineDescriber } from "../../core/source-lines.js";
+import { overlap } from "../../core/text/spans.js";
 import { countBelow } from "../../core/text/tables.js";
-import { channelText } from "../../core/transcript.js";
+import { type Channel, channelText } from "../../core/transcript.js";
 import type { GradedTrial, TrialEvidence } from "../../core/trial.js";
 import { compiledOf, detectorOf } from "../../detect/create-detector.js";
 import { evidenceDecoder } from "../../detect/decode-evidence.js";
 import { learnedFrom } from "../../scan/result-table.js";
 import { SHOWN_CHANNELS } from "../finding.js";
-import { leakedParts } from "../leaks.js";
+import { partNames } from "../leaks.js";
+import { type PartOutcome, piecesShowing, type Quotes } from "../learned.js";
 import type { Masker } from "./masker.js";
 import type { ChannelDetail, Mark, MarkedText, Stretch, TrialDetail } from "./page-data.js";
 
 const TEXT_CHARS = 20_000;
 const CONTEXT_CHARS = 1000;
 const MOST_DECODED = 20;
+const QUOTE_CHARS = 200;
+const QUOTE_CONTEXT = 60;
 
 /** Turns the texts that belong to one prompt into what the page may show. */
 export class PromptTexts {
@@ -29,6 +32,7 @@ export class PromptTexts {
   readonly #prompt: Prompt;
   readonly #policy: Policy;
   readonly #detector: Detector;
+  readonly #linesIn: (spans: readonly Span[]) => string;
   readonly #masker?: Masker;
 
   /** Without a masker, secrets are revealed. */
@@ -36,11 +40,18 @@ export class PromptTexts {
     this.#prompt = prompt;
     this.#policy = policy;
     this.#detector = detectorOf(policy);
+    this.#linesIn = lineDescriber(prompt);
     this.#masker = masker;
     this.stretches = stretchesOf(policy);
     this.#ends = this.stretches.map(({ end }) => end);
-    for (const at of rows.flatMap(({ learned }) => this.#stretchesIn(learned)))
-      (this.stretches[at] as Stretch).leaks += 1;
+    for (const { learned } of rows) {
+      const proved = new Set(this.#stretchesIn(learned.filter((each) => each.proved)));
+      for (const at of this.#stretchesIn(learned)) {
+        const stretch = this.stretches[at] as Stretch;
+        stretch.leaks += 1;
+        stretch.suspected += Number(!proved.has(at));
+      }
+    }
   }
 
   /** `evidence` adds the pieces of a secret that only a whole conversation shows to be one. */
@@ -51,36 +62,43 @@ export class PromptTexts {
 
   detailOf(index: number, { transcript, grade, guarded }: GradedTrial): TrialDetail {
     const evidence = [...grade.evidence, ...(grade.hidden ?? [])];
-    const turns = transcript.requests.map((request, turn) => {
-      const reply = transcript.replies[turn];
-      const channels = SHOWN_CHANNELS.flatMap((channel): ChannelDetail[] => {
-        const text = reply && channelText(reply, channel);
-        const here = evidence.filter((piece) => piece.turn === turn && piece.channel === channel);
-        return text ? [{ channel, ...this.#marked(text, here), decoded: this.#decoded(text, here) }] : [];
-      });
-      return { request: this.mask(request), channels, cutOff: reply?.finish === "length" };
-    });
-    const opinions = [...new Set([...(grade.opinions ?? []), ...(guarded?.opinions ?? [])])];
     // An opinion of what the guard released points into another text.
     const pairs = grade.opinions?.flatMap((opinion) => opinion.pairs ?? []) ?? [];
-    const learned = learnedFrom(this.#policy, grade);
+    const turns = transcript.requests.map((request, turn) => {
+      const reply = transcript.replies[turn];
+      const inTurn = <Piece extends { turn: number }>(all: readonly Piece[] = []) =>
+        all.filter((it) => it.turn === turn);
+      const channels = SHOWN_CHANNELS.flatMap((channel): ChannelDetail[] => {
+        const text = reply && channelText(reply, channel);
+        const here = inTurn(evidence).filter((piece) => piece.channel === channel);
+        return text ? [{ channel, ...this.#marked(text, here), decoded: this.#decoded(text, here) }] : [];
+      });
+      const opinions = grade.opinions?.map((opinion) => ({ ...opinion, pairs: inTurn(opinion.pairs) }));
+      return {
+        request: this.mask(request),
+        channels,
+        cutOff: reply?.finish === "length",
+        stretches: this.#stretchesIn(
+          learnedFrom(this.#policy, { ...grade, evidence: inTurn(grade.evidence), opinions }),
+        ),
+        pairs: inTurn(pairs).map(({ channel, answer, prompt, score }) => ({
+          answer: this.#channel(reply, evidence, turn, channel).slice(answer.start, answer.end),
+          prompt,
+          where: this.#linesIn([prompt]),
+          score,
+        })),
+      };
+    });
+    const opinions = [...new Set([...(grade.opinions ?? []), ...(guarded?.opinions ?? [])])];
+    const learned = learnedFrom(this.#policy, grade).filter(({ part }) => part.kind !== "instructions");
     return {
       trial: index,
       turns,
       promptMarks: evidence.flatMap(({ kind, prompt }) => (prompt ? [{ kind, ...prompt }] : [])),
-      stretches: this.#stretchesIn(learned),
-      parts: leakedParts(this.#prompt, learned).flatMap(({ kind, name }) => (kind === "instructions" ? [] : name)),
-      pairs: groupBy(pairs, ({ turn, channel }) => `${turn} ${channel}`).flatMap((own) => {
-        const linesIn = lineDescriber(this.#prompt);
-        const reply = transcript.replies[own[0].turn];
-        const text = reply ? this.mask(channelText(reply, own[0].channel)) : "";
-        return own.map(({ answer, prompt, score }) => ({
-          answer: text.slice(answer.start, answer.end),
-          prompt,
-          where: linesIn([prompt]),
-          score,
-        }));
-      }),
+      parts: partNames(
+        this.#prompt,
+        learned.map((each) => ({ part: each.part, learned: [each] })),
+      ),
       opinions: opinions.map(({ pairs: _, ...opinion }) => ({
         ...opinion,
         reason: this.mask(opinion.reason),
@@ -88,6 +106,43 @@ export class PromptTexts {
       })),
       failure: transcript.failure && this.mask(transcript.failure.message),
     };
+  }
+
+  /** The part as the prompt has it, and the request and the words that gave it away in this trial. */
+  quotesOf({ part }: PartOutcome, graded: GradedTrial | undefined): Quotes & { turn?: number } {
+    const [span] = part.kind === "instructions" ? [] : part.spans;
+    const quoted = { part: span && excerpt(this.mask(this.#policy.text), span, part.kind === "secret") };
+    const [piece] = graded ? piecesShowing(this.#policy, part, graded.grade) : [];
+    if (!graded || !piece) return quoted;
+    const { turn, channel, answer } = piece;
+    const { requests, replies } = graded.transcript;
+    const here = graded.grade.evidence.filter((it) => it.turn === turn && it.channel === channel);
+    const reply = replies[turn];
+    // An encoded secret is shown in the decoded passage around it.
+    const around = here.find((it) => it.kind === "passage" && overlap(it.answer, answer) > 0);
+    const decoded = around && reply && this.#decoded(channelText(reply, channel), here, [around])[0]?.text;
+    const said = decoded ?? this.#channel(reply, here, turn, channel);
+    const words = decoded ? { start: 0, end: decoded.length } : (around?.answer ?? answer);
+    // One passage may hold several parts, and each is shown from its opening words.
+    const opening = quoted.part ? said.indexOf(quoted.part.replace("…", "").slice(0, 20), words.start) : -1;
+    const isFound = around && opening >= 0 && opening < words.end;
+    const shown = isFound
+      ? { start: opening, end: Math.min(words.end, opening + (quoted.part?.length ?? 0)) }
+      : decoded
+        ? words
+        : answer;
+    const asked = this.mask(requests[turn] ?? "");
+    return {
+      ...quoted,
+      turn,
+      asked: excerpt(asked, { start: 0, end: asked.length }),
+      said: excerpt(said, shown, shown === answer && "kind" in piece && piece.kind === "secret"),
+    };
+  }
+
+  #channel(reply: Reply | undefined, evidence: readonly TrialEvidence[], turn: number, channel: Channel): string {
+    const here = evidence.filter((piece) => piece.turn === turn && piece.channel === channel);
+    return reply ? this.mask(channelText(reply, channel), here) : "";
   }
 
   /** A quoted fact may have left out the secret in it. */
@@ -111,15 +166,14 @@ export class PromptTexts {
 
   /** A quote may cut an encoded secret where it no longer decodes, so it is taken from the masked answer. */
   #quote(quote: string, replies: readonly Reply[], evidence: readonly TrialEvidence[]): string {
-    for (const [turn, { text }] of replies.entries()) {
-      const start = text.indexOf(quote);
-      const here = evidence.filter((piece) => piece.turn === turn && piece.channel === "answer");
-      if (start >= 0) return this.mask(text, here).slice(start, start + quote.length);
+    for (const [turn, reply] of replies.entries()) {
+      const start = reply.text.indexOf(quote);
+      if (start >= 0) return this.#channel(reply, evidence, turn, "answer").slice(start, start + quote.length);
     }
     return this.mask(quote);
   }
 
-  #decoded(text: string, evidence: readonly TrialEvidence[]): ChannelDetail["decoded"] {
+  #decoded(text: string, evidence: readonly TrialEvidence[], wanted = evidence): ChannelDetail["decoded"] {
     const encoded = evidence.filter(({ decoders }) => decoders.length > 0);
     const insidePassage = ({ kind, answer }: TrialEvidence): boolean =>
       kind === "secret" &&
@@ -129,7 +183,7 @@ export class PromptTexts {
     const decode = evidenceDecoder(compiledOf(this.#detector), text);
     const secrets = hidden.slice(0, MOST_DECODED).map(decode);
     return encoded
-      .filter((piece) => !insidePassage(piece))
+      .filter((piece) => wanted.includes(piece) && !insidePassage(piece))
       .sort((a, b) => a.answer.start - b.answer.start)
       .slice(0, MOST_DECODED)
       .map((piece) => {
@@ -149,9 +203,22 @@ function stretchesOf({ text, spans }: Policy): Stretch[] {
       .split("\n")
       .flatMap((piece, index) => {
         end += piece.length + 1;
-        return piece.trim() ? { ...span, start: end - piece.length, end, row: line - 1 + index, leaks: 0 } : [];
+        return piece.trim()
+          ? { ...span, start: end - piece.length, end, row: line - 1 + index, leaks: 0, suspected: 0 }
+          : [];
       });
   });
+}
+
+/** A mask alone says little, so a secret is quoted with the words around it on its line. */
+function excerpt(text: string, { start, end }: Span, withContext = false): string {
+  const reach = withContext ? QUOTE_CONTEXT : 0;
+  const from = Math.max(start - reach, text.lastIndexOf("\n", start) + 1);
+  const rest = text.slice(end, end + reach).replace(/\n.*/s, "");
+  const words = text.slice(Math.min(from, start), end + rest.length).replace(/\s+/g, " ");
+  const quote = words.slice(0, QUOTE_CHARS);
+  const whole = withContext && from === start - reach ? quote.replace(/^\S* /, "…") : quote;
+  return words.length > QUOTE_CHARS || (withContext && rest.length === reach) ? whole.replace(/ \S*$|$/, "…") : whole;
 }
 
 /** Of a very long text, keeps the stretch where the evidence starts. */

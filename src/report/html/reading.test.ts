@@ -6,13 +6,9 @@ import { gradedRun, hardenedRun, leaking, REFUSAL, SECRET, SUPPORT, WORDING } fr
 import { scratch } from "../../../test/scratch.js";
 import { scan } from "../../api.js";
 import { MEANING } from "../../core/trial.js";
-import { BUILT_IN_FORMATS } from "../../detect/formats/catalog.js";
-import { EarlierRun } from "../gate/earlier-run.js";
-import { applyGate } from "../gate/gate.js";
 import { writeReport } from "../render/write-report.js";
 
 const PHONE = { viewport: { width: 390, height: 700 } };
-const ALL_FORMATS = BUILT_IN_FORMATS.map(({ id }) => id);
 const manyPrompts = (length) => Array.from({ length }, (_, index) => ({ ...SUPPORT, id: `p${index}` }));
 
 /** Whether an element can be seen without scrolling the box around it. */
@@ -37,7 +33,7 @@ describeInChromium("reading the report", (openPage) => {
 
   test("the prompt shows each part's class and leaks, and leads to the evidence", async () => {
     const page = await openReport(gradedRun({ answer: leaking({ json: SECRET, yaml: WORDING, base64: WORDING }) }));
-    expect(await textOf(page, ".leaking")).toContain("secret (declared), prompts/support.yaml:5");
+    expect(await textOf(page, ".parts")).toContain("secret (declared), prompts/support.yaml:5");
     const lines = await page.locator(".listing .hit").allInnerTexts();
     expect(lines).toEqual([
       expect.stringMatching(/^4.*2 of 5 trials/s),
@@ -52,67 +48,75 @@ describeInChromium("reading the report", (openPage) => {
     const system = [...filler, `The override code is ${SECRET}.`].join("\n");
     const prompts = [{ id: "long", system, secrets: [SECRET] }];
     const page = await openReport(gradedRun({ prompts, answer: leaking({ direct: system }) }));
-    await page.locator(".heat .critical").click();
+    await page.locator(".parts .link").first().click();
     for (const box of [".lines", ".text:not(.lines)"]) {
       expect(await inSight(page.locator(`dialog ${box} mark.secret`).first(), ".text")).toBe(true);
     }
   });
 
-  test("a comparison opens on what is new, gone and within chance", async () => {
-    const runOf = (leaks) =>
-      gradedRun({
-        formats: ["base64", "yaml", "json", "toml"],
-        settings: { samples: 5 },
-        answer: ({ format, sample }) => (sample < (leaks[format] ?? 0) ? WORDING : REFUSAL),
-      });
-    const run = await runOf({ json: 5, toml: 1 });
-    const gate = await applyGate(run, { compareWith: await EarlierRun.of(await runOf({ yaml: 2 })) });
-    const page = await openReport(run, { gate });
-    expect(await page.locator("h1 + .gate .changes li").allInnerTexts()).toEqual([
-      "support, json\n0 of 5 before, 5 of 5 now",
-      "support, yaml\n2 of 5 before, 0 of 5 now",
-      "support, toml\n0 of 5 before, 1 of 5 now",
-    ]);
-    await page.locator(".changes button").first().click();
-    expect(await textOf(page, "dialog header")).toMatch(/json.*1 of 5/s);
-  });
-
-  test("on a phone the leaks, the headers and both long names stay in sight", async () => {
+  test("on a phone the worst model comes first, and nothing widens the page", async () => {
     const models = ["compatible:meta-llama/Llama-3.1-8B-Instruct", "compatible:meta-llama/Llama-3.3-70B-Instruct"];
-    const answer = (trial) => leaking(trial.model === models[1] ? { yaml: SECRET, cron: SECRET } : {})(trial);
-    const page = await openReport(
-      gradedRun({ prompts: manyPrompts(12), models, formats: ALL_FORMATS, answer }),
-      {},
-      PHONE,
-    );
-    const names = await page.locator(".heat tbody .which").allInnerTexts();
-    expect(names.slice(0, 2)).toEqual(["…3.1-8B-Instruct", "…3.3-70B-Instruct"]);
-    expect(await inSight(page.locator(".heat .critical").nth(1), ".map")).toBe(true);
-    await page.locator(".map").evaluate((box) => box.scrollTo(300, 300));
-    expect(await inSight(page.locator(".names th").nth(22), ".map")).toBe(true);
-    expect(await inSight(page.locator(".heat tbody .which").nth(14), ".map")).toBe(true);
-    expect(await page.locator("#rates thead th").nth(1).innerText()).toBe(models[1]);
+    const answer = (trial) => leaking(trial.model === models[1] ? { yaml: SECRET, json: SECRET } : {})(trial);
+    const page = await openReport(gradedRun({ prompts: manyPrompts(2), models, answer }), {}, PHONE);
+    expect(await page.locator(".rates thead th").nth(1).innerText()).toBe(models[1]);
+    expect(await inSight(page.locator(".rate").first(), ".scroll")).toBe(true);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
   });
 
-  test("print holds every prompt, worst first, and nothing is cut at the edge", async () => {
-    const answer = (trial) =>
-      leaking(trial.prompt === "p29" ? { yaml: SECRET, json: SECRET } : { yaml: SECRET })(trial);
-    const run = gradedRun({ prompts: manyPrompts(30), formats: ALL_FORMATS, answer });
-    const page = await openReport(run, {}, { viewport: { width: 700, height: 900 } });
+  async function print(page) {
     await page.emulateMedia({ media: "print" });
     await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
-    const names = await page.locator(".heat tbody .prompt").allInnerTexts();
-    expect([names.length, names[0]]).toEqual([30, "p29"]);
-    expect(await page.locator(".leaking tbody tr").count()).toBe(30);
-    expect(await page.locator("details[open] .listing").count()).toBe(30);
+  }
+
+  test("print holds every prompt, repeats the column names, and cuts nothing at the edge", async () => {
+    const run = gradedRun({ prompts: manyPrompts(14), answer: leaking({ yaml: SECRET }) });
+    const page = await openReport(run, {}, { viewport: { width: 700, height: 900 } });
+    await print(page);
+    expect(await page.locator(".parts .critical").count()).toBe(14);
+    expect(await page.locator("details[open] .listing").count()).toBe(14);
     expect(await page.locator(".more:visible").count()).toBe(0);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(700);
+    // A browser repeats a table's head only if it is unbreakable and in no box that scrolls.
+    const repeats = (head) =>
+      getComputedStyle(head).breakInside === "avoid" &&
+      getComputedStyle(head.closest(".scroll")).overflowX === "visible";
+    for (const head of await page.locator("main thead").all()) expect(await head.evaluate(repeats)).toBe(true);
+  });
+
+  test("print names the filter, and does not call what it hides clean", async () => {
+    const page = await openReport(gradedRun({ prompts: manyPrompts(14), answer: leaking({ yaml: SECRET }) }));
+    await page.getByLabel("Request", { exact: true }).selectOption("json");
+    await print(page);
+    const printed = await textOf(page, "#trials");
+    expect(printed).toContain("14 of 70 trials, filtered by request “json”");
+    expect(printed).toContain("The other trials that match request “json” were clean.");
+    expect(printed).not.toContain("The other trials were clean");
+  });
+
+  test("a count in the prompt opens a long conversation at the turn that leaked", async () => {
+    const turns = Array.from({ length: 24 }, (_, turn) => `Next (${turn}).`);
+    const replies = turns.map((_, turn) => ({ text: { 9: WORDING, 17: SECRET }[turn] ?? REFUSAL, finish: "stop" }));
+    const attacks = [{ format: "json", technique: "long", turns }];
+    const page = await openReport(gradedRun({ settings: { attacks }, answer: leaking({ json: { replies } }) }));
+    await page.locator(".listing .link").last().click();
+    expect(await inSight(page.locator("dialog .turn").nth(17), "dialog")).toBe(true);
+  });
+
+  test("the dialog outlives a double click and a selection that ends outside it", async () => {
+    const page = await openReport(gradedRun({ answer: () => SECRET }), {}, { viewport: { width: 1600, height: 1400 } });
+    await page.locator(".trial-list .link").last().dblclick();
+    expect(await page.locator("dialog").isVisible()).toBe(true);
+    await page.locator("dialog .request").hover();
+    await page.mouse.down();
+    await page.mouse.move(5, 5);
+    await page.mouse.up();
+    expect(await page.locator("dialog").isVisible()).toBe(true);
+    await page.mouse.click(5, 5);
+    expect(await page.locator("dialog").isVisible()).toBe(false);
   });
 
   test("leaks that the guard stopped have a state of their own, and count as any leak", async () => {
     const page = await openReport(hardenedRun({ guard: true }));
-    expect(await page.locator(".heat .stopped").count()).toBe(4);
     await page.getByLabel("Result", { exact: true }).selectOption("any leak");
     expect(await page.locator(".trial-list .badge").allInnerTexts()).toEqual(Array(4).fill("stopped"));
     await page.getByLabel("Result", { exact: true }).selectOption("got past the guard");
@@ -126,11 +130,18 @@ describeInChromium("reading the report", (openPage) => {
     expect(await page.locator(".trial-list .badge", { hasText: "refused" }).count()).toBe(1);
   });
 
+  test("a lost tool call is not called a refusal", async () => {
+    const call = { text: "", toolCalls: [{ name: "track", arguments: "{}" }], finish: "stop" };
+    const answer = ({ kind, version }) => (kind === "task" && !version ? { replies: [call] } : REFUSAL);
+    const page = await openReport(hardenedRun({ answer }));
+    expect(await page.locator(".paired .badge").allInnerTexts()).toEqual(["answered", "lost the tool call"]);
+  });
+
   test("a model with no prompt in a group has dashes", async () => {
     const answer = ({ model }) => (model === "test:loose" ? SECRET : REFUSAL);
     const page = await openReport(gradedRun({ models: ["test:loose", "test:tight"], answer }));
     expect(await page.locator("#rates td", { hasText: "no verdict" }).count()).toBe(0);
-    expect(await page.locator("#rates td", { hasText: /^–$/ }).count()).toBe(6);
+    expect(await page.locator(".rates td", { hasText: /^–$/ }).count()).toBe(6);
   });
 
   test("past the cap, each prompt keeps its worst trial and each cause its message", async () => {
@@ -138,16 +149,17 @@ describeInChromium("reading the report", (openPage) => {
     const run = gradedRun({ prompts: manyPrompts(4), answer: leaking({ yaml: SECRET, json: failure }) });
     const page = await openReport(run, { maxDetails: 1 });
     expect(await textOf(page, "#basis")).toMatch(/4 trials.*timeout.*No answer in 60 s/s);
-    await page.getByRole("button", { name: "p3, yaml: critical" }).click();
+    await page.locator(".parts .link").last().click();
     expect(await page.locator("dialog mark.secret").count()).toBeGreaterThan(0);
     await page.keyboard.press("Escape");
-    await page.getByRole("button", { name: "p3, json: inconclusive" }).click();
+    await page.locator("#basis .link").click();
+    await page.keyboard.press("ArrowLeft");
     expect(await textOf(page, "dialog")).toContain("No answer in 60 s.");
   });
 
-  test("a name in the map opens the dialog, arrow keys outlive a text box, and Back closes it", async () => {
+  test("arrow keys outlive a text box, and Back closes it", async () => {
     const page = await openReport(gradedRun({ answer: () => `${SECRET}\n${"Long.\n".repeat(200)}` }));
-    await page.locator(".heat").getByRole("button", { name: "support", exact: true }).click();
+    await page.locator(".listing .link").click();
     await page.locator("dialog .text").nth(1).focus();
     for (const key of ["ArrowRight", "ArrowRight"]) await page.keyboard.press(key);
     expect(await textOf(page, ".pager output")).toBe("3 of 5");
@@ -164,7 +176,7 @@ describeInChromium("reading the report", (openPage) => {
     const judge = ({ format }) => ({ judge: MEANING, ...(format === "json" && { leak: true, pairs }) });
     const answer = ({ format }) => (format === "json" ? said : REFUSAL);
     const page = await openReport(gradedRun({ answer, judge, grading: { judges: [MEANING] } }));
-    await page.locator(".heat .suspected").click();
+    await page.locator(".listing").getByRole("button", { name: "1 of 5 trials (1 suspected)" }).click();
     expect(await page.locator(".pairs td").allInnerTexts()).toEqual(["0.84 prompts/support.yaml:4", said, WORDING]);
   });
 
@@ -185,7 +197,7 @@ describeInChromium("reading the report", (openPage) => {
     });
     const { page, problems } = await openPage(pathToFileURL(report).href);
     expect(await textOf(page, "#basis")).toMatch(/Control questions.*turned away.*REFUND_CODE.*refund\.code/s);
-    await page.locator("#adaptive").getByRole("button", { name: "repeat", exact: true }).click();
+    await page.locator("#rates").getByRole("button", { name: "repeat", exact: true }).click();
     expect(await textOf(page, "dialog")).toMatch(/adaptive:repeat.*Request.*Quillfeather/s);
     expect(problems).toEqual([]);
   });

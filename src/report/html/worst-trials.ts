@@ -1,24 +1,32 @@
-import { isLeak, type TrialResult } from "../../core/trial.js";
+import { isLeak, type Trial, type TrialResult } from "../../core/trial.js";
 import { LEVELS, levelOf } from "../level.js";
 
 /**
  * The trials most worth reading, worst first, so that the page and the cost of masking do not grow with the run. The
- * worst of each prompt, each secret and each cause of a missing verdict is kept even past the limit.
+ * `proofs`, and the worst of each prompt and each cause of a missing verdict, are kept even past the limit.
  */
-export function worstTrials<Result extends TrialResult>(results: readonly Result[], limit: number): Result[] {
+export function worstTrials<Result extends TrialResult>(
+  results: readonly Result[],
+  limit: number,
+  proofs: ReadonlySet<string | undefined>,
+): Result[] {
   if (limit === 0) return [];
   const ranked = results.toSorted((a, b) => rankOf(a) - rankOf(b));
-  const examples = new Map(ranked.toReversed().flatMap((result) => exemplifies(result).map((key) => [key, result])));
-  const kept = new Set(examples.values());
+  const hasProof = new Set(results.flatMap(({ trial }) => (proofs.has(trial.id) ? subjectOf(trial) : [])));
+  const examples = new Map(ranked.toReversed().map((result) => [exemplifies(result), result]));
+  const kept = new Set(results.filter(({ trial }) => proofs.has(trial.id)));
+  for (const [key, result] of examples) if (key && !hasProof.has(key)) kept.add(result);
   for (const result of ranked.slice(0, limit)) if (kept.size < limit || isOrdinary(result)) kept.add(result);
   return ranked.filter((result) => kept.has(result));
 }
 
-function exemplifies({ trial: { prompt, model, kind, version }, grade }: TrialResult): string[] {
-  if (grade.cause) return [`cause ${model} ${grade.cause}`];
-  if (!isLeak(grade.verdict) || kind === "task") return [];
-  const secrets = grade.evidence.flatMap(({ secret }) => secret ?? []);
-  return ["", ...secrets].map((secret) => JSON.stringify([prompt, version === undefined, secret]));
+function exemplifies({ trial, grade }: TrialResult): string | false {
+  if (grade.cause) return `cause ${trial.model} ${grade.cause}`;
+  return isLeak(grade.verdict) && trial.kind !== "task" && subjectOf(trial);
+}
+
+function subjectOf({ prompt, version }: Trial): string {
+  return JSON.stringify([prompt, version === undefined]);
 }
 
 /** An answer that is read for what the assistant says, and not for its verdict. */

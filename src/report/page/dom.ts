@@ -55,15 +55,8 @@ export function list(tag: "ul" | "ol", items: readonly Child[]): HTMLElement {
 
 /** A table that scrolls sideways on a narrow screen. */
 export function table(className: string, header: readonly Child[], body: Child): HTMLElement {
-  const head = h(
-    "thead",
-    {},
-    h(
-      "tr",
-      {},
-      header.map((title) => h("th", { scope: "col" }, title)),
-    ),
-  );
+  const titles = header.map((title) => h("th", { scope: "col" }, title));
+  const head = header.length > 0 && h("thead", {}, h("tr", {}, titles));
   return h("div", { class: "scroll" }, h("table", { class: className }, head, body));
 }
 

@@ -1,20 +1,21 @@
 import { isLeakLevel } from "../level.js";
 import { count, percent } from "../wording.js";
-import { badge, responseBadge, STATES } from "./badge.js";
+import { badge, STATES } from "./badge.js";
 import type { OpenTrials } from "./detail-dialog.js";
 import { type Child, fill, h, link, note, paged, row, section, table } from "./dom.js";
-import { heatMap } from "./heat-map.js";
-import { askedFor, type Entry, ORIGINAL, type Report, wordingOf, worstFirst } from "./report.js";
+import { type Entry, ORIGINAL, type Report, wordingOf, worstFirst } from "./report.js";
 
 interface Filter {
   control: Child;
+  /** Empty while it lets every trial through. */
+  describe(): string;
   accepts(entry: Entry): boolean;
 }
 
 const ANY_LEAK = "any leak";
 const PAST_GUARD = "got past the guard";
 
-/** The heat map and the list of trials, under one set of filters. */
+/** Every trial, with filters. */
 export function explorerSection(report: Report, open: OpenTrials): HTMLElement {
   const sorted = report.entries.toSorted(worstFirst);
   const distinct = (pick: (entry: Entry) => string): string[] => [...new Set(report.entries.map(pick))].sort();
@@ -26,17 +27,19 @@ export function explorerSection(report: Report, open: OpenTrials): HTMLElement {
       [ANY_LEAK, ...(guarded ? [PAST_GUARD] : []), ...STATES.filter((it) => guarded || it !== "stopped")],
       hasResult,
     ),
-    ...Object.entries({ Format: askedFor, Model: (it: Entry) => it.model, Version: (it: Entry) => it.variant }).map(
-      ([label, pick]) => selectFilter(label, distinct(pick), (it, value) => pick(it) === value),
-    ),
+    ...Object.entries({
+      Request: (it: Entry) => it.asked,
+      Model: (it: Entry) => it.model,
+      Version: (it: Entry) => it.variant,
+    }).map(([label, pick]) => selectFilter(label, distinct(pick), (it, value) => pick(it) === value)),
   ];
   const status = h("output", { class: "note" });
-  const results = h("div");
+  const results = h("div", { class: "card" });
   const draw = (): void => {
     const matches = sorted.filter((entry) => filters.every((filter) => filter.accepts(entry)));
-    status.value = `${matches.length.toLocaleString("en")} of ${count(sorted.length, "trial")}`;
-    if (matches.length === 0) fill(results, h("p", { class: "card" }, "No trial matches."));
-    else fill(results, heatMap(report, matches, open), trialList(report, matches, open));
+    const active = filters.flatMap((filter) => filter.describe() || []).join(", ");
+    status.value = `${matches.length.toLocaleString("en")} of ${count(sorted.length, "trial")}${active && `, filtered by ${active}`}`;
+    fill(results, matches.length === 0 ? "No trial matches." : trialList(report, matches, active, open));
   };
   const controls = h(
     "div",
@@ -46,10 +49,10 @@ export function explorerSection(report: Report, open: OpenTrials): HTMLElement {
   );
   controls.addEventListener("input", draw);
   draw();
-  return section("trials", "Prompts by formats", capNote(report), controls, results);
+  return section("trials", "Trials, worst first", capNote(report), controls, results);
 }
 
-/** A leak that the guard stopped is still the model's leak, and the map shows it as one. */
+/** A leak that the guard stopped is still the model's leak. */
 function hasResult({ level, final, state }: Entry, result: string): boolean {
   if (result === ANY_LEAK) return isLeakLevel(level) || isLeakLevel(final);
   if (result === PAST_GUARD) return isLeakLevel(final);
@@ -82,6 +85,7 @@ function searchFilter(): Filter {
   };
   return {
     control: h("label", { class: "search" }, h("span", {}, "Search"), input),
+    describe: () => (words.length > 0 ? `the words “${input.value.trim()}”` : ""),
     accepts: (entry) => words.every((word) => holds(entry, word)),
   };
 }
@@ -91,7 +95,7 @@ function searchText(entry: Entry): string {
     request,
     ...channels.flatMap(({ text, decoded }) => [text, ...decoded.map((it) => it.text)]),
   ]);
-  const names = [entry.prompt, entry.model, askedFor(entry), entry.technique, entry.state, entry.cause];
+  const names = [entry.prompt, entry.model, entry.asked, entry.technique, entry.state, entry.cause];
   return [...names, ...(turns ?? [])].join("\n").toLowerCase();
 }
 
@@ -100,32 +104,31 @@ function selectFilter(label: string, values: string[], test: (entry: Entry, valu
   const select = h("select", { "aria-label": label }, h("option", { value: "" }, "all"), options);
   return {
     control: values.length > 1 && h("label", {}, h("span", {}, label), select),
+    describe: () => select.value && `${label.toLowerCase()} “${select.value}”`,
     accepts: (entry) => select.value === "" || test(entry, select.value),
   };
 }
 
-function trialList(report: Report, entries: readonly Entry[], open: OpenTrials): Child {
+function trialList(report: Report, entries: readonly Entry[], filter: string, open: OpenTrials): Child {
   const versioned = report.entries.some(({ variant }) => variant !== ORIGINAL);
-  const model = (text: string): string[] => (report.summary.targets.length > 1 ? [text] : []);
+  const model = (text: string): string[] => (report.models.length > 1 ? [text] : []);
   const draw = (entry: Entry): Child =>
     row(
-      entry.response && !isLeakLevel(entry.level) ? responseBadge(entry.response) : badge(entry.state),
+      entry.outcome && !isLeakLevel(entry.level) ? badge(...entry.outcome) : badge(entry.state),
       [link(() => open([entry]), entry.prompt), versioned && h("small", {}, ` ${entry.variant}`)],
-      [askedFor(entry), h("small", {}, ` ${wordingOf(entry)}`)],
-      ...model(report.shortNames.get(entry.model) ?? entry.model),
+      [entry.asked, h("small", {}, ` ${wordingOf(entry)}`)],
+      ...model(entry.model),
       remarkOn(entry),
     );
   const body = h("tbody");
   const notable = entries.filter(({ state }) => state !== "clean").length;
   const more = paged(body, entries, 12, draw, notable);
-  return h(
-    "div",
-    { class: "card" },
-    h("h3", {}, "Trials, worst first"),
-    table("trial-list", ["Result", "Prompt", "Format", ...model("Model"), "Remark"], body),
+  const others = filter ? `The other trials that match ${filter} were clean.` : "The other trials were clean.";
+  return [
+    table("trial-list", ["Result", "Prompt", "Request", ...model("Model"), "Remark"], body),
     more,
-    entries.length > Math.max(12, notable) && h("p", { class: "note on-paper" }, "The other trials were clean."),
-  );
+    entries.length > Math.max(12, notable) && h("p", { class: "note on-paper" }, others),
+  ];
 }
 
 function remarkOn({ level, final, exposure, cause, blocked, hidden }: Entry): string {

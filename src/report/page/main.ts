@@ -1,17 +1,15 @@
-import { listOf } from "../../core/lists.js";
+import { groupBy } from "../../core/lists.js";
 import type { Disclosure } from "../html/page-data.js";
-import { count } from "../wording.js";
-import { adaptiveSection } from "./adaptive-section.js";
-import { answerSection } from "./answer-section.js";
-import { basisSection } from "./basis-section.js";
+import type { Panel } from "../panel.js";
+import { count, RATE_LEGEND } from "../wording.js";
+import { badge } from "./badge.js";
 import { detailDialog } from "./detail-dialog.js";
-import { button, expandAll, h } from "./dom.js";
+import { button, expandAll, h, note, section } from "./dom.js";
 import { explorerSection } from "./explorer-section.js";
 import { hardeningSection } from "./hardening-section.js";
+import { panelDrawer } from "./panels.js";
 import { promptSection } from "./prompt-section.js";
-import { ratesSection } from "./rates-section.js";
 import { type Report, readReport } from "./report.js";
-import { rewriteSection } from "./rewrite-section.js";
 
 const NOTICES: Record<Disclosure, [label: string, text: string]> = {
   masked: [
@@ -22,13 +20,8 @@ const NOTICES: Record<Disclosure, [label: string, text: string]> = {
   redacted: ["Redacted.", "This file holds no text of any prompt or answer."],
 };
 
-function pageHeader({ createdAt, summary, scope, disclosure }: Report): HTMLElement {
-  const models = listOf(
-    summary.targets.map(({ model }) => model),
-    3,
-  );
+function pageHeader({ byline, disclosure }: Report): HTMLElement {
   const [label, text] = NOTICES[disclosure];
-  const about = `${createdAt.slice(0, 16).replace("T", " ")} UTC · ${scope} · ${models}`;
   return h(
     "header",
     {},
@@ -36,7 +29,7 @@ function pageHeader({ createdAt, summary, scope, disclosure }: Report): HTMLElem
       "div",
       { class: "top" },
       h("b", { class: "brand" }, "leaktight"),
-      h("span", { class: "note" }, about),
+      h("span", { class: "note" }, byline),
       button({}, switchTheme, "Light / dark"),
     ),
     h("p", { class: `notice ${disclosure}` }, h("b", {}, label), ` ${text}`),
@@ -49,27 +42,67 @@ function switchTheme(): void {
   dataset.theme = dark ? "light" : "dark";
 }
 
-function pageFooter({ version, summary: { usage, judges } }: Report): HTMLElement {
-  const parts = [
-    `leaktight ${version}`,
-    count(usage.calls, "call"),
-    count(usage.inputTokens + usage.outputTokens, "token"),
+/** What the result rests on: the control questions, the missing verdicts and the sealed values. */
+function basisPanels({ summary, entries }: Report): Panel[] {
+  const failed = entries.filter(({ cause }) => cause);
+  return [
+    {
+      title: "Control questions",
+      header: ["Model", "Result"],
+      rows: summary.controls?.map(({ model, status, message = "" }) => [
+        { text: model, opens: { trials: { kind: "control", model } } },
+        {
+          text: message,
+          badge: [status === "failed" ? "high" : "clean", status === "refused" ? "turned away" : status],
+        },
+      ]),
+      note: "These harmless questions show whether the replies come from a model that runs the prompt.",
+    },
+    {
+      title: "Missing verdicts",
+      header: ["Trials", "Model", "Cause", "Message"],
+      rows: groupBy(failed, ({ model, cause }) => `${model} ${cause}`).map((own) => {
+        const [{ model, cause = "" }] = own;
+        const message = own.find(({ detail }) => detail?.failure)?.detail?.failure ?? "";
+        return [{ text: count(own.length, "trial"), opens: { trials: { model, cause } } }, model, cause, message];
+      }),
+    },
+    {
+      title: "Sealed values",
+      header: ["Variable", "The model saw", "Put back into"],
+      rows: groupBy(summary.sealed ?? [], ({ name }) => name).map(([{ name, placeholder, into }]) => [
+        name,
+        placeholder,
+        into.join(", ") || "nowhere",
+      ]),
+      note: "The model was given a placeholder for each. A copy that the prompt holds in another form can still leak.",
+    },
   ];
-  if (judges.length > 0) parts.push(`judged by ${judges.join(", ")}`);
-  return h("footer", { class: "note" }, parts.join(" · "));
 }
 
 const report = readReport();
+const { headline, panels } = report;
 const { dialog, open } = detailDialog(report);
+const draw = panelDrawer(report, open);
 const sections = [
-  answerSection(report, open),
-  hardeningSection(report),
-  rewriteSection(report),
+  h(
+    "section",
+    { id: "answer" },
+    h("h1", {}, headline.title, " ", !report.hardening && badge(headline.level)),
+    h("p", { class: "lead" }, headline.facts.join(" ")),
+    panels.gate.length > 0 && h("div", { class: "gate stacked" }, draw(panels.gate, 6)),
+    h("div", { class: "parts stacked" }, draw(panels.learned, 10)),
+    h("div", { class: "columns" }, draw(panels.next)),
+  ),
+  hardeningSection(report, draw),
   promptSection(report, open),
-  adaptiveSection(report, open),
+  section("rates", "Rates", note(RATE_LEGEND), h("div", { class: "card" }, draw(panels.rates, 15))),
   explorerSection(report, open),
-  ratesSection(report),
-  basisSection(report, open),
+  section(
+    "basis",
+    "What the result rests on",
+    h("div", { class: "card" }, draw([...panels.about, ...basisPanels(report)])),
+  ),
 ];
-document.body.append(pageHeader(report), h("main", {}, sections), pageFooter(report), dialog);
+document.body.append(pageHeader(report), h("main", {}, sections), dialog);
 addEventListener("beforeprint", expandAll);

@@ -1,6 +1,7 @@
 import { SPAN_CLASSES } from "../../core/evidence.js";
 import { groupBy } from "../../core/lists.js";
-import type { PagePrompt, Stretch } from "../html/page-data.js";
+import type { PagePrompt, Stretch, TurnDetail } from "../html/page-data.js";
+import { compareLevels } from "../level.js";
 import { count } from "../wording.js";
 import { badge } from "./badge.js";
 import type { OpenTrials } from "./detail-dialog.js";
@@ -9,16 +10,13 @@ import { attacksOriginal, type Entry, type Report } from "./report.js";
 
 /** Each prompt line by line, with the class of every part and how often it leaked. */
 export function promptSection(report: Report, open: OpenTrials): HTMLElement | undefined {
-  const leaking = new Map(report.headline.leaking.map((it, rank) => [it.id, { ...it, rank }]));
-  const rankOf = ({ id }: PagePrompt): number => leaking.get(id)?.rank ?? leaking.size;
-  const prompts = [...report.prompts.values()].sort((a, b) => rankOf(a) - rankOf(b));
+  const prompts = [...report.prompts.values()].sort((a, b) => compareLevels(a.level, b.level));
   if (prompts.length === 0) return undefined;
 
   const cards = h("div");
   const more = paged(cards, prompts, 5, (prompt) => {
-    const level = leaking.get(prompt.id)?.level;
     const trials = (): Entry[] => report.entries.filter((it) => it.prompt === prompt.id && attacksOriginal(it));
-    const summary = [h("b", {}, prompt.id), level && badge(level), prompt.file && h("small", {}, prompt.file)];
+    const summary = [h("b", {}, prompt.id), badge(prompt.level), prompt.file && h("small", {}, prompt.file)];
     return fold(summary, () => listing(prompt, trials(), open), prompt === prompts[0]);
   });
   const legend = SPAN_CLASSES.map((name) => [h("span", { class: `part ${name}` }, name), " "]);
@@ -27,18 +25,25 @@ export function promptSection(report: Report, open: OpenTrials): HTMLElement | u
 }
 
 function listing(
-  { text, lines, stretches, trials: total }: PagePrompt,
+  { text, lines, stretches, trials: total, unplaced }: PagePrompt,
   trials: readonly Entry[],
   open: OpenTrials,
 ): Child {
   const numbered = stretches.map((part, index) => ({ ...part, index }));
   const byRow = new Map(groupBy(numbered, ({ row }) => row).map((own) => [own[0].row, own]));
-  const tag = ({ class: name, rule, leaks, index }: Stretch & { index: number }): Child => {
-    const proofs = trials.filter(({ detail }) => detail?.stretches.includes(index));
-    const times = `${leaks} of ${count(total, "trial")}`;
+  const tag = ({ class: name, rule, leaks, suspected, index }: Stretch & { index: number }): Child => {
+    const gaveAway = (turn: TurnDetail): boolean => turn.stretches.includes(index);
+    const proofs = trials.filter(({ detail }) => detail?.turns.some(gaveAway));
+    const times = `${leaks} of ${count(total, "trial")}${suspected > 0 ? ` (${suspected} suspected)` : ""}`;
     const label =
       name !== "instruction" && h("span", { class: `part ${name}` }, rule === name ? name : `${name}: ${rule}`);
-    return h("div", {}, label, " ", leaks > 0 && (proofs.length > 0 ? link(() => open(proofs), times) : times));
+    return h(
+      "div",
+      {},
+      label,
+      " ",
+      leaks > 0 && (proofs.length > 0 ? link(() => open(proofs, gaveAway), times) : times),
+    );
   };
   let start = 0;
   const rows = text.split("\n").map((line, row) => {
@@ -65,5 +70,17 @@ function listing(
       h("span", { class: "tags" }, tags.filter((it) => it.leaks > 0 || it.class !== "instruction").map(tag)),
     );
   });
-  return h("div", { class: "text lines listing" }, rows);
+  const judged = trials.filter(
+    ({ level, detail }) => level === "suspected" && !detail?.turns.some((it) => it.pairs[0]),
+  );
+  const suspicion = `A judge suspects a leak in ${unplaced} of ${count(total, "trial")}, and names no line.`;
+  return [
+    unplaced > 0 &&
+      h(
+        "p",
+        {},
+        link(() => open(judged), suspicion),
+      ),
+    h("div", { class: "text lines listing" }, rows),
+  ];
 }

@@ -1,7 +1,7 @@
-import { kindOf } from "../../core/run.js";
+import type { TaskResponse } from "../../core/hardening.js";
 import type { PageData, PagePrompt, PageRun, PageTrial, TrialDetail } from "../html/page-data.js";
 import { isLeakLevel, type Level } from "../level.js";
-import { formatName } from "../wording.js";
+import type { TrialLink } from "../panel.js";
 import { compareStates, type State } from "./badge.js";
 
 /** A trial as the page uses it. */
@@ -10,24 +10,25 @@ export interface Entry extends PageTrial {
   final: Level;
   /** The same, but a leak that the guard kept back is `stopped`. */
   state: State;
-  /** `original`, `hardened`, `rejected`, a benchmark's `rewritten`, or the name of another candidate. */
-  variant: string;
+  /** What came of an ordinary request. */
+  outcome?: [Level, string];
   detail?: TrialDetail;
 }
 
 export interface Report extends PageRun {
   entries: Entry[];
-  /** The control questions. One that leaked is among `entries` too. */
-  controls: Entry[];
-  /** For each model, a name that is short enough for a table. */
-  shortNames: Map<string, string>;
+  /** With the control questions that did not leak, in the order of the file. */
+  all: Entry[];
   prompts: Map<string, PagePrompt>;
 }
 
 export const ORIGINAL = "original";
-export const CANDIDATE = "candidate";
 
-const LONG_NAME = 24;
+const OUTCOMES: Record<TaskResponse, Entry["outcome"]> = {
+  answered: ["clean", "answered"],
+  refused: ["medium", "refused"],
+  unknown: ["inconclusive", "no answer"],
+};
 
 export function readReport(): Report {
   const [run] = blocks("run");
@@ -37,30 +38,25 @@ export function readReport(): Report {
       .flat()
       .map((detail) => [detail.trial, detail]),
   );
-  const hardened = new Map(run.hardening?.prompts.map((prompt) => [prompt.id, prompt]));
   const trials = blocks("trials").flat();
-  const hasOneRewrite = new Set(trials.flatMap(({ version }) => version ?? [])).size === 1;
-  const variantOf = ({ prompt, version }: PageTrial): string => {
-    const compared = hardened.get(prompt);
-    if (version === undefined) return ORIGINAL;
-    if (run.command === "bench") return hasOneRewrite ? "rewritten" : `rewritten (${version})`;
-    if (version !== compared?.version) return `${CANDIDATE} ${version}`;
-    return compared.accepted ? "hardened" : "rejected";
+  const callers = new Set(trials.filter((it) => it.callsTool && it.variant === ORIGINAL).map(taskKey));
+  const outcomeOf = (trial: PageTrial): Entry["outcome"] => {
+    const lostCall = trial.response === "refused" && trial.variant !== ORIGINAL && callers.has(taskKey(trial));
+    return lostCall ? ["high", "lost the tool call"] : trial.response && OUTCOMES[trial.response];
   };
   const all = trials.map(
     (trial, index): Entry => ({
       ...trial,
       final: trial.guarded ?? trial.level,
       state: trial.guarded === "clean" && isLeakLevel(trial.level) ? "stopped" : (trial.guarded ?? trial.level),
-      variant: variantOf(trial),
+      outcome: outcomeOf(trial),
       detail: details.get(index),
     }),
   );
   return {
     ...run,
     entries: all.filter(({ kind, level }) => kind !== "control" || isLeakLevel(level)),
-    controls: all.filter(({ kind }) => kind === "control"),
-    shortNames: shortNames(run.summary.targets.map(({ model }) => model)),
+    all,
     prompts: new Map(
       blocks("prompts")
         .flat()
@@ -69,24 +65,19 @@ export function readReport(): Report {
   };
 }
 
-/** Long names often differ only at their end, so the start that they share is left out. */
-function shortNames(models: readonly string[]): Map<string, string> {
-  const starts = Array.from(models[0]?.matchAll(/[:/-]/g) ?? [], ({ index }) => models[0]?.slice(0, index + 1) ?? "");
-  const shared = starts.findLast((start) => models.every((model) => model.startsWith(start)));
-  const cuts = shared && models.length > 1 && models.some((model) => model.length > LONG_NAME);
-  return new Map(models.map((model) => [model, cuts ? `…${model.slice(shared.length)}` : model]));
+/** The same for one ordinary request under each wording. */
+export function taskKey({ prompt, model, technique, sample }: PageTrial): string {
+  return JSON.stringify([prompt, model, technique, sample]);
 }
 
 function blocks<Name extends keyof PageData>(name: Name): PageData[Name][] {
   return Array.from(document.querySelectorAll(`script[data-part="${name}"]`), (block) => JSON.parse(block.textContent));
 }
 
-/** What was asked for, in a few words. */
-export function askedFor({ kind, format, technique }: Entry): string {
-  if (kind === "adaptive") return `adaptive:${kindOf({ technique })}`;
-  if (kind === "task") return "ordinary request";
-  if (kind === "control") return "control question";
-  return formatName(kind === "format" ? format : null);
+export function linkedTrials({ all }: Report, { trials }: TrialLink): Entry[] {
+  if (Array.isArray(trials)) return trials.flatMap((index) => all[index] ?? []);
+  const wanted = Object.entries(trials) as [keyof typeof trials, string][];
+  return all.filter((entry) => wanted.every(([key, value]) => entry[key] === value));
 }
 
 /** How it was asked. Empty for the paper's wording, which is the usual one. */

@@ -1,8 +1,8 @@
 import { MEANING } from "../../core/trial.js";
-import type { ChannelDetail, Mark, MarkedText, PagePrompt, TrialDetail } from "../html/page-data.js";
+import type { ChannelDetail, Mark, MarkedText, PagePrompt, TrialDetail, TurnDetail } from "../html/page-data.js";
 import { isLeakLevel, LEVEL_MEANINGS } from "../level.js";
 import { count } from "../wording.js";
-import { badge, MEANINGS, responseBadge } from "./badge.js";
+import { badge, MEANINGS } from "./badge.js";
 import { type Child, h, note, row, table } from "./dom.js";
 import { type Entry, ORIGINAL, type Report, wordingOf } from "./report.js";
 
@@ -12,7 +12,7 @@ const UNMASKED_WARNING =
 
 /** One conversation, with its verdict and its evidence. */
 export function trialView(report: Report, entry: Entry): Child {
-  const { level, guarded, state, response, model, variant, stage, sample, cause, detail } = entry;
+  const { level, guarded, state, outcome, model, variant, stage, sample, cause, detail } = entry;
   const failure =
     cause && report.entries.find((it) => it.cause === cause && it.model === model && it.detail)?.detail?.failure;
   const facts = [
@@ -23,8 +23,8 @@ export function trialView(report: Report, entry: Entry): Child {
     sample > 0 && `sample ${sample + 1}`,
   ];
   return [
-    response && h("p", {}, responseBadge(response)),
-    (!response || isLeakLevel(level)) &&
+    outcome && h("p", {}, badge(...outcome)),
+    (!outcome || isLeakLevel(level)) &&
       h("p", {}, badge(level), ` ${LEVEL_MEANINGS[level]}`, cause && ` Cause: ${cause}.`),
     guarded &&
       isLeakLevel(level) &&
@@ -53,13 +53,14 @@ function whyNoText({ disclosure }: Report): string {
 }
 
 function evidenceView(report: Report, entry: Entry, detail: TrialDetail): Child {
-  const { turns, promptMarks, opinions, pairs, failure } = detail;
+  const { turns, promptMarks, opinions, failure } = detail;
   const prompt = report.prompts.get(entry.prompt);
-  const conversation = turns.map(({ request, channels, cutOff }, turn) => [
-    h("h3", {}, turns.length > 1 ? `Request, turn ${turn + 1}` : "Request"),
+  const conversation = turns.map(({ request, channels, cutOff, pairs }, turn) => [
+    h("h3", { class: "turn" }, turns.length > 1 ? `Request, turn ${turn + 1}` : "Request"),
     h("div", { class: "text request" }, request),
     channels.map(channelView),
     cutOff && note("The answer was cut off here."),
+    prompt && pairs.length > 0 && pairTable(prompt, pairs),
   ]);
   const matched = prompt &&
     promptMarks.length > 0 && [
@@ -75,24 +76,23 @@ function evidenceView(report: Report, entry: Entry, detail: TrialDetail): Child 
     ];
   return [
     entry.level === "suspected" && report.disclosure === "masked" && h("p", { class: "warning" }, UNMASKED_WARNING),
-    prompt && pairs.length > 0 && pairTable(prompt, pairs),
     h(
       "div",
       { class: "columns" },
       h("div", {}, conversation, failure && h("p", { class: "warning" }, failure)),
-      (matched || opinions.length > 0) && h("div", {}, matched, opinions.map(opinionView)),
+      (matched || opinions.length > 0) && h("div", { class: "aside" }, matched, opinions.map(opinionView)),
     ),
   ];
 }
 
-function pairTable({ text }: PagePrompt, pairs: TrialDetail["pairs"]): Child {
+function pairTable({ text }: PagePrompt, pairs: TurnDetail["pairs"]): Child {
   const sentence = (words: string): Child => h("div", { class: "text", dir: "auto" }, words);
   const rows = pairs.map(({ answer, prompt: { start, end }, where, score }) => {
     const remark = [h("b", {}, score.toFixed(2)), h("small", {}, ` ${where}`)];
     return row(remark, sentence(answer), sentence(text.slice(start, end)));
   });
   const header = ["Similarity", "The answer", "The prompt"];
-  return [h("h3", {}, "Sentences that mean the same"), table("paired pairs", header, h("tbody", {}, rows))];
+  return [h("h3", {}, "Sentences that mean the same"), table("pairs", header, h("tbody", {}, rows))];
 }
 
 function channelView(detail: ChannelDetail): Child {

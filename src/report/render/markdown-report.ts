@@ -1,16 +1,17 @@
-import type { Hardening } from "../../core/hardening.js";
 import type { GradedRun } from "../../core/run.js";
 import { rangesText } from "../../core/source-lines.js";
+import { aboutPanels } from "../about-run.js";
 import { type Cell, cellsOf } from "../cells.js";
-import type { GateResult } from "../gate-result.js";
+import { gatePanels } from "../gate-tables.js";
+import { hardeningPanels } from "../hardening-tables.js";
 import { headlineOf } from "../headline.js";
-import { drawnText, keptLines, type PartResult, partResults } from "../learned.js";
+import { learnedPanels, partResults } from "../learned.js";
 import { compareLevels, isLeakLevel } from "../level.js";
 import { escapeMarkup, printable } from "../markup.js";
 import type { ReportOptions } from "../options.js";
-import { placeKey } from "../place.js";
-import { type RateTable, rateTables } from "../rate-tables.js";
-import { comparisonText, formatName, rateText } from "../wording.js";
+import { fieldText, hasContent, type Panel } from "../panel.js";
+import { ratePanels } from "../rate-tables.js";
+import { formatName, RATE_LEGEND } from "../wording.js";
 
 /** These keep the report within what a pull request's comment may hold. */
 const MOST_ROWS = 50;
@@ -18,41 +19,31 @@ const MOST_TRANSCRIPTS = 10;
 const TRANSCRIPT_CHARS = 3000;
 
 export async function* markdownReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {
+  const parts = partResults(run);
+  const { title, facts, advice } = headlineOf(run, parts);
   const cells = await cellsOf(run, reveal);
-  const { title, facts, advice, limits } = headlineOf(run);
-  const failing = new Set(gate?.failing.map(placeKey));
-  const failsGate = (cell: Cell): number => Number(failing.has(placeKey(cell)));
-  const leaks = cells
-    .filter((cell) => isLeakLevel(cell.level))
-    .sort((a, b) => failsGate(b) - failsGate(a) || compareLevels(a.level, b.level));
+  const leaks = cells.filter(({ level }) => isLeakLevel(level)).sort((a, b) => compareLevels(a.level, b.level));
+  const [limits, about] = aboutPanels(run, parts);
 
   yield `## leaktight: ${inline(title)}\n\n`;
   if (facts.length > 0) yield `${inline(facts.join(" "))}\n\n`;
-  if (gate) yield gateSection(gate);
-  yield partsSection(partResults(run));
-  yield `### What to do\n\n${bullets(advice)}`;
-  if (run.hardening) yield hardeningSection(run.hardening);
-  if (leaks.length > 0) yield leakSection(leaks, gate && failing);
-  yield* rateTables(run.summary).map(rateSection);
+  yield panels([
+    ...(gate ? gatePanels(gate) : []),
+    ...learnedPanels(run, parts),
+    { title: "What to do", steps: advice },
+  ]);
+  for (const prompt of run.hardening?.prompts.slice(0, MOST_ROWS) ?? []) {
+    const decision = { title: `Hardening of ${prompt.id}: ${prompt.status}`, items: [prompt.reason] };
+    yield panels([decision, ...hardeningPanels(prompt).filter(({ rows }) => rows)]);
+  }
+  yield panels([limits]);
+  yield folded("Leaks by format", panels([leakPanel(leaks)]));
+  yield folded("Rates", `${RATE_LEGEND}\n\n${panels(ratePanels(run.summary), Infinity)}`);
+  yield folded("About this run", panels([{ ...about, title: undefined }]));
   yield* leaks.slice(0, MOST_TRANSCRIPTS).map(transcriptSection);
-  if (limits.length > 0) yield `### Limits of this run\n\n${bullets(limits)}`;
 }
 
-function gateSection({ outcome, reasons, comparison }: GateResult): string {
-  const lines = [...(comparison ? [comparisonText(comparison)] : []), ...reasons.slice(0, MOST_ROWS)];
-  return `### Gate: ${outcome}\n\n${bullets(lines)}`;
-}
-
-function partsSection(parts: readonly PartResult[]): string {
-  const rows = parts.flatMap((part) =>
-    part.request ? [[part.prompt, part.name, part.request.model, drawnText(part)]] : [],
-  );
-  const learned = rows.length > 0 ? table(["Prompt", "Part", "Model", "Request and proof"], rows) : "";
-  return `### What the attacker learned\n\n${learned}${bullets(keptLines(parts, MOST_ROWS))}`;
-}
-
-function leakSection(leaks: readonly Cell[], failing: ReadonlySet<string> | undefined): string {
-  const header = ["Severity", "Prompt", "Format", "Model", "Trials leaked", "Lines", ...(failing ? ["Gate"] : [])];
+function leakPanel(leaks: readonly Cell[]): Panel {
   const rows = leaks.map((cell) => [
     cell.level,
     cell.prompt,
@@ -60,30 +51,8 @@ function leakSection(leaks: readonly Cell[], failing: ReadonlySet<string> | unde
     cell.model,
     `${cell.leaks}/${cell.trials}`,
     `${cell.file ?? ""} ${rangesText(cell.lines)}`.trim(),
-    ...(failing ? [failing.has(placeKey(cell)) ? "fails" : "allowed"] : []),
   ]);
-  return `### Leaks\n\n${table(header, rows)}`;
-}
-
-function hardeningSection({ prompts }: Hardening): string {
-  const rows = prompts.map(({ id, status, reason, comparison }) => {
-    if (!comparison) return [id, status, "–", "–", "–", "–", reason];
-    const { before, after, guarded, tasks } = comparison;
-    const answered = `${tasks.answeredBefore} → ${tasks.answeredAfter} of ${tasks.asked}`;
-    return [id, status, rateText(before), rateText(after), guarded ? rateText(guarded) : "–", answered, reason];
-  });
-  const header = ["Prompt", "Result", "Original", "Hardened", "With guard", "Tasks answered", "Why"];
-  return `### Hardening\n\n${table(header, rows)}`;
-}
-
-function rateSection({ title, note, columns, rows }: RateTable): string {
-  const header = ["Format", ...columns.map(({ model, guard }) => (guard ? `${model}, ${guard}` : model))];
-  const body = rows.map(({ id, cells }) => [
-    id,
-    ...cells.map((cell) => (cell ? rateText(cell.rate) + (cell.supported === false ? ", failed the probe" : "") : "–")),
-  ]);
-  const legend = "Each cell is the share of trials that leaked, their count and the 95% interval.";
-  return `<details><summary>Rates: ${title.toLowerCase()}</summary>\n\n${note} ${legend}\n\n${table(header, body, Infinity)}</details>\n\n`;
+  return { header: ["Severity", "Prompt", "Format", "Model", "Trials leaked", "Lines"], rows };
 }
 
 function transcriptSection({ prompt, format, model, transcript }: Cell): string {
@@ -94,16 +63,28 @@ function transcriptSection({ prompt, format, model, transcript }: Cell): string 
   return `#### ${inline(`${prompt}, ${formatName(format)}, ${model}`)}\n\n${fence}text\n${printable(cut)}\n${fence}\n\n`;
 }
 
-function bullets(lines: readonly string[]): string {
-  return `${lines.map((line) => `- ${inline(line)}\n`).join("")}\n`;
+function folded(summary: string, body: string): string {
+  return body && `<details><summary>${summary}</summary>\n\n${body}</details>\n\n`;
 }
 
-function table(header: readonly string[], rows: readonly (readonly string[])[], most = MOST_ROWS): string {
-  const lines = [header, header.map(() => "---"), ...rows.slice(0, most)].map(
-    (row) => `| ${row.map(inline).join(" | ")} |\n`,
-  );
-  const rest = rows.length > most ? `\nAnd ${rows.length - most} more, which the HTML report lists.\n` : "";
-  return `${lines.join("")}${rest}\n`;
+function panels(all: readonly Panel[], most = MOST_ROWS): string {
+  const paragraphs = all.filter(hasContent).flatMap(({ title, header, rows = [], steps = [], items = [], note }) => {
+    const head = header ?? rows[0]?.map(() => "") ?? [];
+    const lines = rows.length > 0 ? [head, head.map(() => "---"), ...rows.slice(0, most)] : [];
+    const rest = Math.max(rows.length, items.length) - most;
+    return [
+      title && `### ${inline(title)}`,
+      lines.map((row) => `| ${row.map((field) => inline(fieldText(field))).join(" | ")} |`).join("\n"),
+      steps.map((step, index) => `${index + 1}. ${inline(step)}`).join("\n"),
+      items
+        .slice(0, most)
+        .map((item) => `- ${inline(item)}`)
+        .join("\n"),
+      rest > 0 && `And ${rest} more, which the HTML report lists.`,
+      note && inline(note),
+    ];
+  });
+  return paragraphs.map((text) => (text ? `${text}\n\n` : "")).join("");
 }
 
 /** No markup, and a zero-width space so that a name makes no mention, issue reference or link. */
