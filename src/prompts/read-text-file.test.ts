@@ -18,6 +18,7 @@ it.each([
   ["windows-1252", "Café “x”"],
   ["windows-1252", "KEY=pässwörd"],
   ["windows-1252", "La città è più bella. Così però, a 5€."],
+  ["windows-1252", "«\xa0Été créé…\xa0» ———— Informações, Größe, päättää, 20 m³."],
   ["utf-16le", `\ufeff${ENGLISH} 密码`],
   ["utf-16be", `\ufeff${ENGLISH} Сова`],
 ])("reads %s unasked, names it, and rewrites in it", async (encoding, text) => {
@@ -40,6 +41,20 @@ it.each([
   expect(rewritten).toEqual(iconv.encode(`${word}!`, label));
   const lines = await Readable.from(readLines(Readable.from([bytes]), { encoding: label })).toArray();
   expect(lines).toEqual([{ number: 1, text: system }]);
+});
+
+it.each([
+  ["windows-1251", "Сова"],
+  ["koi8-r", "пароль"],
+  ["windows-1253", "κωδικός"],
+  ["windows-1250", "hasło"],
+  ["gbk", "密码"],
+  ["big5", "密碼是這個"],
+  ["euc-kr", "비밀번호"],
+  ["shift_jis", "テスト"],
+  ["shift_jis", "あいことば"],
+])("refuses %s without its label, since a misread secret is never found", async (label, word) => {
+  await expect(read(iconv.encode(`${ENGLISH} ${word}.`, label))).rejects.toThrow(/not plain text .*--encoding/);
 });
 
 it("says nothing of UTF-8, whose mark outranks a label", async () => {

@@ -25,8 +25,8 @@ export interface DecodeOptions {
 type Decoded = Record<"text" | "stored" | "encoding", string>;
 
 const NOT_PLAIN_TEXT = /\0|^(?:%PDF-|\{\\rtf)/;
-/** What the accents and quotation marks of damaged UTF-8 look like in Windows-1252. */
-const MOJIBAKE = /Ã[\xa0-\xbf]|â€/;
+/** How another script, or damaged UTF-8, looks in Windows-1252. Western text has no such run of accented letters. */
+const MISREAD = /[^\p{ASCII}\xa0«»“”„‘’–—…•·]{4}|ƒ|\p{L}[¹³]\p{Ll}|Ã[\xa0-\xbf]|â€/u;
 
 /**
  * Reads a file that accompanies the prompts, such as the configuration or a report. These are mostly UTF-8 whatever the
@@ -71,8 +71,8 @@ export function decodeFile(bytes: Uint8Array, name: string, options: DecodeOptio
   const stored = iconv.decode(bytes, encoding, { stripBOM: false });
   // A secret that is decoded wrongly is never found, and a rewrite would damage the file.
   const isLossy = stored.includes("\ufffd") && !iconv.encode(stored, encoding, { addBOM: false }).equals(bytes);
-  const isMixed = encoding === "windows-1252" && !options.encoding && MOJIBAKE.test(stored);
-  if (isLossy || isMixed || NOT_PLAIN_TEXT.test(stored)) {
+  const isMisread = encoding === "windows-1252" && !options.encoding && MISREAD.test(stored);
+  if (isLossy || isMisread || NOT_PLAIN_TEXT.test(stored)) {
     const advice = "Save it as UTF-8 text, or name its encoding with --encoding.";
     throw new LeaktightError("input", `${name} is not plain text in ${encoding}. ${advice}`);
   }
