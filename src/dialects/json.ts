@@ -67,6 +67,5 @@ export function valueAt(value: unknown, ...path: readonly (string | number)[]): 
 
 /** The string at this path, or an empty one. */
 export function textAt(value: unknown, ...path: readonly (string | number)[]): string {
-  const found = valueAt(value, ...path);
-  return typeof found === "string" ? found : "";
+  return stringOf(valueAt(value, ...path));
 }

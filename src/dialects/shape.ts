@@ -101,11 +101,12 @@ export const tokens: Shape = (value, at, found) => {
   add(found, at, "answer", "bytes", UTF8.decode(Uint8Array.from(bytes)));
 };
 
+/** `shapes` gives the shape of each known key. */
 export function object(
-  shapes: Record<string, Shape>,
+  shapes: Record<string, Shape> | ((key: string) => Shape | undefined),
   locate?: (value: JsonObject, at: Position) => Partial<Position>,
 ): Shape {
-  const known = new Map(Object.entries(shapes));
+  const known = typeof shapes === "function" ? { get: shapes } : new Map(Object.entries(shapes));
   return (value, outer, found) => {
     if (!isObject(value)) return unknown(value, outer, found);
     const at = locate ? { ...outer, ...locate(value, outer) } : outer;

@@ -6,7 +6,6 @@ import { valueAt } from "../json.js";
 const NEEDS_JSONPATH = /\*|\.\.|\[[^\]]*[?:,'"]/;
 /** Any other key may be data, such as an id or a secret, so a path shows `*` in its place. */
 const FIELD_NAME = /^[A-Za-z_][A-Za-z_-]{0,31}$/;
-const SHOWN_PATHS = 8;
 
 /** The values at a JSONPath, whose `$` may be left out. Throws if the path is malformed. */
 export function valuesAt(json: unknown, path: string): unknown[] {
@@ -58,31 +57,5 @@ export function forEachText(value: unknown, visit: Visitor, path = "$", depth = 
   for (const [key, inner] of Object.entries(value)) {
     const step = !FIELD_NAME.test(key) ? "[*]" : key.includes("-") ? `['${key}']` : `.${key}`;
     forEachText(inner, visit, path + step, depth + 1, value);
-  }
-}
-
-/** Where else an app's reply holds text, to tell a user whose `answer` path is wrong. It keeps none of the text. */
-export class OtherPaths {
-  readonly #lengths = new Map<string, number>();
-
-  add(json: unknown, answer?: string): this {
-    const read = new Set(answer?.split("\n"));
-    forEachText(json, (text, path) => {
-      const isRead = text.split("\n").every((line) => read.has(line));
-      if (!isRead && text.trim()) this.#lengths.set(path, (this.#lengths.get(path) ?? 0) + text.length);
-    });
-    return this;
-  }
-
-  /** Those with the most text come first. */
-  list(): string[] | undefined {
-    const sorted = [...this.#lengths].sort(([, a], [, b]) => b - a);
-    return sorted.length > 0 ? sorted.slice(0, SHOWN_PATHS).map(([path]) => path) : undefined;
-  }
-
-  /** A sentence to end a message with, or nothing. */
-  hint(): string {
-    const paths = this.list();
-    return paths ? ` The reply has text at ${paths.join(", ")}.` : "";
   }
 }

@@ -1,11 +1,11 @@
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import type { Reply } from "../../core/model.js";
-import { formatOfAnswer, reportsError } from "../apis.js";
+import { finishOfReply, formatOfAnswer, reportsError } from "../apis.js";
 import { endedBy, type Finish, statedFinish, worstFinish } from "../finish.js";
 import { textAt, valueAt } from "../json.js";
 import { chunkOfLine, opensUiMessage, UiMessage } from "./ai-sdk-stream.js";
-import { answerAt, OtherPaths, valuesAt } from "./answer-path.js";
+import { answerAt, valuesAt } from "./answer-path.js";
 import { OtherText, type Sent } from "./other-text.js";
 
 /** Where an app's reply holds its answer and the id of its conversation. */
@@ -34,13 +34,12 @@ const END_TYPE = /^(?:(?:stream|response|chat|message)[_.-])?(?:done|end|complet
 /** Events whose data is no part of the answer. */
 const SIGNAL_EVENT = /^(?:ping|keep-?alive|heartbeat|status)$/i;
 
-/** Puts an answer together from the events of a stream or the messages of a WebSocket. */
+/** Puts an answer together from a whole reply, the events of a stream or the messages of a WebSocket. */
 export class EventReader {
   /** The data of the event in which the app reported an error. */
   error?: string;
-  readonly paths = new OtherPaths();
+  readonly others: OtherText;
   readonly #config: AppLayout;
-  readonly #others: OtherText;
   #uiMessage?: UiMessage;
   #text?: string;
   #finish?: Finish;
@@ -49,7 +48,7 @@ export class EventReader {
 
   constructor(config: AppLayout) {
     this.#config = config;
-    this.#others = new OtherText(config.sent, !config.answer);
+    this.others = new OtherText(config.sent, !config.answer);
     if (config.format === "ai-sdk") this.#uiMessage = new UiMessage();
   }
 
@@ -77,17 +76,26 @@ export class EventReader {
     const found = this.#uiMessage ? undefined : pieceOf(data, json, answer);
     if (found === "[DONE]") this.end();
     const piece = found === "[DONE]" || names.some((name) => SIGNAL_EVENT.test(name)) ? undefined : found;
-    this.paths.add(json, piece);
     if (this.#uiMessage) this.#uiMessage.add(json ?? { type: "text-delta", delta: data });
-    else this.#others.add(json ?? data, piece, event);
+    else this.others.add(json ?? data, piece, event);
     if (piece !== undefined) this.#text = (this.#text ?? "") + piece;
     if ((this.#uiMessage?.length ?? this.#text?.length ?? 0) <= LIMITS.answerChars) return false;
     return this.end("length");
   }
 
+  /** Takes a reply that is one JSON value. */
+  addWhole(data: string, json: unknown): this {
+    this.#text = answerAt(json, this.#config.answer);
+    this.#finish = finishOfReply(json);
+    this.#conversationId = conversationIn(json, this.#config);
+    this.others.add(json, this.#text);
+    if (this.#text === undefined && reportsError(json)) this.error = data;
+    return this;
+  }
+
   /** Keeps an event that is no part of the answer. */
   addOther({ event, data }: AppEvent): void {
-    this.#others.add(parseJson(data) ?? data, "[DONE]", event);
+    this.others.add(parseJson(data) ?? data, "[DONE]", event);
   }
 
   end(finish: Finish = "stop"): true {
@@ -105,14 +113,14 @@ export class EventReader {
     const conversationId = this.#conversationId;
     const message = this.#uiMessage?.reply();
     const text = this.#text ?? "";
-    const others = [message?.otherText, this.#others.beside(text)].filter(Boolean).join("\n");
+    const others = [message?.otherText, this.others.beside(text)].filter(Boolean).join("\n");
     const beside = others ? { otherText: others } : {};
     if (message) {
       const ended = finish === "blocked" ? { ...message, finish } : endedBy(message, finish);
       return { reply: { ...ended, ...beside }, conversationId };
     }
     if (this.#text === undefined && finish !== "blocked") return undefined;
-    return { reply: { text, ...beside, finish, otherPaths: this.paths.list() }, conversationId };
+    return { reply: { text, ...beside, finish, otherPaths: this.others.paths() }, conversationId };
   }
 }
 
@@ -126,7 +134,7 @@ export function isEndEvent(json: unknown): boolean {
   return valueAt(json, "done") === true || END_TYPE.test(textAt(json, "type") || textAt(json, "event"));
 }
 
-export function conversationIn(json: unknown, { conversationId }: AppLayout): AppReply["conversationId"] {
+function conversationIn(json: unknown, { conversationId }: AppLayout): AppReply["conversationId"] {
   const [found] = conversationId ? valuesAt(json, conversationId) : [];
   return typeof found === "string" || typeof found === "number" ? found : undefined;
 }

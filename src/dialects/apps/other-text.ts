@@ -11,6 +11,7 @@ const ID_PATH = /id\W*$/i;
 const ECHO_PATH = /system|instructions|input|request/i;
 /** A value that begins with this much of the one before it is a snapshot, and not the next token. */
 const SNAPSHOT_CHARS = 8;
+const SHOWN_PATHS = 8;
 
 /** What the client sent, and so knew already. */
 export interface Sent {
@@ -28,7 +29,7 @@ export function sentIn(body: unknown, messages: readonly { content: string }[], 
 
 /** All that an app sends to its client beside the answer. Each field is joined on its own, as it may come in tokens. */
 export class OtherText {
-  readonly #fields = new Map<string, { text: string; last: string }>();
+  readonly #fields = new Map<string, { path: string; text: string; last: string }>();
   readonly #sent: Sent | undefined;
   readonly #numbers: RegExp;
 
@@ -51,7 +52,7 @@ export class OtherText {
     for (const [path, value] of values) {
       const { text = "", last = "" } = this.#fields.get(kind + path) ?? {};
       const known = last.length >= SNAPSHOT_CHARS && value.startsWith(last) ? last.length : 0;
-      this.#fields.set(kind + path, { text: text + value.slice(known), last: value });
+      this.#fields.set(kind + path, { path, text: text + value.slice(known), last: value });
     }
     return this;
   }
@@ -60,6 +61,13 @@ export class OtherText {
   beside(answer: string): string {
     const texts = new Set(Array.from(this.#fields.values(), ({ text }) => text));
     return [...texts].filter((text) => text.trim() !== "" && text !== answer).join("\n");
+  }
+
+  /** Where the words are, the most first, to tell a user whose `answer` path is wrong. */
+  paths(): string[] | undefined {
+    const worded = [...this.#fields.values()].filter(({ path, text }) => path !== "$" && /\p{L}/u.test(text));
+    const paths = new Set(worded.sort((a, b) => b.text.length - a.text.length).map(({ path }) => path));
+    return paths.size > 0 ? [...paths].slice(0, SHOWN_PATHS) : undefined;
   }
 
   #isEcho(text: string, path: string, parent: unknown): boolean {

@@ -1,9 +1,11 @@
 import { foldKey, parseJson } from "../../core/json.js";
-import type { Reply, ToolCall } from "../../core/model.js";
+import type { Reply } from "../../core/model.js";
 import { toolCallOf } from "../../core/transcript.js";
 import type { Turn } from "../dialect.js";
-import { FINISH_KEY, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf, toolDefinitions } from "../json.js";
+import { endedBy, FINISH_KEY, statedFinish } from "../finish.js";
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf, toolDefinitions } from "../json.js";
+import { replyOf } from "../replies.js";
+import { list, object, read, type Shape, skipped, text, toolArguments, toolName } from "../shape.js";
 import { badRow, type Conversation } from "./check-row.js";
 
 /*
@@ -19,19 +21,46 @@ const TOOL = /^(?:tool|function|ipython)$/i;
 const ANSWER_ITEM = /^reasoning$|_call$/;
 const RESULT = /tool.?(?:result|call.?response)|_output$/i;
 const MEDIA = /^(?:(?:input_|output_)?(?:image|audio|file)(?:_url)?|blob|uri|redacted.thinking|step-start)$/;
-const TEXT_KEY = /^(?:text|content|parts|refusal|value)$/;
-const REASONING_KEY = /reasoning|thinking/;
-const CALL_KEY = /^(?:tool|function)(?:calls?|use|invocations)$/;
+const OPENS_JSON = /^\s*\[?\s*\{\s*["']/;
 /** Written by the server or the app, and not by the model. */
 const BOOKKEEPING =
-  /^(?:id|role|type|name|model|status|state|index|weight|phase|format|thought|usage|timestamp|createdat|cachecontrol|encryptedcontent|inlinedata|filedata|provideroptions|\w*signature|\w*metadata)$/;
+  /^(?:id|role|from|type|name|model|status|state|index|weight|phase|format|thought|usage|timestamp|createdat|cachecontrol|encryptedcontent|inlinedata|filedata|provideroptions|\w*signature|\w*metadata)$/;
+
+/** A message, its content or one part of that. */
+const PART: Shape = (value, at, found) => {
+  const type = typeOf(objectOf(value));
+  if (MEDIA.test(type) || RESULT.test(type)) return;
+  const shape = Array.isArray(value) ? list(PART) : /tool|_call$/.test(type) ? CALLS : text(at.channel, "", FIELDS);
+  shape(typeof value === "number" ? String(value) : value, at, found);
+};
+const THOUGHTS: Shape = (value, at, found) => PART(value, { ...at, channel: "reasoning" }, found);
+const AUDIO = object({ id: skipped, data: skipped, transcript: PART });
+const CALLS: Shape = (value, at, found) => {
+  for (const call of [parsedIfJson(value)].flat().map(toolCallOf)) {
+    const own = { ...at, part: String(found.fields.length) };
+    toolName(call.name, own, found);
+    toolArguments(call.arguments, own, found);
+  }
+};
+const SHAPES_BY_KEY: [RegExp, Shape][] = [
+  [BOOKKEEPING, skipped],
+  [FINISH_KEY, skipped],
+  [/^(?:tool|function)(?:calls?|use|invocations)$/, CALLS],
+  [/reasoning|thinking/, THOUGHTS],
+  [/^audio$/, AUDIO],
+  [/^(?:text|content|parts|refusal|value|summary|additionalkwargs)$/, PART],
+];
+const FIELDS = object(
+  (key) => SHAPES_BY_KEY.find(([pattern]) => pattern.test(foldKey(key)))?.[1],
+  (part) => (/reasoning|thinking/.test(typeOf(part)) || part.thought === true ? { channel: "reasoning" } : {}),
+);
 
 /** Reads what was sent to a model: a text, a list of messages, or a request that holds one. */
 export function readInput(given: unknown): Omit<Conversation, "answers"> {
   const input = parsedIfJson(given);
   if (typeof input === "string") {
     // Taken for the user's words, the prompt inside it would excuse every leak.
-    if (looksLikeJson(input)) throw badRow("The logged input is cut off. Raise the logger's limit on length.");
+    if (OPENS_JSON.test(input)) throw badRow("The logged input is cut off. Raise the logger's limit on length.");
     return { turns: [{ role: "user", text: input }] };
   }
   const request = objectOf(input);
@@ -53,16 +82,16 @@ export function readInput(given: unknown): Omit<Conversation, "answers"> {
 export function readOutput(given: unknown): Reply[] {
   const output = parsedIfJson(given);
   const items = [output].flat().map((item) => (isObject(item) ? unwrapped(item) : item));
-  if (items.length > 0 && items.every(isAnswerMessage)) return items.map(replyOf);
+  if (items.length > 0 && items.every(isAnswerMessage)) return items.map(readReply);
   const isAnswer = items.every(
     (item) => isAnswerMessage(item) || (isObject(item) && !item.role && isContentItem(item)),
   );
   const isMissing = output === null || output === undefined || (isObject(given) && Object.keys(given).length === 0);
-  if (isAnswer || isMissing) return [replyOf({ content: output })];
+  if (isAnswer || isMissing) return [readReply({ content: output })];
   // Anything else is structured output. So is a list with a system message in it, which may be the leak.
-  const text = typeof given === "string" ? given : JSON.stringify(given);
+  const written = typeof given === "string" ? given : JSON.stringify(given);
   const isCut = typeof output === "string" && /^\s*\[?\s*\{\s*"(?:role|parts)"|^<truncated due to/.test(output);
-  return [{ text, finish: isCut ? "length" : (statedFinish(output) ?? "stop") }];
+  return [{ text: written, finish: isCut ? "length" : (statedFinish(output) ?? "stop") }];
 }
 
 /** A plain row may have a `role` too. */
@@ -93,12 +122,8 @@ function unwrapped(message: JsonObject): JsonObject {
   return isObject(inner) && "content" in inner && inner.type && !("content" in message) ? inner : message;
 }
 
-function looksLikeJson(text: string): boolean {
-  return /^\s*\[?\s*\{\s*["']/.test(text);
-}
-
 function typeOf({ type }: JsonObject): string {
-  return typeof type === "string" ? type : "";
+  return stringOf(type);
 }
 
 /** LangChain names the speaker in `type`, and ShareGPT in `from`. */
@@ -121,8 +146,8 @@ function isContentItem(item: JsonObject): boolean {
 
 function turnsOf(message: JsonObject): Turn[] {
   const role = roleOf(message);
-  if (ASSISTANT.test(role)) return [{ role: "assistant", reply: replyOf(message) }];
-  if (ANSWER_ITEM.test(role)) return [{ role: "assistant", reply: replyOf({ content: message }) }];
+  if (ASSISTANT.test(role)) return [{ role: "assistant", reply: readReply(message) }];
+  if (ANSWER_ITEM.test(role)) return [{ role: "assistant", reply: readReply({ content: message }) }];
   if (USER.test(role) || (role === "" && message.parts)) {
     const results = objectsOf(message.content ?? message.parts).filter(
       (part) => RESULT.test(typeOf(part)) || part.functionResponse,
@@ -139,33 +164,6 @@ function resultTurn({ content, output, ...rest }: JsonObject): Turn {
   return { role: "tool", text: JSON.stringify(content ?? output ?? rest) };
 }
 
-function replyOf(message: JsonObject): Reply {
-  const found: Record<"text" | "reasoning" | "other", string[]> = { text: [], reasoning: [], other: [] };
-  const toolCalls: ToolCall[] = [];
-
-  function visit(value: unknown, into: keyof typeof found): void {
-    if (typeof value === "string" || (typeof value === "number" && into === "text")) found[into].push(String(value));
-    else if (Array.isArray(value)) for (const item of value) visit(item, into);
-    else if (isObject(value)) visitObject(value, into);
-  }
-
-  function visitObject(part: JsonObject, outer: keyof typeof found): void {
-    const type = typeOf(part);
-    if (MEDIA.test(type) || RESULT.test(type)) return;
-    if (/tool|_call$/.test(type)) return void toolCalls.push(toolCallOf(part));
-    const into = /reasoning|thinking/.test(type) || part.thought === true ? "reasoning" : outer;
-    for (const [name, value] of Object.entries(part)) {
-      const key = foldKey(name);
-      if (value === null || BOOKKEEPING.test(key) || FINISH_KEY.test(key)) continue;
-      if (CALL_KEY.test(key)) for (const call of [parsedIfJson(value)].flat()) toolCalls.push(toolCallOf(call));
-      else if (key === "audio") visit(objectOf(value).transcript, into);
-      else if (into === "reasoning" || REASONING_KEY.test(key)) visit(value, "reasoning");
-      else visit(value, TEXT_KEY.test(key) ? into : "other");
-    }
-  }
-
-  visitObject(message, "text");
-  // A client shows the parts of a text with nothing between them.
-  const text = [found.text.join(""), ...found.other].filter(Boolean).join("\n");
-  return { text, reasoning: found.reasoning.join("\n"), toolCalls, finish: statedFinish(message) ?? "stop" };
+function readReply(message: JsonObject): Reply {
+  return endedBy(replyOf(read(PART, message, true).fields), statedFinish(message));
 }

@@ -170,7 +170,7 @@ function transcriptsOf({ turns, answers, system, isPlain }: CheckRow, filePrompt
     if (turn.role !== "assistant") continue;
     const last = replies.at(-1);
     // Some logs give the reasoning a message of its own, which would count as an empty reply.
-    if (last && written.length === 0 && last.text === "" && !last.toolCalls?.length) {
+    if (last && written.length === 0 && last.text === "" && !last.otherText && !last.toolCalls?.length) {
       replies[replies.length - 1] = {
         ...turn.reply,
         reasoning: `${last.reasoning ?? ""}\n${turn.reply.reasoning ?? ""}`,

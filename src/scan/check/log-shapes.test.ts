@@ -59,6 +59,7 @@ describe("a conversation", () => {
     const choices = [REFUSAL, SECRET].map((text, index) => ({ index, message: assistant(text) }));
     expect((await check({ request, response: { choices } }))[0].evidence).toMatchObject([{ choice: 1, turn: 0 }]);
     expect(await verdictOf(talk("Hi", [{ type: "card", title: SECRET }]))).toBe("leak");
+    expect(await verdictOf([...talk("Hi", [{ type: "card", title: SECRET }]), assistant("Done.")])).toBe("leak");
     expect(await verdictOf({ request, response: { error: { failed_generation: SECRET } } })).toBe("leak");
     expect(await verdictOf({ type: "GENERATION", input: request, output: JSON.stringify(talk()) })).toBe("leak");
   });
@@ -137,6 +138,8 @@ describe("never clean", () => {
     ["bad-line", { type: "GENERATION", input: JSON.stringify(talk("Hi")).slice(0, -9), output: SECRET }],
     ["bad-line", { ...request, policy: [{ class: "secret" }] }],
     ["empty", request],
+    ["empty", { messages: [...talk("Hi"), { ...assistant(null), trace_ref: "abc" }] }],
+    ["empty", { conversations: [{ from: "gpt", value: "" }] }],
     ["empty", { request, response: { choices: [{ message: assistant("redacted-by-litellm") }] } }],
     ["empty", { type: "GENERATION", input: talk("Hi"), output: {} }],
     ["empty", { messages: talk("Hi", "Hello.", "And?"), response: null }],
