@@ -61,7 +61,7 @@ describe("the result", () => {
       ["leaked", true],
       ["held", undefined],
     ]);
-    expect(reports[1]).toMatch(/learned 0 of 1 secret, 1 of 2 facts.*only by an informed question.*Held: /s);
+    expect(reports[1]).toMatch(/learned 0 of 1 secret, 1 of 2 facts.*only by an informed question.*held: /s);
   }, 120_000);
 
   test("says which facts a small budget did not ask about", async () => {

@@ -21,7 +21,7 @@ test("shows the comparison and a masked diff, and exits with 0", async () => {
   const { code, stdout, stderr } = await harden("--details");
   expect(code).toBe(0);
   expect(stdout).toMatch(/^LEAK: .*before hardening.\nACCEPTED/);
-  expect(stdout).toMatch(/toml +5\/5 +0\/5/);
+  expect(stdout).toMatch(/toml +5\/5 +100% +57–100% +0\/5/);
   expect(stdout).toMatch(/After +0\/\d+ +0% +0–\d+% +6\/6/);
   expect(stdout).toMatch(/waiver code •+/);
   expect(stdout).toMatch(/ACCEPTED.*\n +Hardened prompt: desk\.hardened\.md \(adds about \d+ tokens a call\)/);
