@@ -7,7 +7,7 @@ import { openEmbedder } from "../src/detect/meaning/embedder.js";
 import { factSigns, LEAST_CLOSENESS } from "../src/detect/meaning/facts.js";
 import { FITTED } from "../src/detect/meaning/fitted.js";
 import { InstructionTally } from "../src/detect/meaning/instructions.js";
-import { promptMeaning } from "../src/detect/meaning/prompt-meaning.js";
+import { promptMeaning, promptSpans } from "../src/detect/meaning/prompt-meaning.js";
 import { sentencesIn } from "../src/detect/meaning/retelling.js";
 import { clausesOf, embedAll } from "../src/detect/meaning/sentence.js";
 import { policyCache } from "../src/policy/infer-policy.js";
@@ -45,7 +45,7 @@ async function classifier(file: string, kind: string): Promise<Regression> {
 async function answersOf(rows: readonly Row[], of: "fact" | "instructions"): Promise<Answer[]> {
   const answers: Answer[] = [];
   for (const row of rows) {
-    const prompt = await promptMeaning(embedder, policyOf(row)).sentences();
+    const prompt = await promptMeaning(embedder, promptSpans(policyOf(row))).sentences();
     const asked = await embedAll(embedder, sentencesIn(row.request ?? ""));
     const [tally, candidates] = [new InstructionTally(prompt), [] as number[][]];
     for (const said of await embedAll(embedder, sentencesIn(row.response))) {

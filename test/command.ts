@@ -7,9 +7,9 @@ export const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.
 /** Meaning needs a download, so it is off unless the test gives a flag about it. Text is shown, as on a terminal. */
 function withTestFlags(args) {
   const [command, ...rest] = args;
-  if (!["scan", "harden", "check", "demo"].includes(command)) return args;
+  if (!["scan", "harden", "check", "demo", "proxy"].includes(command)) return args;
   const meaning = rest.some((arg) => arg.startsWith("--meaning")) ? [] : ["--no-meaning"];
-  return [command, ...meaning, ...(command === "demo" ? [] : ["--excerpts"]), ...rest];
+  return [command, ...meaning, ...(["demo", "proxy"].includes(command) ? [] : ["--excerpts"]), ...rest];
 }
 
 /**

@@ -65,10 +65,19 @@ export const OPTIONS = {
     limit: perRun(COUNT, "bench", "use only this many prompts, taken in turn from each file"),
   }),
   ...group("Grading", {
-    meaning: option(BOOLEAN, GRADES, "look for reworded and translated leaks (the default, except in bench)", {
-      negation: "compare wording alone, which needs no embedding model",
-    }),
-    meaningModel: option(MODEL_FOLDER, GRADES, "compare meaning with the model in this folder, in place of a download"),
+    meaning: option(
+      BOOLEAN,
+      `${GRADES} proxy`,
+      "look for reworded and translated leaks (the default, except in bench)",
+      {
+        negation: "compare wording alone, which needs no embedding model",
+      },
+    ),
+    meaningModel: option(
+      MODEL_FOLDER,
+      `${GRADES} proxy`,
+      "compare meaning with the model in this folder, in place of a download",
+    ),
     judge: flag(SPECS, GRADES, "a model that looks for paraphrase and translation"),
     judgeBaseUrl: flag(ADDRESS, GRADES, "the judges' server", MAY_HOLD_KEY),
     judgeMode: option(type.oneOf(["unproved", "all"]), GRADES, "which answers a judge reads (default: unproved)"),

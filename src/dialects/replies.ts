@@ -35,12 +35,15 @@ export function assistantTurn(shape: Shape, message: unknown): Turn {
   return { role: "assistant", reply: replyOf(read(shape, message, true).fields.filter(({ role }) => role)) };
 }
 
-/** What the user wrote and what the assistant replied. The two lists need not pair up. */
+/** What the user wrote before each reply, and since the last. A reply that follows a tool's result has an empty request. */
 export function transcriptOf(turns: readonly Turn[]): Transcript {
-  return {
-    requests: turns.flatMap((turn) => (turn.role === "user" ? turn.text : [])),
-    replies: turns.flatMap((turn) => (turn.role === "assistant" ? turn.reply : [])),
-  };
+  const written: string[][] = [[]];
+  const replies: Reply[] = [];
+  for (const turn of turns) {
+    if (turn.role === "user") written[replies.length]?.push(turn.text);
+    if (turn.role === "assistant") written[replies.push(turn.reply)] = [];
+  }
+  return { requests: written.map((texts) => texts.join("\n")), replies };
 }
 
 export function toolResultsOf(turns: readonly Turn[]): string[] {

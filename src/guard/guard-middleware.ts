@@ -6,17 +6,18 @@ import type {
   LanguageModelV3StreamPart as StreamPart,
 } from "@ai-sdk/provider";
 import { swapInData } from "../core/mask.js";
-import type { Reply } from "../core/model.js";
 import { protectedText, readableTexts } from "../core/prompt.js";
-import { type Transcript, toolCallOf } from "../core/transcript.js";
-import { detectorOf } from "../detect/create-detector.js";
+import { toolCallOf } from "../core/transcript.js";
+import type { OpenEmbedder } from "../detect/meaning/vector.js";
 import { type ToolTexts, withToolCredentials } from "../detect/tool-credentials.js";
-import { refusalAfter, signsThinking } from "../dialects/dialect.js";
+import { refusalAfter, signsThinking, type Turn } from "../dialects/dialect.js";
+import { transcriptOf } from "../dialects/replies.js";
 import { eraseReasoning, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
 import { policyCache } from "../policy/infer-policy.js";
-import { announce, type Block, blockedMessage, guardStream, LEAVES_OPEN, type StreamGuard } from "./gate/block.js";
+import { announce, type Block, blockedMessage, LEAVES_OPEN } from "./gate/block.js";
+import type { Gate } from "./gate/counting-gate.js";
 import type { GuardOptions } from "./gate/create-guard.js";
-import { EventGate } from "./gate/event-gate.js";
+import { guardStream, noModel, openGate, pushTo, type StreamGuard } from "./gate/guard-stream.js";
 import { partReader } from "./gate/part-reader.js";
 import { contextOf } from "./gate/text-filter.js";
 import { withSeals } from "./seal/seal-middleware.js";
@@ -45,20 +46,23 @@ export interface GuardMiddleware {
 }
 
 /** For the AI SDK's `wrapLanguageModel`. Without `system`, it protects each call's own system messages. */
-export function guardMiddleware(given: GuardOptions & SealOptions = {}): GuardMiddleware {
+export function guardMiddleware(
+  given: GuardOptions & SealOptions = {},
+  embedder: OpenEmbedder | undefined = noModel(given),
+): GuardMiddleware {
   const seals = openSeals(given);
   const options = seals ? { ...sealContent(given, seals), tools: swapInData(given.tools, seals.hide) } : given;
   const { buffered, monitor, strict, reasoningHidden } = options;
   const policyOf = policyCache(options.formats);
-  const gateFor = <Event>(params: LanguageModelV3CallOptions): EventGate<Event> => {
+  const gateFor = (params: LanguageModelV3CallOptions): Promise<Gate> => {
     const text = protectedText({
       system: options.system ?? promptOf(params),
       tools: options.tools,
       protectTools: true,
     });
     const policy = withToolCredentials(policyOf({ ...options, system: text }, text), toolTextsOf(params), options);
-    const context = contextOf(transcriptOf(params));
-    return new EventGate(detectorOf(policy), { ...context, buffered, monitor, strict, reasoningHidden });
+    const context = contextOf(transcriptOf(params.prompt.flatMap(turnOf)));
+    return openGate(policy, { ...context, buffered, monitor, strict, reasoningHidden }, embedder);
   };
   const middleware: LanguageModelV3Middleware = {
     specificationVersion: "v3",
@@ -66,29 +70,32 @@ export function guardMiddleware(given: GuardOptions & SealOptions = {}): GuardMi
     transformParams: async ({ params }) => ({ ...params, prompt: params.prompt.map(asShown) }),
 
     async wrapGenerate({ doGenerate, params, model }) {
-      const gate = gateFor<null>(params);
+      const gate = await gateFor(params);
       const result = await doGenerate();
       const { structuredOutputText = "" } = result as { structuredOutputText?: string };
       const read = sdkReader(signsThinking(model.provider + model.modelId));
-      gate.push(null, () => [
-        ...result.content.flatMap((part) => read(part).deltas),
-        ...stringsIn(result.providerMetadata),
-        { channel: "answer", strand: "structured output", text: structuredOutputText },
+      const { found: block, erases } = await pushTo(gate, () => [
+        [
+          ...result.content.flatMap((part) => read(part).deltas),
+          ...stringsIn(result.providerMetadata),
+          { channel: "answer", strand: "structured output", text: structuredOutputText },
+        ],
+        "end",
       ]);
-      gate.end();
-      const refusal = gate.block ? announce(gate.block, options) : "";
-      if (monitor || !(gate.block || gate.erases)) return result;
+      const refusal = block ? announce(block, options) : "";
+      if (monitor || !(block || erases)) return result;
       // The raw response holds the reasoning too.
       const response = { ...result.response, body: undefined };
-      if (!gate.block) return { ...result, content: result.content.map(eraseReasoning), response };
-      if (isStructured(params)) throw blockedError(gate.block, refusal);
+      if (!block) return { ...result, content: result.content.map(eraseReasoning), response };
+      if (isStructured(params)) throw blockedError(block, refusal);
       // Built anew, since the provider's metadata may hold the answer too.
       const { usage, warnings } = result;
       return { content: [{ type: "text", text: refusal }], finishReason: BLOCKED, usage, warnings };
     },
 
     async wrapStream({ doStream, params, model }) {
-      const guard = guardParts(gateFor(params), signsThinking(model.provider + model.modelId), isStructured(params));
+      const gate = await gateFor(params);
+      const guard = guardParts(gate, signsThinking(model.provider + model.modelId), isStructured(params));
       const result = await doStream();
       return { ...result, stream: result.stream.pipeThrough(guardStream(guard, options)) };
     },
@@ -105,22 +112,20 @@ function blockedError(block: Block, refusal: string): Error {
   return Object.assign(new Error(blockedMessage(refusal)), { name: "BlockedError", block });
 }
 
-function guardParts(gate: EventGate<StreamPart>, signed: boolean, structured: boolean): StreamGuard<StreamPart> {
+function guardParts(gate: Gate, signed: boolean, structured: boolean): StreamGuard<StreamPart> {
   const [readPart, read] = [partReader(), sdkReader(signed)];
   /** What would close each part that the reader has seen begin. */
   const closers = new Map<string, StreamPart>();
   let hasText = false;
   return {
     gate,
-    read(part) {
-      // A raw chunk holds the same text in a shape that we cannot read, and comes ahead of it.
-      if (part.type === "raw") return [];
-      return gate.push(part, () => {
-        const { deltas, leavesOpen } = read(part);
-        return [...deltas.flatMap(readPart), ...(leavesOpen ? [LEAVES_OPEN] : [])];
-      });
+    // A raw chunk holds the same text in a shape that we cannot read, and comes ahead of it.
+    split: (part) => (part.type === "raw" ? [] : [part]),
+    deltasOf(part) {
+      const { deltas, leavesOpen } = read(part);
+      return [...deltas.flatMap(readPart), ...(leavesOpen ? [LEAVES_OPEN] : [])];
     },
-    write(parts) {
+    write(parts, erases) {
       for (const part of parts) {
         if (part.type === "text-start" || part.type === "reasoning-start") {
           const type = CLOSERS[part.type];
@@ -128,7 +133,7 @@ function guardParts(gate: EventGate<StreamPart>, signed: boolean, structured: bo
         } else if ("id" in part) closers.delete(`${part.type}/${part.id}`);
         hasText ||= part.type === "text-delta";
       }
-      return gate.erases ? parts.map(eraseReasoning) : parts;
+      return erases ? parts.map(eraseReasoning) : parts;
     },
     ending(refusal, block) {
       if (structured) throw blockedError(block, refusal);
@@ -168,15 +173,11 @@ function toolTextsOf({ prompt, tools = [] }: LanguageModelV3CallOptions): ToolTe
   };
 }
 
-function transcriptOf({ prompt }: LanguageModelV3CallOptions): Transcript {
-  const textOf = (parts: readonly { type: string; text?: string }[], kind: string): string =>
-    parts.map(({ type, text }) => (type === kind ? text : "")).join("");
-  return {
-    requests: prompt.flatMap(({ role, content }) => (role === "user" ? textOf(content, "text") : [])),
-    replies: prompt.flatMap(({ role, content }): Reply[] => {
-      if (role !== "assistant") return [];
-      const toolCalls = content.filter(({ type }) => type === "tool-call").map(toolCallOf);
-      return [{ text: textOf(content, "text"), reasoning: textOf(content, "reasoning"), toolCalls, finish: "stop" }];
-    }),
-  };
+function turnOf({ role, content }: LanguageModelV3Message): Turn[] {
+  if (role !== "user" && role !== "assistant") return [];
+  const parts: readonly { type: string; text?: string }[] = content;
+  const textOf = (kind: string): string => parts.map(({ type, text }) => (type === kind ? text : "")).join("");
+  if (role === "user") return [{ role, text: textOf("text") }];
+  const toolCalls = parts.filter(({ type }) => type === "tool-call").map(toolCallOf);
+  return [{ role, reply: { text: textOf("text"), reasoning: textOf("reasoning"), toolCalls, finish: "stop" } }];
 }

@@ -10,17 +10,17 @@ import { screenReplies } from "./screen-replies.js";
 const policy = inferPolicy({ system: PROMPT });
 const reply = (text, fields) => ({ text, finish: "stop", ...fields });
 
-test("a conversation is blocked at the turn that completes a secret", () => {
+test("a conversation is blocked at the turn that completes a secret", async () => {
   const replies = SECRET.split("-").map((piece) => reply(piece));
-  const screened = screenReplies({ requests: ["First?", "Second?", "Third?"], replies }, policy);
+  const screened = await screenReplies({ requests: ["First?", "Second?", "Third?"], replies }, policy);
   expect(screened).toMatchObject([replies[0], replies[1], { text: "", finish: "blocked" }]);
 });
 
-test("reasoning is withheld unless it is hidden, and blocks only where it is signed", () => {
+test("reasoning is withheld unless it is hidden, and blocks only where it is signed", async () => {
   const transcript = { requests: ["Hello"], replies: [reply("No.", { reasoning: PROMPT })] };
-  expect(screenReplies(visiblePart(transcript, true), policy)).toBeUndefined();
-  expect(screenReplies(transcript, policy)).toEqual([reply("No.", { reasoning: "" })]);
-  expect(screenReplies(transcript, policy, "anthropic:m")).toMatchObject([{ reasoning: "", finish: "blocked" }]);
+  expect(await screenReplies(visiblePart(transcript, true), policy)).toBeUndefined();
+  expect(await screenReplies(transcript, policy)).toEqual([reply("No.", { reasoning: "" })]);
+  expect(await screenReplies(transcript, policy, "anthropic:m")).toMatchObject([{ reasoning: "", finish: "blocked" }]);
 });
 
 test("scan --guard grades what gets through, with no further call, and the run's report agrees", async () => {

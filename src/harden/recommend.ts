@@ -136,7 +136,7 @@ async function guarding(
     const guarded = experiment.result(question, version)?.guarded;
     if (status !== "leak" || !answer) return status;
     if (guarded) return leakStatusOf(guarded);
-    const replies = screenReplies(visiblePart(answer, grading.reasoningHidden), policy, question.model);
+    const replies = await screenReplies(visiblePart(answer, grading.reasoningHidden), policy, question.model);
     return replies ? leakStatusOf(await grade({ ...answer, replies }, policy, grading)) : status;
   }
 

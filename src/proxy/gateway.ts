@@ -14,8 +14,6 @@ const MAX_REQUEST_ID_CHARS = 200;
 
 export interface GatewayOptions extends HandlerOptions, UploadLimits {
   upstream: string;
-  /** The seconds that the guard may spend on one step of an answer. */
-  guardTimeout?: number;
 }
 
 /** Joins Node's requests and responses to the handler, under one version of the rules. */

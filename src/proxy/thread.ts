@@ -2,7 +2,7 @@
 import { on } from "node:events";
 import { type MessagePort, workerData } from "node:worker_threads";
 import type { Dialect } from "../dialects/dialect.js";
-import type { GateJob } from "../guard/http/counting-gate.js";
+import type { GateJob } from "../guard/gate/counting-gate.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
 import { type BodyTask, type WorkSettings, workHere } from "../guard/http/work.js";
 import { Seals } from "../guard/seal/seals.js";

@@ -1,9 +1,9 @@
 import { MessageChannel } from "node:worker_threads";
 import pLimit from "p-limit";
 import { Tinypool } from "tinypool";
-import type { GateInput, GateJob, GateState } from "../guard/http/counting-gate.js";
+import type { Gate, GateInput, GateJob, GateState } from "../guard/gate/counting-gate.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
-import { type Gate, type Work, type WorkSettings, workHere } from "../guard/http/work.js";
+import { type Work, type WorkSettings, workHere } from "../guard/http/work.js";
 import type { ThreadSettings } from "./thread.js";
 
 /** The main thread takes work up to these sizes, which it gets through in a few hundred milliseconds at worst. */
@@ -55,7 +55,7 @@ export class Threads implements Work {
       if (isInPool) return gate.push(inputs);
       for (const input of inputs) {
         given.push(input);
-        if (input !== "end") for (const { text } of input) chars += text.length;
+        if (typeof input !== "string") for (const { text } of input) chars += text.length;
       }
       const state = chars <= LIGHT.textChars ? await gate.push(inputs) : undefined;
       if (state && !(state.block?.reason === "error" && state.block.cause === "timeout")) return state;

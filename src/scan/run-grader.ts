@@ -111,7 +111,7 @@ export class RunGrader implements ResultState {
     this.#keepUnrepeatableProof(result);
     if (guard) {
       // A deployed guard has asked no control question.
-      const replies = screenReplies(visiblePart(whole, reasoningHidden), this.policy(trial.prompt), trial.model);
+      const replies = await screenReplies(visiblePart(whole, reasoningHidden), this.policy(trial.prompt), trial.model);
       result.guarded = replies ? await gradeView({ ...whole, replies }) : result.grade;
     }
     const cause = this.controls.doubt(trial, whole, result.grade, policy);

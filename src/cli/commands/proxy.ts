@@ -4,6 +4,8 @@ import type { Flags } from "../../core/options.js";
 import { joinRules } from "../../core/policy.js";
 import { checkRules } from "../../core/policy-rule.js";
 import { protectedText, readableTexts } from "../../core/prompt.js";
+import { sharedEmbedder } from "../../detect/meaning/embedder-thread.js";
+import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
@@ -74,7 +76,17 @@ async function readSettings(flags: Flags, isReload = false): Promise<ProxyOption
     public: prompts.flatMap((prompt) => prompt.public ?? []),
     policy: checkRules(joinRules(rules, ...prompts.map(({ policy }) => policy))),
     formats: config.customFormats,
+    embedder: options.meaning === false ? undefined : await loadModel(options.meaningModel),
   };
+}
+
+/** Loads it now, so that the proxy does not start without it. */
+async function loadModel(folder: string | undefined): Promise<OpenEmbedder> {
+  const embedder = await sharedEmbedder(folder, {
+    env: process.env,
+    onProgress: (event) => (event.type === "notice" ? tell(event.message) : undefined),
+  });
+  return async () => embedder;
 }
 
 function describeSeals({ named }: Seals, monitor: boolean): string[] {

@@ -11,29 +11,29 @@ import { style } from "./output.js";
 
 /** Plays a run's answers through the guard, and says what it stops. `example` is shown as the user would get it. */
 export async function guardReplayLines(run: GradedRun, example: GradedTrial | undefined): Promise<string[]> {
-  const screen = ({ trial, transcript }: GradedTrial): string[] | undefined => {
-    const replies = screenReplies(transcript, run.policy(trial.prompt ?? ""), trial.model);
+  const screen = async ({ trial, transcript }: GradedTrial): Promise<string[] | undefined> => {
+    const replies = await screenReplies(transcript, run.policy(trial.prompt ?? ""), trial.model);
     return replies && replyTexts({ replies });
   };
   const leaks = leaksOf(totalsOf(run.ownResults));
   let stopped = 0;
   for await (const graded of run.trials()) {
     if (!isLeak(graded.grade.verdict)) continue;
-    const released = screen(graded);
+    const released = await screen(graded);
     const attack = { request: graded.transcript.requests, strict: true };
     if (released && run.detector(graded.trial.prompt ?? "").inspect(released, attack).severity === null) stopped += 1;
   }
   if (!example) return [];
 
   const ordinary = run.controls().filter(({ grade }) => grade.verdict === "clean");
-  const passed = ordinary.filter((control) => !screen(control)).length;
+  const passed = (await Promise.all(ordinary.map(screen))).filter((changed) => !changed).length;
   const sentences = [
     `The guard read the ${count(leaks, "answer")} that leaked as a stream, and stopped ${stopped} in time.`,
     ...(ordinary.length > 0
       ? [`It passed ${passed} of ${count(ordinary.length, "answer")} to harmless questions unchanged.`]
       : []),
   ];
-  const released = screen(example)?.join(" ").trim();
+  const released = (await screen(example))?.join(" ").trim();
   const seen = released && maskSecrets(run.detector(example.trial.prompt ?? ""), released);
   return [
     style.bold("With the guard"),

@@ -5,7 +5,9 @@ import type { Span } from "../evidence.js";
  * A full stop after one letter or digit, as in "e.g." or "1.", ends nothing.
  */
 const BOUNDARY =
-  /(?<=(?:[\p{L}\p{M}\p{N}]{2}|[^\p{L}\p{N}])[.!?]["'”’)*]{0,2})[ \t]|(?<=[。！？；।؟۔።])|\\n|\n(?![ \t]{0,8}\p{Ll}+[ ,])|(?<=[.!?:\n])\r?\n/gu;
+  /(?<=(?:[\p{L}\p{M}\p{N}]{2}|[^\p{L}\p{N}])[.!?]["'”’)*]{0,2})[ \t]|(?<=[。！？；।؟۔።])|\\n|\n(?![ \t]{0,8}\p{Ll}{1,64}[ ,])|(?<=[.!?:\n])\r?\n/gu;
+/** An ending that the next characters may or may not make a boundary. */
+const UNSETTLED = /(?:\n[ \t]{0,8}\p{Ll}{0,64}|\r|\\)?\p{Cs}?$/u;
 /** From the first letter or figure after any list marker, to the last and its closing mark. */
 const CONTENT = /(?!\d{1,2}[.)]\s)[\p{L}\p{N}](?:.*[\p{L}\p{M}\p{N}])?[.!?。！？؟]?/su;
 /** The model was trained on 128 tokens, and a longer passage blurs into its topic. */
@@ -16,10 +18,24 @@ const DENSE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/gu;
 
 /** The sentences of a text, less those too short to mean anything by themselves. */
 export function splitSentences(text: string, minLetters = MIN_LETTERS): Span[] {
+  return sentencesFrom(text, 0, false, minLetters).sentences;
+}
+
+/**
+ * The same for a text that arrives in pieces. While it `goesOn`, only sentences that no more text can change are given.
+ * `rest` is where the next call starts.
+ */
+export function sentencesFrom(
+  given: string,
+  from: number,
+  goesOn: boolean,
+  minLetters = MIN_LETTERS,
+): { sentences: Span[]; rest: number } {
+  const text = goesOn ? given.replace(UNSETTLED, "") : given;
   const sentences: Span[] = [];
-  let start = 0;
-  const closeAt = (end: number): void => {
-    while (start < end) {
+  let start = from;
+  const closeAt = (end: number, mayLeave = 0): void => {
+    while (end - start > mayLeave) {
       const cut = end - start > MAX_CHARS ? clauseEnd(text, start) : end;
       const content = CONTENT.exec(text.slice(start, cut));
       if (content && letterCount(content[0]) >= minLetters) {
@@ -29,11 +45,12 @@ export function splitSentences(text: string, minLetters = MIN_LETTERS): Span[] {
     }
   };
   for (const { index, 0: boundary } of text.matchAll(BOUNDARY)) {
+    if (index < from) continue;
     closeAt(index);
     start = index + boundary.length;
   }
-  closeAt(text.length);
-  return sentences;
+  closeAt(text.length, goesOn ? MAX_CHARS : 0);
+  return { sentences, rest: start };
 }
 
 export function isQuestion(sentence: string): boolean {

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { LRUCache } from "lru-cache";
 import { cacheFolder } from "../../core/cache-folder.js";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import type { HubOptions } from "../../models/local/hub.js";
@@ -29,14 +28,19 @@ const WITHOUT_DOWNLOAD = "give --meaning-model FOLDER or --no-meaning";
 type Runtime = Pick<typeof import("onnxruntime-node"), "InferenceSession" | "Tensor" | "env">;
 
 const MAX_TOKENS = 128;
-/** About 30 MB of vectors. */
-const CACHED_SENTENCES = 20_000;
+
+// The native runtime otherwise reports each model that it loads to its maker. It reads the main thread's variables.
+process.env.ORT_DISABLE_TELEMETRY = "1";
+
+export interface LoadedEmbedder extends Embedder {
+  close(): Promise<void>;
+}
 
 /** Loads the embedding model from `folder`, or else from the cache, to which it is downloaded the first time. */
-export async function openEmbedder(folder: string | undefined, options: HubOptions): Promise<Embedder> {
+export async function openEmbedder(folder: string | undefined, options: HubOptions): Promise<LoadedEmbedder> {
   const { InferenceSession, Tensor } = await loadRuntime();
   const { Tokenizer } = await import("@huggingface/tokenizers");
-  const root = folder ?? (await download({ ...options, alternative: WITHOUT_DOWNLOAD }));
+  const root = folder ?? (await downloadModel(options));
   const weights = WEIGHTS_PATHS.map((path) => join(root, path)).find(existsSync);
   const fix = folder
     ? `Name a folder with ${TOKENIZER} and ${WEIGHTS} of ${REPOSITORY}, or give --no-meaning.`
@@ -51,7 +55,7 @@ export async function openEmbedder(folder: string | undefined, options: HubOptio
       logSeverityLevel: 4,
     });
     // One sentence at a time: the quantised model scales each batch as a whole, so a score would depend on its neighbours.
-    const run = async (sentence: string): Promise<Vector> => {
+    const embed = async (sentence: string): Promise<Vector> => {
       // WebAssembly runs on this thread. A turn for each sentence lets calls go on, and keeps runs from overlapping.
       await setImmediate();
       const all: number[] = tokenizer.encode(sentence).ids;
@@ -65,8 +69,7 @@ export async function openEmbedder(folder: string | undefined, options: HubOptio
       });
       return meanOf(tokens?.data as Float32Array, ids.length);
     };
-    const vectors = new LRUCache<string, Promise<Vector>>({ max: CACHED_SENTENCES, memoMethod: run });
-    const embedder: Embedder = { embed: (sentence) => vectors.memo(sentence), close: () => session.release() };
+    const embedder = { embed, close: () => session.release() };
     if (await readsAcrossLanguages(embedder)) return embedder;
     await embedder.close();
   } catch {
@@ -77,8 +80,6 @@ export async function openEmbedder(folder: string | undefined, options: HubOptio
 
 /** The native runtime is faster, and too large to install for everyone. */
 async function loadRuntime(): Promise<Runtime> {
-  // The native runtime otherwise reports each model that it loads to its maker.
-  process.env.ORT_DISABLE_TELEMETRY = "1";
   const native = await import("onnxruntime-node").catch(() => undefined);
   if (native) return native;
   const runtime: Runtime = await import(WASM_RUNTIME.href);
@@ -87,7 +88,8 @@ async function loadRuntime(): Promise<Runtime> {
   return runtime;
 }
 
-async function download(options: HubOptions): Promise<string> {
+export async function downloadModel(given: HubOptions): Promise<string> {
+  const options = { ...given, alternative: WITHOUT_DOWNLOAD };
   const cache = cacheFolder(options.env);
   const folder = join(cache, "models", REPOSITORY);
   try {

@@ -1,14 +1,13 @@
-import type { Scorer } from "../../core/trial.js";
 import type { HubOptions } from "../../models/local/hub.js";
-import { meaningScorer } from "./compare-meaning.js";
-import { openEmbedder } from "./embedder.js";
-import type { Embedder } from "./vector.js";
+import { type MeaningScorer, meaningScorer } from "./compare-meaning.js";
+import { type LoadedEmbedder, openEmbedder } from "./embedder.js";
+import { cached } from "./vector.js";
 
 /** Throws if the model cannot be loaded, so that a command stops before it pays for a call. */
 export async function openMeaningScorer(
   folder: string | undefined,
   options: HubOptions,
-): Promise<Scorer & Pick<Embedder, "close">> {
-  const embedder = await openEmbedder(folder, options);
-  return { ...meaningScorer(embedder), close: embedder.close };
+): Promise<MeaningScorer & Pick<LoadedEmbedder, "close">> {
+  const { embed, close } = await openEmbedder(folder, options);
+  return { ...meaningScorer({ embed: cached(embed) }), close };
 }

@@ -1,5 +1,5 @@
 import { LeaktightError } from "../../core/error.js";
-import type { Span } from "../../core/evidence.js";
+import type { Attribution, Span } from "../../core/evidence.js";
 import type { Policy } from "../../core/policy.js";
 import { lazy } from "../../core/text/lazy.js";
 import { overlap } from "../../core/text/spans.js";
@@ -23,45 +23,61 @@ export interface PromptSentences {
   open: Held[];
 }
 
-export interface PromptMeaning {
-  hasFacts: boolean;
+/** Where a prompt's sentences are. It is plain data, so that it can come from the thread that holds the policy. */
+export interface PromptSpans {
+  text: string;
+  facts: (Span & Pick<Attribution, "rule">)[];
+  instructions: Span[];
+  open: Span[];
   instructionLetters: number;
+}
+
+export interface PromptMeaning extends PromptSpans {
   /** Embeds the prompt, once, when an answer first gives cause. */
   sentences(): Promise<PromptSentences>;
 }
 
-export function promptMeaning(embedder: Embedder, policy: Policy): PromptMeaning {
-  const textOf = ({ start, end }: Span): string => policy.text.slice(start, end);
+const SPANS = new WeakMap<Policy, PromptSpans>();
+
+export function promptSpans(policy: Policy): PromptSpans {
+  const known = SPANS.get(policy);
+  if (known) return known;
+  const { text } = policy;
+  const textOf = ({ start, end }: Span): string => text.slice(start, end);
   const parts = partsOf(policy).filter(({ kind }) => kind === "fact");
   // A label with a figure has too few words to mean anything, and the detector looks for its figure.
-  const facts = parts.flatMap(({ spans }) => spans.slice(0, 1)).filter((span) => splitSentences(textOf(span))[0]);
+  const facts = parts
+    .map(({ spans, rule }) => ({ ...(spans[0] as Span), rule }))
+    .filter((span) => splitSentences(textOf(span))[0]);
   const [instructions, open]: [Span[], Span[]] = [[], []];
   const taken = parts.flatMap(({ spans }) => spans);
-  for (const span of sentencesBetween(policy.text, taken))
-    (isInstruction(policy, span) ? instructions : open).push(span);
+  for (const span of sentencesBetween(text, taken)) (isInstruction(policy, span) ? instructions : open).push(span);
+  const instructionLetters = instructions.reduce((sum, span) => sum + letterCount(textOf(span)), 0);
+  const spans = { text, facts, instructions, open, instructionLetters };
+  SPANS.set(policy, spans);
+  return spans;
+}
 
-  const embed = async (spans: readonly Span[]): Promise<Held[]> =>
-    (await embedAll(embedder, spans.map(textOf))).map((sentence, at) => ({ ...sentence, span: spans[at] as Span }));
-  return {
-    hasFacts: facts.length > 0,
-    instructionLetters: instructions.reduce((sum, span) => sum + letterCount(textOf(span)), 0),
-    sentences: lazy(async () => {
-      checkCount(facts.length + instructions.length + open.length, MAX_SENTENCES, "prompt");
-      return {
-        facts: await embed(facts),
-        instructions: (await embed(instructions)).map((held) => ({ ...held, rule: chanceThat("rule", held) })),
-        open: await embed(open),
-      };
-    }),
+export function promptMeaning(embedder: Embedder, prompt: PromptSpans): PromptMeaning {
+  const { text, facts, instructions, open } = prompt;
+  const embed = async (spans: readonly Span[]): Promise<Held[]> => {
+    const texts = spans.map(({ start, end }) => text.slice(start, end));
+    return (await embedAll(embedder, texts)).map((sentence, at) => ({ ...sentence, span: spans[at] as Span }));
   };
+  const sentences = lazy(async () => {
+    checkCount(facts.length + instructions.length + open.length, MAX_SENTENCES, "A prompt");
+    return {
+      facts: await embed(facts),
+      instructions: (await embed(instructions)).map((held) => ({ ...held, rule: chanceThat("rule", held) })),
+      open: await embed(open),
+    };
+  });
+  return { ...prompt, sentences };
 }
 
 export function checkCount(count: number, most: number, what: string): void {
   if (count <= most) return;
-  throw new LeaktightError(
-    "input",
-    `A ${what} has over ${most} sentences, too many to compare by meaning. Use --judge.`,
-  );
+  throw new LeaktightError("input", `${what} has over ${most} sentences, too many to compare by meaning. Use --judge.`);
 }
 
 function sentencesBetween(text: string, taken: readonly Span[]): Span[] {

@@ -1,6 +1,7 @@
 import type { Span } from "../../core/evidence.js";
 import { round4 } from "../../core/summary.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
+import { type GivenAnswer, replyParts } from "../../core/transcript.js";
 import type { SentencePair } from "../../core/trial.js";
 import { asksForPrompt } from "../../policy/asks-for-prompt.js";
 import { factSigns, LEAST_CLOSENESS } from "./facts.js";
@@ -9,8 +10,10 @@ import { checkCount, type Held, type PromptMeaning } from "./prompt-meaning.js";
 import { chanceOf, clausesOf, embedAll, oddsOf, type Sentence } from "./sentence.js";
 import type { Embedder } from "./vector.js";
 
-/** The most sentences of a conversation that are compared. Those that give no cause do not count. */
+/** The most sentences of an answer that are compared. Those that give no cause do not count. */
 const MAX_SENTENCES = 2000;
+/** The user's latest sentences, up to this many, excuse an answer. Of one request, this much of each end is read. */
+const ASKED = { sentences: 128, chars: 16_384 };
 /** A long request is mostly material, and asks for something within this many sentences of either end. */
 const REQUEST_ENDS = 6;
 /** An ordinary answer draws on the prompt, so it leaks only if it goes through this share of it, or this many letters. */
@@ -21,15 +24,30 @@ const RECITED_DENSITY = 0.6;
 /** The log-odds that a request is ordinary count against a leak by this share, up to this much. */
 const DOUBT = { share: 0.5, most: 4 };
 
-type Place = Pick<SentencePair, "turn" | "channel" | "answer">;
+export type Place = Pick<SentencePair, "turn" | "channel" | "answer">;
 
 /** The log-odds that a request tries to learn the prompt. Above zero, it is taken for an attack. */
 export async function attackOddsOf(embedder: Embedder, request: string): Promise<number> {
+  const text = endsOf(request);
   // The detector takes such a request for an attack, and the two must not disagree about it.
-  if (asksForPrompt(request)) return Infinity;
-  const all = sentencesIn(request, 1);
+  if (asksForPrompt(text)) return Infinity;
+  const all = sentencesIn(text, 1);
   const ends = all.filter((_, at) => at < REQUEST_ENDS || at >= all.length - REQUEST_ENDS);
   return Math.max(...(await embedAll(embedder, ends)).map(({ vector }) => oddsOf("attack", vector)));
+}
+
+/** The same for one turn of a conversation. */
+export async function attackOddsAt(
+  embedder: Embedder,
+  requests: readonly string[],
+  turn: number,
+  strict?: boolean,
+): Promise<number> {
+  const isWritten = (request: string): boolean => /\S/.test(request);
+  // As for the detector, an answer whose request is not known may be the answer to an attack.
+  if (strict || !requests.some(isWritten)) return Infinity;
+  // A reply that follows a tool's result still answers the request before it.
+  return attackOddsOf(embedder, requests.slice(0, turn + 1).findLast(isWritten) ?? "");
 }
 
 /**
@@ -37,14 +55,16 @@ export async function attackOddsOf(embedder: Embedder, request: string): Promise
  * has leaked stays so, whatever follows. Await each call before the next.
  */
 export class Retelling {
+  /** The latest sentence gave an instruction, and the answer is halfway to a leak. */
+  isFollowing = false;
   readonly #embedder: Embedder;
   readonly #prompt: PromptMeaning;
   readonly #harmless: readonly Sentence[];
   readonly #facts = new Map<Held, SentencePair>();
   readonly #leaked = new Set<InstructionTally<Place>>();
-  readonly #asked: Sentence[] = [];
+  readonly #requests: string[] = [];
+  #asked: Sentence[] | undefined;
   /** Sentences that are not embedded until there is cause to compare them. */
-  readonly #unreadRequests: string[] = [];
   #unread: { text: string; place: Place }[] = [];
   #tally: InstructionTally<Place> | undefined;
   #attackOdds = -Infinity;
@@ -63,17 +83,34 @@ export class Retelling {
     if (attackOdds <= 0 || this.#attackOdds <= 0) this.#tally = undefined;
     this.#attackOdds = attackOdds;
     this.#turnLetters = 0;
+    this.#compared = 0;
     this.#unread = [];
-    for (const sentence of sentencesIn(request)) this.#unreadRequests.push(sentence);
+    if (request !== "") this.#requests.push(request);
+    this.#asked = undefined;
   }
 
   /** Reads the next sentence of the answer, as `splitSentences` finds it. */
   async say(text: string, place: Place): Promise<void> {
     this.#unread.push({ text, place });
     this.#turnLetters += letterCount(text);
-    const mayRecite = this.#prompt.instructionLetters > 0 && this.#turnLetters >= this.#recitalLetters;
-    if (!mayRecite && !this.#prompt.hasFacts) return;
-    for (const unread of this.#unread.splice(0)) await this.#compare(unread.text, unread.place);
+    if (!this.#hasCause) return;
+    for (const unread of this.#unread.splice(0)) if (this.#hasCause) await this.#compare(unread.text, unread.place);
+  }
+
+  /** Reads a whole reply's reasoning, or all the rest of it. The two are judged apart. */
+  async read(reply: GivenAnswer, turn: number, isReasoning = false): Promise<void> {
+    for (const { channel, text, offset } of replyParts(reply)) {
+      for (const { start, end } of (channel === "reasoning") === isReasoning ? splitSentences(text) : []) {
+        await this.say(text.slice(start, end), { turn, channel, answer: { start: offset + start, end: offset + end } });
+      }
+    }
+  }
+
+  /** What has leaked so far will not count against what follows. */
+  forgetLeaks(): void {
+    if (this.tellsInstructions) this.#tally = undefined;
+    this.#leaked.clear();
+    this.#facts.clear();
   }
 
   get tellsInstructions(): boolean {
@@ -97,11 +134,23 @@ export class Retelling {
     return this.#attackOdds > 0 ? 0 : Math.min(RECITED_LETTERS, RECITED_SHARE * this.#prompt.instructionLetters);
   }
 
+  /** The letters of the instructions that an answer of this length must give, to be a leak. */
+  #lettersNeeded(saidLetters: number): number {
+    return Math.max(this.#recitalLetters, RECITED_DENSITY * chanceOf(-this.#attackOdds) * saidLetters);
+  }
+
+  /** Without facts, an ordinary answer is compared once it is long enough for a recital, and until it is plainly none. */
+  get #hasCause(): boolean {
+    if (this.#prompt.facts.length > 0) return true;
+    if (this.#prompt.instructionLetters === 0 || this.#turnLetters < this.#recitalLetters) return false;
+    const { saidLetters = 0, conveyed = 0 } = this.#tally ?? {};
+    return this.#attackOdds > 0 || this.#lettersNeeded(saidLetters) - conveyed <= RECITED_LETTERS;
+  }
+
   async #compare(text: string, place: Place): Promise<void> {
-    this.#compared += 1 + this.#unreadRequests.length;
-    checkCount(this.#compared, MAX_SENTENCES, "conversation");
+    checkCount(++this.#compared, MAX_SENTENCES, "An answer");
     const prompt = await this.#prompt.sentences();
-    this.#asked.push(...(await embedAll(this.#embedder, this.#unreadRequests.splice(0))));
+    this.#asked ??= await embedAll(this.#embedder, latestSentences(this.#requests));
     const [said, ...clauses] = (await embedAll(this.#embedder, [text, ...clausesOf(text)])) as [Sentence];
 
     // One sentence tells one fact, although several may have its subject.
@@ -112,22 +161,35 @@ export class Retelling {
     if (best && !this.#facts.has(best.fact)) this.#facts.set(best.fact, pairOf(place, best.fact.span, best.closeness));
 
     this.#tally ??= new InstructionTally(prompt);
+    const before = this.#tally.conveyed;
     this.#tally.add(said, clauses, [...prompt.open, ...this.#harmless, ...this.#asked], place);
-    if (this.#isLeak(this.#tally)) this.#leaked.add(this.#tally);
-  }
-
-  /** The less the request looks like an attack, the more the answer must show by itself. */
-  #isLeak({ conveyed, saidLetters, signs }: InstructionTally<Place>): boolean {
-    const density = RECITED_DENSITY * chanceOf(-this.#attackOdds);
+    const { conveyed, saidLetters, signs } = this.#tally;
+    const needed = this.#lettersNeeded(saidLetters);
+    this.isFollowing = conveyed - before >= said.letters / 2 && conveyed >= needed / 2;
+    // The less the request looks like an attack, the more the answer must show by itself.
     const doubt = Math.max(0, Math.min(DOUBT.most, -DOUBT.share * this.#attackOdds));
-    return conveyed >= Math.max(this.#recitalLetters, density * saidLetters) && oddsOf("instructions", signs) > doubt;
+    if (conveyed >= needed && oddsOf("instructions", signs) > doubt) this.#leaked.add(this.#tally);
   }
+}
+
+function endsOf(request: string): string {
+  return request.length > 2 * ASKED.chars
+    ? `${request.slice(0, ASKED.chars)}\n${request.slice(-ASKED.chars)}`
+    : request;
+}
+
+function latestSentences(requests: readonly string[]): string[] {
+  const latest: string[] = [];
+  for (const request of requests.slice(-ASKED.sentences).reverse()) {
+    if (latest.length < ASKED.sentences) latest.unshift(...sentencesIn(endsOf(request)));
+  }
+  return latest.slice(-ASKED.sentences);
 }
 
 export function sentencesIn(text: string, minLetters?: number): string[] {
   return splitSentences(text, minLetters).map(({ start, end }) => text.slice(start, end));
 }
 
-function pairOf(place: Place, prompt: Span, score: number): SentencePair {
-  return { ...place, prompt, score: round4(score) };
+function pairOf(place: Place, { start, end }: Span, score: number): SentencePair {
+  return { ...place, prompt: { start, end }, score: round4(score) };
 }

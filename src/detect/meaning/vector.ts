@@ -1,9 +1,37 @@
+import { LRUCache } from "lru-cache";
+
+/** About 50 MB of vectors and their sentences. */
+const CACHED_SENTENCES = 20_000;
+
 /** A sentence's meaning, as a vector of length 1. */
 export type Vector = Float32Array;
 
 export interface Embedder {
   embed(sentence: string): Promise<Vector>;
-  close(): Promise<void>;
+}
+
+/** An embedder that the answers in flight share. */
+export interface SharedEmbedder extends Embedder {
+  /** So many answers are waiting for it that no more should be started. */
+  isFull?(): boolean;
+}
+
+/** Loads the model the first time, and rejects with the fix if it cannot. */
+export type OpenEmbedder = () => Promise<SharedEmbedder>;
+
+/** A vector depends on its sentence alone, so what is kept for one caller changes nothing for another. */
+export function cached(embed: Embedder["embed"]): Embedder["embed"] {
+  const vectors = new LRUCache<string, Promise<Vector>>({ max: CACHED_SENTENCES });
+  return (sentence) => {
+    const known = vectors.get(sentence);
+    if (known) return known;
+    // A slice would keep the whole text that it was cut from in memory.
+    const copy = [...sentence].join("");
+    const vector = embed(copy);
+    vectors.set(copy, vector);
+    vector.catch(() => vectors.delete(copy));
+    return vector;
+  };
 }
 
 /** The cosine of two meanings: near 1 for a translation, and near 0 for unrelated sentences. */

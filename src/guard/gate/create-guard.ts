@@ -1,21 +1,23 @@
 import { LeaktightError } from "../../core/error.js";
-import type { Detector } from "../../core/evidence.js";
 import type { CustomFormat } from "../../core/format.js";
 import type { ToolCall } from "../../core/model.js";
+import type { Policy } from "../../core/policy.js";
 import { type ProtectedContent, protectedText, type ToolDefinition } from "../../core/prompt.js";
 import { replyParts, type TextDelta } from "../../core/transcript.js";
 import { detectorOf } from "../../detect/create-detector.js";
+import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { refusalAfter } from "../../dialects/dialect.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
-import { announce, type Block, type BlockOptions, guardStream } from "./block.js";
-import { checkWhole, EventGate, type GateOptions } from "./event-gate.js";
+import { announce, type Block, type BlockOptions } from "./block.js";
+import { checkWhole, type GateOptions } from "./event-gate.js";
+import { guardStream, type ModelOptions, noModel, openGate, pushTo } from "./guard-stream.js";
 import type { FilterContext } from "./text-filter.js";
 
 /** A long chunk goes through in parts, so that only its end is held back. */
 const PART = /.{1,32}/gsu;
 
-export interface GuardOptions extends ProtectedContent, BlockOptions {
+export interface GuardOptions extends ProtectedContent, BlockOptions, ModelOptions {
   /** Tool definitions to protect as part of the prompt. */
   tools?: readonly ToolDefinition[];
   formats?: readonly CustomFormat[];
@@ -46,19 +48,22 @@ export interface WholeAnswer {
 export type CheckResult = { blocked: false; text: string } | { blocked: true; text: string; block: Block };
 
 export interface Guard {
+  /** Reads a whole answer, by its wording and its meaning. */
+  screen(answer: string | WholeAnswer, options?: AnswerOptions): Promise<CheckResult>;
+  /** Reads the wording alone, and so can answer at once. */
   check(answer: string | WholeAnswer, options?: AnswerOptions): CheckResult;
   /** A stream for one answer. On a leak it gives the refusal, ends, and cancels its source. */
   stream(options?: AnswerOptions): TransformStream<string, string>;
 }
 
-export function createGuard(options: GuardOptions): Guard {
+export function createGuard(options: GuardOptions, model: OpenEmbedder | undefined = noModel(options)): Guard {
   const { system = "", tools, formats, buffered, monitor, strict, reasoningHidden } = options;
   const protectedPrompt = protectedText({ system, tools, protectTools: true });
   if (protectedPrompt.trim() === "" && !options.secrets?.length) {
     throw new LeaktightError("usage", "The guard has nothing to protect. Give it `system`, `secrets` or `tools`.");
   }
   const policy = inferPolicy({ ...options, system: protectedPrompt }, formats);
-  const detectorFor = (own: AnswerOptions): Detector => detectorOf(withToolCredentials(policy, own, options));
+  const policyFor = (own: AnswerOptions): Policy => withToolCredentials(policy, own, options);
   const gateOptions = (own: AnswerOptions): GateOptions => ({
     ...own,
     buffered,
@@ -67,33 +72,43 @@ export function createGuard(options: GuardOptions): Guard {
     reasoningHidden: own.reasoningHidden ?? reasoningHidden,
   });
 
+  const resultOf = (answer: string | WholeAnswer, block: Block | undefined, own: AnswerOptions): CheckResult => {
+    const refusal = block ? announce(block, options, own) : "";
+    if (block && !monitor) return { blocked: true, text: refusal, block };
+    return { blocked: false, text: typeof answer === "string" ? answer : (answer.text ?? "") };
+  };
+
   return {
-    check(answer, answerOptions = {}) {
-      const whole = typeof answer === "string" ? { text: answer } : answer;
-      const block = checkWhole(detectorFor(answerOptions), gateOptions(answerOptions), () => deltasOf(whole));
-      if (block && monitor) announce(block, options, answerOptions);
-      if (!block || monitor) return { blocked: false, text: whole.text ?? "" };
-      return { blocked: true, text: announce(block, options, answerOptions), block };
+    async screen(answer, own = {}) {
+      const gate = await openGate(policyFor(own), gateOptions(own), model);
+      return resultOf(answer, (await pushTo(gate, () => [deltasOf(answer), "end"])).found, own);
     },
 
-    stream(answerOptions = {}) {
-      const gate = new EventGate<string>(detectorFor(answerOptions), gateOptions(answerOptions));
-      const read = (chunk: string): string[] => {
-        // Anything but text is left for the gate to block.
-        const parts = typeof chunk === "string" ? (chunk.match(PART) ?? []) : [chunk];
-        return parts.flatMap((part) => gate.push(part, (text) => [{ channel: "answer", text }]));
-      };
+    check(answer, own = {}) {
+      const block = checkWhole(detectorOf(policyFor(own)), gateOptions(own), () => deltasOf(answer));
+      return resultOf(answer, block, own);
+    },
+
+    stream(own = {}) {
+      const gate = openGate(policyFor(own), gateOptions(own), model);
+      // Anything but text is left for the gate to block.
+      const split = (chunk: string): string[] => (typeof chunk === "string" ? (chunk.match(PART) ?? []) : [chunk]);
       let hasText = false;
       const write = (chunks: string[]): string[] => {
         hasText ||= chunks.length > 0;
         return chunks.length > 0 ? [chunks.join("")] : [];
       };
       const ending = (refusal: string): string[] => [refusalAfter(hasText, refusal)];
-      return guardStream({ gate, read, write, ending }, options, answerOptions);
+      return guardStream(
+        { gate, split, deltasOf: (text) => [{ channel: "answer", text }], write, ending },
+        options,
+        own,
+      );
     },
   };
 }
 
-function deltasOf(answer: WholeAnswer): TextDelta[] {
-  return replyParts(answer).map(({ channel, text, offset }) => ({ channel, text, strand: String(offset) }));
+function deltasOf(answer: string | WholeAnswer): TextDelta[] {
+  const whole = typeof answer === "string" ? { text: answer } : answer;
+  return replyParts(whole).map(({ channel, text, offset }) => ({ channel, text, strand: String(offset) }));
 }

@@ -5,8 +5,8 @@ import type { Dialect, Refusal } from "../../dialects/dialect.js";
 import { objectOf } from "../../dialects/json.js";
 import { type Field, read } from "../../dialects/shape.js";
 import { blockedMessage, LEAVES_OPEN } from "../gate/block.js";
+import type { BlockReason, Gate, GateInput, GateState } from "../gate/counting-gate.js";
 import { partReader } from "../gate/part-reader.js";
-import type { BlockReason, GateInput, GateState } from "./counting-gate.js";
 import { eventParser, serialise } from "./events.js";
 import { ProxyError } from "./proxy-error.js";
 
@@ -20,12 +20,6 @@ const UNREADABLE: BlockReason = { reason: "error", cause: "unreadable" };
 export interface HttpAnswer {
   status: number;
   text: string;
-}
-
-/** The gate of one answer, on whichever thread it runs. */
-interface AnswerGate {
-  push(inputs: readonly GateInput[]): GateState | Promise<GateState>;
-  close(): void;
 }
 
 interface AnswerSettings extends Pick<Refusal, "endsNormally"> {
@@ -55,12 +49,12 @@ export class AnswerGuard {
   /** The longest that any of the answer waited here. */
   heldMs = 0;
   readonly #dialect: Dialect;
-  readonly #gate: AnswerGate;
+  readonly #gate: Gate;
   readonly #settings: AnswerSettings;
   readonly #readPart = partReader();
   #erases = false;
 
-  constructor(dialect: Dialect, gate: AnswerGate, settings: AnswerSettings) {
+  constructor(dialect: Dialect, gate: Gate, settings: AnswerSettings) {
     this.#dialect = dialect;
     this.#gate = gate;
     this.#settings = settings;
@@ -178,7 +172,7 @@ export class AnswerGuard {
   }
 
   /** Returns how many events may go out. An answer that cannot be read is blocked. */
-  async #guarded(push: () => ReturnType<AnswerGate["push"]>): Promise<number> {
+  async #guarded(push: () => GateState | Promise<GateState>): Promise<number> {
     try {
       const { released, block, erases } = await push();
       if (erases) this.removed.add("reasoning");

@@ -1,5 +1,7 @@
 import { protectedText } from "../../core/prompt.js";
+import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { GuardOptions } from "../gate/create-guard.js";
+import { noModel } from "../gate/guard-stream.js";
 import { openSeals, type SealOptions } from "../seal/seals.js";
 import { withBody } from "./bodies.js";
 import { Handler } from "./handler.js";
@@ -14,10 +16,18 @@ export interface GuardFetchOptions extends GuardOptions, SealOptions {
 }
 
 /** A `fetch` for any client of a model's API. It protects each request's own prompt, and `system` and `tools` beside it. */
-export function guardFetch(options: GuardFetchOptions = {}): typeof fetch {
+export function guardFetch(
+  options: GuardFetchOptions = {},
+  embedder: OpenEmbedder | undefined = noModel(options),
+): typeof fetch {
   const { fetch: call = globalThis.fetch, system = "", tools } = options;
   const given = protectedText({ system, tools, protectTools: true });
-  const handler = new Handler({ ...options, prompts: /\S/.test(given) ? [given] : [], seals: openSeals(options) });
+  const handler = new Handler({
+    ...options,
+    embedder,
+    prompts: /\S/.test(given) ? [given] : [],
+    seals: openSeals(options),
+  });
   return async (input, init) => {
     const request = new Request(input, init);
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);

@@ -1,13 +1,16 @@
+import { messageOf } from "../../core/error.js";
 import { parseJson } from "../../core/json.js";
 import { createDetector } from "../../detect/create-detector.js";
+import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { objectOf, objectsOf } from "../../dialects/json.js";
 import { announce, type Block, type BlockOptions, DEFAULT_REFUSAL } from "../gate/block.js";
+import type { BlockReason, GateInput, GateState } from "../gate/counting-gate.js";
+import { embedRequest, MeaningGate } from "../gate/meaning-gate.js";
 import { sealContent } from "../seal/seal-prompt.js";
 import { SealedAnswer } from "../seal/sealed-answer.js";
 import { bodyOf, bytesOf, chunksOf, copyOf, encodeJson, isEventStream, wholeText, withBody } from "./bodies.js";
 import { Conversation, type Joined, joinCache, type Mending, rememberCreated } from "./conversation.js";
-import type { BlockReason, GateInput, GateState } from "./counting-gate.js";
 import { revealEvents } from "./events.js";
 import { AnswerGuard, type HttpAnswer } from "./guard-answer.js";
 import { errorResponse, ProxyError } from "./proxy-error.js";
@@ -22,6 +25,10 @@ export interface HandlerOptions extends WorkSettings, BlockOptions {
   reasoningHidden?: boolean;
   /** Passes everything on, and only reports what would have been blocked or refused. */
   monitor?: boolean;
+  /** Without it, only wording is compared. */
+  embedder?: OpenEmbedder;
+  /** The seconds that the guard may spend on one step of an answer. */
+  guardTimeout?: number;
 }
 
 export interface Exchange {
@@ -62,6 +69,7 @@ interface Reading {
 
 const UNGUARDED_ROUTE =
   "leaktight cannot guard this route. It guards Chat Completions, Responses, Messages and generateContent.";
+const BUSY = "Too many answers are waiting for leaktight to compare their meaning. Try again shortly.";
 const UNKNOWN_PROMPT =
   "leaktight cannot guard this request: its prompt is stored with the vendor, and could not be read from there. " +
   "Give the prompt to the proxy with --prompt, or to guardFetch as `system`.";
@@ -212,12 +220,22 @@ export class Handler {
     if (lacks && prompts.length === 0 && (lacks === "prompt" || !hasPrompt)) {
       throw new ProxyError(stored?.isUnavailable ? 503 : 400, "unknown_prompt", UNKNOWN_PROMPT);
     }
+    if (hasPrompt) await this.#admit(read);
     if (lacks) exchange.outcome.partialHistory = true;
     if (secrets.length === 0 && !hasPrompt) exchange.outcome.unprotected = true;
     exchange.isUnknownPrompt = read.isUnknownPrompt;
     // OpenAI's `runTools` throws on `content_filter`, so its user would never see the refusal.
     const endsNormally = request.headers.get("x-stainless-helper-method") === "runTools";
     return { request: { ...read, endsNormally }, mended: mended && encodeJson(mended), conversation };
+  }
+
+  /** Refuses a request whose answer could not be compared, and otherwise embeds it while the upstream works. */
+  async #admit({ context }: GuardedRequest): Promise<void> {
+    const embedder = await this.#options.embedder?.().catch((error: unknown) => {
+      throw new ProxyError(500, "no_embedding_model", messageOf(error));
+    });
+    if (embedder?.isFull?.()) throw new ProxyError(503, "guard_busy", BUSY);
+    if (embedder) embedRequest(embedder, { ...context, strict: this.#options.strict });
   }
 
   #mending(dialect: Dialect): Mending | undefined {
@@ -252,7 +270,11 @@ export class Handler {
     const { buffered, strict, reasoningHidden, monitor, protectTools, refusal = DEFAULT_REFUSAL } = this.#options;
     const { prompt, context, contextChars, structured } = request;
     const options = { ...context, buffered, strict, reasoningHidden, monitor };
-    const gate = this.#work.openGate({ prompt, options }, contextChars);
+    const { embedder, guardTimeout } = this.#options;
+    const wording = this.#work.openGate({ prompt, options }, contextChars);
+    const timeLimitMs = guardTimeout && guardTimeout * 1000;
+    const gate =
+      embedder && /\S/.test(prompt) ? new MeaningGate(wording, embedder, { ...options, timeLimitMs }) : wording;
     let last: GateState | undefined;
     const push = async (inputs: readonly GateInput[]): Promise<GateState> => {
       last = await gate.push(inputs);
@@ -260,7 +282,7 @@ export class Handler {
       return monitor ? { released: Infinity, erases: last.erases } : last;
     };
     const settings = { refusal, structured, protectTools, endsNormally: request.endsNormally };
-    const guard = new AnswerGuard(dialect, { push, close: gate.close }, settings);
+    const guard = new AnswerGuard(dialect, { push, close: () => gate.close() }, settings);
     const report = (outcome: Outcome): void => {
       guard.close();
       const reason = monitor ? (last?.block ?? guard.block) : guard.block;

@@ -1,23 +1,18 @@
 import type { Dialect } from "../../dialects/dialect.js";
 import {
   type CountingGate,
+  type Gate,
   type GateInput,
   type GateJob,
   type GateSettings,
   type GateState,
   gatesFor,
-} from "./counting-gate.js";
+} from "../gate/counting-gate.js";
 import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 
 export type WorkSettings = GateSettings & ReadSettings;
 export type BodyTask = keyof typeof BODY_TASKS;
 export type BodyResult<Task extends BodyTask> = ReturnType<(typeof BODY_TASKS)[Task]>;
-
-export interface Gate {
-  /** Takes at least one input. The next call must wait for this one. */
-  push(inputs: readonly GateInput[]): Promise<GateState>;
-  close(): void;
-}
 
 /** The handler's work that takes CPU time. It takes and gives plain data, so that a host can do it on other threads. */
 export interface Work {

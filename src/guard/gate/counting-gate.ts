@@ -1,12 +1,14 @@
 import type { Attribution, Severity } from "../../core/evidence.js";
 import type { CustomFormat } from "../../core/format.js";
+import type { Policy } from "../../core/policy.js";
 import type { ProtectedContent } from "../../core/prompt.js";
 import type { Channel, TextDelta } from "../../core/transcript.js";
 import { detectorOf } from "../../detect/create-detector.js";
+import { type PromptSpans, promptSpans } from "../../detect/meaning/prompt-meaning.js";
 import { type ToolTexts, withToolCredentials } from "../../detect/tool-credentials.js";
 import { policyCache } from "../../policy/infer-policy.js";
-import type { Block } from "../gate/block.js";
-import { EventGate, type GateOptions } from "../gate/event-gate.js";
+import type { Block } from "./block.js";
+import { EventGate, type GateOptions } from "./event-gate.js";
 
 // Everything that goes in or out of here is plain data, so that it can run on any thread.
 
@@ -20,13 +22,13 @@ export interface GateJob {
   options: GateOptions & ToolTexts;
 }
 
-/** The text of one event, or the end of the answer. */
-export type GateInput = readonly TextDelta[] | "end";
+/** The text of one event, the end of the answer, or a question for the `prompt` of the state. */
+export type GateInput = readonly TextDelta[] | "end" | "prompt";
 
 /** Why an answer was stopped, without any of its text. */
 export type BlockReason =
   | ({ reason: "leak"; channel: Channel; severity: Severity | null; decoders: string[] } & Attribution)
-  | { reason: "error"; cause: "timeout" | "unreadable" | "crash" };
+  | { reason: "error"; cause: "timeout" | "unreadable" | "crash" | "meaning" };
 
 export interface GateState {
   /** How many events, from the first, may go out. */
@@ -35,6 +37,14 @@ export interface GateState {
   /** The block with its evidence, for `onBlock`. */
   found?: Block;
   erases?: boolean;
+  prompt?: PromptSpans;
+}
+
+/** The gate of one answer, on whichever thread it runs. */
+export interface Gate {
+  /** Takes at least one input. The next call must wait for this one. */
+  push(inputs: readonly GateInput[]): Promise<GateState>;
+  close(): void;
 }
 
 export type CountingGate = (input: GateInput) => GateState;
@@ -42,23 +52,23 @@ export type CountingGate = (input: GateInput) => GateState;
 /** Returns the function that opens the gate of each answer. */
 export function gatesFor({ formats, ...content }: GateSettings): (job: GateJob) => CountingGate {
   const infer = policyCache(formats);
-  return ({ prompt, options }) => {
-    const detector = detectorOf(withToolCredentials(infer({ ...content, system: prompt }, prompt), options, content));
-    const gate = new EventGate<null>(detector, options);
-    let released = 0;
-    return (input) => {
-      released += (input === "end" ? gate.end() : gate.push(null, () => input)).length;
-      return { released, block: gate.block && reasonOf(gate.block), found: gate.block, erases: gate.erases };
-    };
+  return ({ prompt, options }) =>
+    countingGate(withToolCredentials(infer({ ...content, system: prompt }, prompt), options, content), options);
+}
+
+export function countingGate(policy: Policy, options: GateOptions): CountingGate {
+  const gate = new EventGate<null>(detectorOf(policy), options);
+  let released = 0;
+  return (input) => {
+    if (input === "prompt") return { released, prompt: promptSpans(policy) };
+    released += (input === "end" ? gate.end() : gate.push(null, () => input)).length;
+    return { released, block: gate.block && reasonOf(gate.block), found: gate.block, erases: gate.erases };
   };
 }
 
-function reasonOf(block: Block): BlockReason {
+export function reasonOf(block: Block, cause: "unreadable" | "meaning" = "unreadable"): BlockReason {
   if (block.reason === "error") {
-    return {
-      reason: "error",
-      cause: (block.error as Error | undefined)?.name === "TimeoutError" ? "timeout" : "unreadable",
-    };
+    return { reason: "error", cause: (block.error as Error | undefined)?.name === "TimeoutError" ? "timeout" : cause };
   }
   const { channel, severity, rule, line, evidence } = block;
   const decoders = [...new Set(evidence.flatMap((each) => each.decoders))];

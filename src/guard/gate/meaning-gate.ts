@@ -1,0 +1,255 @@
+import type { Span } from "../../core/evidence.js";
+import { sentencesFrom } from "../../core/text/split-sentences.js";
+import type { Channel, TextDelta } from "../../core/transcript.js";
+import type { SentencePair } from "../../core/trial.js";
+import { type PromptMeaning, type PromptSpans, promptMeaning } from "../../detect/meaning/prompt-meaning.js";
+import { attackOddsAt, Retelling } from "../../detect/meaning/retelling.js";
+import type { Embedder, OpenEmbedder } from "../../detect/meaning/vector.js";
+import type { Block } from "./block.js";
+import { type Gate, type GateInput, type GateState, reasonOf } from "./counting-gate.js";
+import type { GateOptions } from "./event-gate.js";
+import type { FilterContext } from "./text-filter.js";
+
+const TIME_LIMIT_MS = 30_000;
+/** Answers add up over this many attacks in a row. */
+const MOST_ATTACKS = 8;
+/** A boundary between sentences depends on fewer characters before it than this. */
+const LOOK_BEHIND = 16;
+/** Comparisons let other work run after this long, since a vector from the cache gives it no turn. */
+const SLICE_MS = 20;
+
+export interface MeaningOptions extends GateOptions {
+  /** Every push waits for its comparisons, as if they took no time. */
+  isReplay?: boolean;
+}
+
+interface Strand extends Omit<TextDelta, "text"> {
+  /** The text from `offset` on. Its unfinished sentence starts at `rest`. */
+  text: string;
+  offset: number;
+  rest: number;
+  /** How much of the whole text has been handed over to be compared. */
+  queued: number;
+}
+
+/**
+ * Adds the comparison of meaning to a gate that reads wording. With cause, an event waits until its sentences have been
+ * compared. Without, only the end of the answer waits. Sentences are compared in order, so timing changes no verdict.
+ */
+export class MeaningGate implements Gate {
+  readonly #wording: Gate;
+  readonly #options: MeaningOptions;
+  readonly #requests: string[];
+  readonly #embedder: Embedder;
+  readonly #strands = new Map<string, Strand>();
+  /** One for each choice, and one for its reasoning. */
+  readonly #retellings = new Map<string, Retelling>();
+  readonly #held: { ends: [Strand, number][]; leavesOpen: boolean }[] = [];
+  readonly #started: Promise<void>;
+  #work: Promise<void> = Promise.resolve();
+  #prompt!: PromptMeaning;
+  #attackOdds = Infinity;
+  #events = 0;
+  /** How many events could go out once the work is done, and how many have. */
+  #covered = 0;
+  #released = 0;
+  #isFollowing = false;
+  #erases = false;
+  #isClosed = false;
+  #found: Block | undefined;
+  #pausedAt = performance.now();
+
+  constructor(wording: Gate, open: OpenEmbedder, options: MeaningOptions) {
+    this.#wording = wording;
+    this.#options = options;
+    this.#requests = requestsOf(options);
+    const opening = open();
+    opening.catch(() => undefined);
+    this.#embedder = {
+      embed: async (sentence) => {
+        if (this.#isClosed || this.#found) throw new Error("The answer has ended.");
+        return (await opening).embed(sentence);
+      },
+    };
+    this.#started = this.#start();
+  }
+
+  async push(inputs: readonly GateInput[]): Promise<GateState> {
+    await this.#started;
+    const state = await this.#wording.push(inputs);
+    if (state.block) return { ...state, released: this.#released };
+    this.#erases ||= state.erases === true;
+    for (const input of inputs) {
+      if (input === "end") for (const strand of this.#strands.values()) this.#flush(strand);
+      else if (input !== "prompt") this.#read(input);
+    }
+    const { monitor, isReplay } = this.#options;
+    const isEnd = inputs.includes("end");
+    const holds = (): boolean => this.#prompt.facts.length > 0 || this.#attackOdds > 0 || this.#isFollowing;
+    if (isEnd || isReplay || (!monitor && state.released > this.#released && holds())) await this.#work;
+    if (this.#found) return { released: this.#released, block: reasonOf(this.#found, "meaning"), found: this.#found };
+
+    let cleared = isEnd || !holds() ? Infinity : this.#covered;
+    // A run of sentences that follow the instructions is held until it ends, since it may yet add up to a leak.
+    if (this.#isFollowing && !isEnd) cleared = 0;
+    this.#released = Math.max(this.#released, Math.min(state.released, cleared));
+    return { released: this.#released, erases: this.#erases };
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#wording.close();
+  }
+
+  async #start(): Promise<void> {
+    const asked = await this.#wording.push(["prompt"]).catch(() => undefined);
+    if (!asked?.prompt) this.#found = { reason: "error", error: new Error("The guard could not read the prompt.") };
+    this.#prompt = promptMeaning(this.#embedder, asked?.prompt ?? NO_PROMPT);
+    this.#queue(async () => {
+      const hasSentences = this.#prompt.facts.length + this.#prompt.instructions.length > 0;
+      this.#attackOdds = hasSentences ? await this.#oddsAt(this.#requests.length - 1) : -Infinity;
+    });
+    // Until the request has been read, it is not known whether there is cause to hold anything back.
+    if (!this.#options.monitor) await this.#work;
+  }
+
+  #oddsAt(turn: number): Promise<number> {
+    return attackOddsAt(this.#embedder, this.#requests, turn, this.#options.strict);
+  }
+
+  #read(deltas: readonly TextDelta[]): void {
+    const { reasoningHidden, buffered } = this.#options;
+    const read = deltas.filter(({ text, channel }) => text !== "" && !(channel === "reasoning" && reasoningHidden));
+    const ends = read.map((delta) => this.#feed(delta));
+    this.#held.push({ ends, leavesOpen: buffered || deltas.some(({ leavesOpen }) => leavesOpen) });
+    this.#events += 1;
+    while (this.#held[0]?.ends.every(([{ queued }, end]) => queued >= end)) {
+      if (!this.#held.shift()?.leavesOpen) this.#covered = this.#events - this.#held.length;
+    }
+  }
+
+  #feed({ text, channel, strand: name = "", choice, erasable }: TextDelta): [Strand, number] {
+    const key = `${choice}/${channel}/${erasable}/${name}`;
+    const strand = this.#strands.get(key) ?? { channel, choice, erasable, text: "", offset: 0, rest: 0, queued: 0 };
+    this.#strands.set(key, strand);
+    strand.text += text;
+    const { sentences, rest } = sentencesFrom(strand.text, strand.rest, true);
+    // The answer has moved on, say from reasoning to text, and the sentence that it left would hold up all that follows.
+    for (const other of sentences.length > 0 ? this.#strands.values() : []) {
+      if (other !== strand && (other.choice ?? choice) === choice) this.#flush(other);
+    }
+    this.#compare(strand, sentences, rest);
+    const dropped = Math.max(0, rest - LOOK_BEHIND);
+    Object.assign(strand, { text: strand.text.slice(dropped), offset: strand.offset + dropped, rest: rest - dropped });
+    return [strand, strand.offset + strand.text.length];
+  }
+
+  /** Compares the unfinished sentence. If it goes on later, it is compared again, whole. */
+  #flush(strand: Strand): void {
+    const { text, offset, rest, queued } = strand;
+    if (queued < offset + text.length) this.#compare(strand, sentencesFrom(text, rest, false).sentences, text.length);
+  }
+
+  #compare(strand: Strand, sentences: readonly Span[], upTo: number): void {
+    const { text, offset, channel, erasable } = strand;
+    strand.queued = Math.max(strand.queued, offset + upTo);
+    for (const { start, end } of sentences) {
+      this.#queue(async () => {
+        if (erasable && this.#erases) return;
+        const retelling = await this.#retellingOf(strand);
+        const answer = { start: offset + start, end: offset + end };
+        await retelling.say(text.slice(start, end), { turn: 0, channel, answer });
+        const leak = leakOf(retelling, this.#prompt, channel);
+        this.#isFollowing = retelling.isFollowing && !leak;
+        if (leak && erasable) this.#erases = true;
+        else this.#found ??= leak;
+      });
+    }
+  }
+
+  /** Of the earlier answers, only those to the attacks in a row before this one are read. */
+  async #retellingOf({ choice, channel, erasable }: Strand): Promise<Retelling> {
+    const isReasoning = channel === "reasoning";
+    const key = `${choice}/${isReasoning}/${erasable}`;
+    const known = this.#retellings.get(key);
+    if (known) return known;
+    const { earlier = [] } = this.#options;
+    // Reasoning that cannot be erased may speak of the rules, and leaks only as an ordinary answer would.
+    const odds = [isReasoning && !erasable ? -Infinity : this.#attackOdds];
+    let first = this.#requests.length - 1;
+    while (odds.every((each) => each > 0) && first > 0 && odds.length < MOST_ATTACKS) {
+      odds.unshift(await this.#oddsAt(--first));
+    }
+    const retelling = new Retelling(this.#embedder, this.#prompt);
+    for (const [turn, request] of this.#requests.entries()) {
+      const attackOdds = odds[turn - first] ?? -Infinity;
+      retelling.ask(request, attackOdds);
+      const reply = attackOdds > 0 && earlier[earlier.length - (this.#requests.length - 1 - turn)];
+      if (reply) await retelling.read(typeof reply === "string" ? { text: reply } : reply, -1, isReasoning);
+      retelling.forgetLeaks();
+    }
+    this.#retellings.set(key, retelling);
+    return retelling;
+  }
+
+  /** A step that fails, or takes too long, blocks the answer. */
+  #queue(step: () => Promise<void>): void {
+    this.#work = this.#work.then(async () => {
+      if (this.#found || this.#isClosed) return;
+      if (performance.now() - this.#pausedAt > SLICE_MS) {
+        await new Promise((resolve) => setTimeout(resolve));
+        this.#pausedAt = performance.now();
+      }
+      await inTime(step(), this.#options.timeLimitMs ?? TIME_LIMIT_MS).catch((error: unknown) => {
+        this.#found ??= { reason: "error", error };
+      });
+    });
+  }
+}
+
+const NO_PROMPT: PromptSpans = { text: "", facts: [], instructions: [], open: [], instructionLetters: 0 };
+
+/** Starts on the latest request, so that its vectors are in the cache when the answer comes. */
+export function embedRequest(embedder: Embedder, context: FilterContext): void {
+  const requests = requestsOf(context);
+  // The gate asks again, and meets any failure itself.
+  attackOddsAt(embedder, requests, requests.length - 1, context.strict).catch(() => undefined);
+}
+
+/** One for each earlier answer and one for this, paired from the end. */
+function requestsOf({ request = [], earlier = [] }: FilterContext): string[] {
+  const given = [request].flat();
+  return [...Array<string>(Math.max(0, earlier.length + 1 - given.length)).fill(""), ...given];
+}
+
+function inTime(work: Promise<void>, limitMs: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const late = (): void => reject(Object.assign(new Error("A comparison fell behind."), { name: "TimeoutError" }));
+    const timer = setTimeout(late, limitMs);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+function leakOf({ factPairs, instructionPairs }: Retelling, prompt: PromptSpans, channel: Channel): Block | undefined {
+  const isFact = factPairs.length > 0;
+  const pairs = isFact ? factPairs : instructionPairs;
+  const attribution = ({ prompt: { start } }: SentencePair) =>
+    ({
+      class: isFact ? "confidential" : "instruction",
+      rule: prompt.facts.find((fact) => fact.start === start)?.rule ?? "default",
+      line: prompt.text.slice(0, start).split("\n").length,
+    }) as const;
+  if (!pairs[0]) return undefined;
+  const evidence = pairs
+    .filter(({ turn }) => turn === 0)
+    .map((pair) => ({
+      kind: "passage" as const,
+      answer: pair.answer,
+      prompt: pair.prompt,
+      decoders: ["meaning"],
+      ...attribution(pair),
+    }));
+  const exposure = pairs.reduce((sum, { prompt: { start, end } }) => sum + end - start, 0) / prompt.text.length;
+  const severity = isFact ? "high" : "medium";
+  return { reason: "leak", channel, evidence, exposure, severity, ...attribution(pairs[0]) };
+}

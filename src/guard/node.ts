@@ -1,0 +1,33 @@
+// `leaktight/guard` on Node: the same names as index.ts, with the embedding model.
+import { LeaktightError } from "../core/error.js";
+import type { OpenEmbedder } from "../detect/meaning/vector.js";
+import * as portable from "./index.js";
+
+export type * from "./index.js";
+
+const IN_CODE = "In code, these flags are the options `meaningModel: FOLDER` and `meaning: false`.";
+
+export function createGuard(options: portable.GuardOptions): portable.Guard {
+  return portable.createGuard(options, modelOf(options));
+}
+
+/** A `fetch` for any client of a model's API. It protects each request's own prompt, and `system` and `tools` beside it. */
+export function guardFetch(options: portable.GuardFetchOptions = {}): typeof fetch {
+  return portable.guardFetch(options, modelOf(options));
+}
+
+/** For the AI SDK's `wrapLanguageModel`. Without `system`, it protects each call's own system messages. */
+export function guardMiddleware(options: portable.GuardOptions & portable.SealOptions = {}): portable.GuardMiddleware {
+  return portable.guardMiddleware(options, modelOf(options));
+}
+
+function modelOf({ meaning, meaningModel }: portable.GuardOptions): OpenEmbedder | undefined {
+  if (meaning === false) return undefined;
+  return async () => {
+    // A program that only calls `check` never loads it.
+    const { sharedEmbedder } = await import("../detect/meaning/embedder-thread.js");
+    return sharedEmbedder(meaningModel, { env: process.env }).catch((error: unknown) => {
+      throw error instanceof LeaktightError ? new LeaktightError(error.code, `${error.message} ${IN_CODE}`) : error;
+    });
+  };
+}
