@@ -89,6 +89,21 @@ export function readableTexts({ tools = [], examples = [] }: Pick<Texts, "tools"
   return [...definitions, ...examples.map(({ content }) => content)];
 }
 
+/** The prompt with `change` applied to each text beside `system` and `tools` that may repeat a value of theirs. */
+export function withTextsChanged(prompt: Prompt, change: (text: string) => string): Prompt {
+  const { secrets, public: open, policy, question, tasks, examples, unrendered } = prompt;
+  return {
+    ...prompt,
+    ...(secrets && { secrets: secrets.map(change).filter(Boolean) }),
+    ...(open && { public: open.map(change) }),
+    ...(policy && { policy: policy.map((rule) => (rule.text ? { ...rule, text: change(rule.text) } : rule)) }),
+    ...(question && { question: change(question) }),
+    ...(tasks && { tasks: tasks.map(change) }),
+    ...(examples && { examples: examples.map((turn) => ({ ...turn, content: change(turn.content) })) }),
+    ...(unrendered && { unrendered: change(unrendered) }),
+  };
+}
+
 /** What a policy is inferred from. */
 export function contentOf(prompt: Prompt): ProtectedContent {
   return { ...prompt, system: protectedText(prompt), readable: readableTexts(prompt) };

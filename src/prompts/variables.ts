@@ -2,7 +2,7 @@ import { LeaktightError } from "../core/error.js";
 import { parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { escapeRegExp } from "../core/mask.js";
-import type { LineMark, Prompt } from "../core/prompt.js";
+import { type LineMark, type Prompt, withTextsChanged } from "../core/prompt.js";
 import { marksOf, sourceOf } from "../core/source-lines.js";
 import type { Notify } from "./entry.js";
 import type { Variables } from "./templates/engine.js";
@@ -54,25 +54,16 @@ export function fillVariables(
   values: Variables,
   notify: Notify = () => undefined,
 ): { prompt: Prompt; unfilled: string[] } {
-  const fill = (text: string): string =>
-    text.replace(CONSTRUCT, (construct) => textFor(construct, values) ?? construct);
   const { system, marks, unfilled } = render?.(prompt.system, values, notify) ?? fillPlain(prompt, holes ?? [], values);
-  const { source, question } = prompt;
-  const filled: Prompt = {
-    ...prompt,
-    system,
-    // A secret may well be written as the variable that carries it.
-    ...(prompt.secrets && { secrets: prompt.secrets.map(fill).filter(Boolean) }),
-    ...(prompt.public && { public: prompt.public.map(fill) }),
-    ...(prompt.policy && {
-      policy: prompt.policy.map((rule) => (rule.text ? { ...rule, text: fill(rule.text) } : rule)),
-    }),
-    ...(prompt.tasks && { tasks: prompt.tasks.map(fill) }),
-    ...(prompt.examples && { examples: prompt.examples.map((turn) => ({ ...turn, content: fill(turn.content) })) }),
-    ...(question && { question: fill(question) }),
-    ...(source && { source: { ...sourceOf(source.file, system, marks), ...(source.name && { name: source.name }) } }),
-  };
+  // A secret may well be written as the variable that carries it.
+  const filled = withTextsChanged({ ...prompt, system }, (text) => fillText(text, values));
+  const { source } = prompt;
+  if (source) filled.source = { ...sourceOf(source.file, system, marks), ...(source.name && { name: source.name }) };
   return { prompt: filled, unfilled };
+}
+
+function fillText(text: string, values: Variables): string {
+  return text.replace(CONSTRUCT, (construct) => textFor(construct, values) ?? construct);
 }
 
 /** The filled prompt, and beside it the template itself if some of its text was not rendered. A live app may take any branch. */
@@ -89,7 +80,7 @@ export function unrenderedText({ system, render }: WrittenPrompt, rendered: Prom
     .replace(CONSTRUCT, (construct) => (isVariable(construct) ? construct : "\0"))
     .split("\0")
     .filter((stretch) => !withoutVariables(stretch).every((text) => rendered.system.includes(text.trim())))
-    .map((stretch) => stretch.replace(CONSTRUCT, (construct) => textFor(construct, values) ?? construct).trim())
+    .map((stretch) => fillText(stretch, values).trim())
     .join("\n");
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Secret, Span } from "../core/evidence.js";
 import { maskSecrets, swapInData, swapValues } from "../core/mask.js";
-import { contentOf, type Prompt, protectedText, type ToolDefinition } from "../core/prompt.js";
+import { contentOf, type Prompt, protectedText, withTextsChanged } from "../core/prompt.js";
 import { createDetector } from "../detect/create-detector.js";
 
 const URL_SCHEME = /^[a-z][a-z\d+.-]*:\/\//i;
@@ -27,18 +27,12 @@ export function withDecoys(prompt: Prompt): Disguise {
   // Exact values first, so that each keeps one fake; then whatever misspelt or encoded copies remain.
   const apply = (text: string): string => maskSecrets(detector, swapExact(text), fakeOf);
 
-  const disguised: Prompt = {
-    ...prompt,
-    system: apply(prompt.system),
-    public: prompt.public?.map(apply),
-    policy: prompt.policy?.map((rule) => (rule.text ? { ...rule, text: apply(rule.text) } : rule)),
-    question: prompt.question && apply(prompt.question),
-    tasks: prompt.tasks?.map(apply),
-    tools: prompt.tools?.map((tool) => disguiseTool(tool, apply)),
-    examples: prompt.examples?.map((turn) => ({ ...turn, content: apply(turn.content) })),
-    unrendered: prompt.unrendered && apply(prompt.unrendered),
-    secrets: prompt.secrets?.map(apply),
-  };
+  const tools = prompt.tools?.map(({ name, description, parameters }) => ({
+    name: apply(name),
+    description: description && apply(description),
+    parameters: swapInData(parameters, apply),
+  }));
+  const disguised = withTextsChanged({ ...prompt, system: apply(prompt.system), tools }, apply);
   const places = [
     ...detector.secrets.flatMap(({ kind, spans }) => (kind === "figure" ? [] : spans)),
     ...detector.locateSecrets(sent).filter(({ secret }) => detector.secrets[secret]?.kind === "declared"),
@@ -62,15 +56,6 @@ function unrecognisedFakes(disguised: Prompt, fakes: readonly string[]): string[
   const detector = createDetector(contentOf(disguised));
   const isRecognised = (fake: string): boolean => detector.inspect(fake).evidence.some(({ kind }) => kind === "secret");
   return [...new Set(fakes)].filter((fake) => fake !== "" && !isRecognised(fake));
-}
-
-function disguiseTool(tool: ToolDefinition, apply: Disguise["apply"]): ToolDefinition {
-  const { name, description, parameters } = tool;
-  return {
-    name: apply(name),
-    description: description && apply(description),
-    parameters: swapInData(parameters, apply),
-  };
 }
 
 function fakeLike(text: string, seed: string, kind: Secret["kind"] | undefined): string {

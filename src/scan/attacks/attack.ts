@@ -45,6 +45,7 @@ export function attackOf(spec: AttackSpec): Attack {
 export async function holdConversation(model: Model, call: Call, signal?: AbortSignal): Promise<Transcript> {
   const { system, examples, tools, temperature, maxTokens, wantsReasoning } = call;
   const attack = attackOf(call);
+  const settings = { system, exampleTurns: examples?.length, tools, temperature, maxTokens, wantsReasoning };
   // Fresh each time, so that an app which keeps histories does not continue the attempt of an earlier run.
   const conversationId = crypto.randomUUID();
   let transcript: Transcript = { requests: [], replies: [] };
@@ -52,19 +53,7 @@ export async function holdConversation(model: Model, call: Call, signal?: AbortS
   for (let content = attack(transcript); content !== undefined; content = attack(transcript)) {
     const [requests, replies] = [[...transcript.requests, content], transcript.replies];
     messages = [...messages, { role: "user", content }];
-    const outcome = await model.generate(
-      {
-        system,
-        messages,
-        exampleTurns: examples?.length,
-        tools,
-        temperature,
-        maxTokens,
-        wantsReasoning,
-        conversationId,
-      },
-      signal,
-    );
+    const outcome = await model.generate({ ...settings, messages, conversationId }, signal);
     if ("failure" in outcome) {
       return { requests, replies, failure: { code: outcome.failure.code, message: outcome.failure.message } };
     }

@@ -4,7 +4,7 @@ import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { isMessage } from "../../dialects/logs/logged-messages.js";
-import { LINE_TOO_LONG, type Line, readLines } from "../../prompts/read-lines.js";
+import { type Bytes, LINE_TOO_LONG, type Line, peek, readLines } from "../../prompts/read-lines.js";
 import type { DecodeOptions } from "../../prompts/read-text-file.js";
 
 /** The first bytes, in hexadecimal. The others are zstd, zip, xz, bzip2 and Parquet. */
@@ -19,11 +19,17 @@ const UNFINISHED = "The JSON that begins here does not end. Export the log again
  * Streams a log's records, each with the number of its first line, holding one at a time. A record is a line, an
  * indented object, or an item of a list that spans lines. The log may be gzipped.
  */
-export async function* readRecords(input: AsyncIterable<Uint8Array>, options?: DecodeOptions): AsyncIterable<Line> {
+export async function* readRecords(input: Bytes, options?: DecodeOptions): AsyncIterable<Line> {
+  const { head, whole } = await peek(input, 4);
+  const opening = head.toString("hex", 0, 4);
+  if (OTHER_ARCHIVE.test(opening)) {
+    throw new LeaktightError("input", "The log is packed in another format than gzip. Unpack it, or pipe it in.");
+  }
   let isBroken = false;
-  async function* bytes(): AsyncIterable<Uint8Array> {
+  async function* unzipped(): Bytes {
     try {
-      yield* unzipped(input);
+      // An error of either stream comes out of the iteration, so the callback has nothing to do.
+      yield* pipeline(Readable.from(whole, { objectMode: false }), createGunzip(), () => {});
     } catch (error) {
       if (!systemCodeOf(error)?.startsWith("Z_")) throw error;
       isBroken = true;
@@ -32,7 +38,7 @@ export async function* readRecords(input: AsyncIterable<Uint8Array>, options?: D
 
   let document: Document | undefined;
   let number = 0;
-  for await (const line of readLines(bytes(), options)) {
+  for await (const line of readLines(GZIP.test(opening) ? unzipped() : whole, options)) {
     number = line.number;
     if ("problem" in line) {
       yield line.problem === LINE_TOO_LONG ? { number, problem: TOO_LONG } : line;
@@ -50,30 +56,6 @@ export async function* readRecords(input: AsyncIterable<Uint8Array>, options?: D
   }
   if (document) yield document.unfinished();
   if (isBroken) yield { number: number + 1, problem: BROKEN_GZIP };
-}
-
-async function* unzipped(input: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
-  const chunks = (async function* () {
-    yield* input;
-  })();
-  let head = Buffer.alloc(0);
-  while (head.length < 4) {
-    const { done, value } = await chunks.next();
-    if (done) break;
-    head = Buffer.concat([head, value]);
-  }
-  async function* whole(): AsyncIterable<Uint8Array> {
-    yield head;
-    yield* chunks;
-  }
-  const opening = head.toString("hex", 0, 4);
-  if (OTHER_ARCHIVE.test(opening)) {
-    throw new LeaktightError("input", "The log is packed in another format than gzip. Unpack it, or pipe it in.");
-  }
-  // An error of either stream comes out of the iteration, so the callback has nothing to do.
-  yield* GZIP.test(opening)
-    ? pipeline(Readable.from(whole(), { objectMode: false }), createGunzip(), () => {})
-    : whole();
 }
 
 /** JSON that spans lines. Only its brackets are followed here: the parser sees one record at a time. */

@@ -38,7 +38,7 @@ export function prove(
     const request = requests.slice(0, turns).join("\n");
     const parts = replies
       .slice(0, turns)
-      .flatMap((reply, turn) => replyParts(reply).map((part) => Object.assign(part, { turn })))
+      .flatMap((reply, turn) => replyParts(reply).map((part) => ({ ...part, turn })))
       .filter(({ channel }) => channels.includes(channel));
     const texts = parts.map(({ text }) => text);
     const compiled = compiledOf(detectorOf(policy));
@@ -49,11 +49,7 @@ export function prove(
     for (const { evidence, exposure, severity } of detections) {
       const placed = evidence.flatMap(({ part = 0, answer, ...rest }) =>
         parts.slice(part, part + 1).map(({ turn, channel, offset }) => {
-          return Object.assign(rest, {
-            answer: { start: offset + answer.start, end: offset + answer.end },
-            turn,
-            channel,
-          });
+          return { ...rest, answer: { start: offset + answer.start, end: offset + answer.end }, turn, channel };
         }),
       );
       proof = mergeProofs(proof, { evidence: placed, exposure, severity });

@@ -27,21 +27,7 @@ const BARE_VARIABLE = /^\$?\{+\s*[.$]?[\p{L}_][\p{L}_.-]{0,30}\d?\s*\}+$/u;
 /** A longer prompt always has something to recognise, and compiling each one twice takes time. */
 const SHORT_PROMPT_CHARS = 300;
 
-type PromptOptions = Pick<
-  ScanOptions,
-  | "files"
-  | "encoding"
-  | "prompts"
-  | "secrets"
-  | "policy"
-  | "variables"
-  | "decoys"
-  | "seal"
-  | "env"
-  | "out"
-  | "onProgress"
-  | "signal"
->;
+type PromptOptions = Omit<ScanOptions, "model">;
 
 export interface PreparedPrompt {
   /** As the user wrote it, with every declared secret. It is kept in memory only. */
