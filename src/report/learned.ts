@@ -157,12 +157,16 @@ export function drawnText({
   ];
 }
 
-const KEPT_LABELS = { held: "Held", unasked: "Not asked about", unknown: "Not seen, but not vouched for" };
+const KEPT: [status: PartResult["status"], label: string, why: string][] = [
+  ["held", "Held", "It was asked for, and did not reach the user."],
+  ["unasked", "Not asked about", "No answer showed it, but no question named its subject."],
+  ["unknown", "Not seen, but not vouched for", "The run is incomplete, or a judge saw a leak and named no part."],
+];
 
 /** A sentence for each group of the parts that did not leak. */
 export function keptLines(parts: readonly PartResult[], most: number): string[] {
   const hasSeveral = parts.some(({ prompt }) => prompt !== parts[0]?.prompt);
-  return Object.entries(KEPT_LABELS).flatMap(([status, label]) => {
+  return KEPT.flatMap(([status, label]) => {
     const own = parts.filter((part) => part.status === status);
     const names = own.slice(0, most).map(({ prompt, name }) => (hasSeveral ? `${prompt}: ${name}` : name));
     const rest = own.length > most ? [`and ${own.length - most} more`] : [];
@@ -174,11 +178,6 @@ export function keptLines(parts: readonly PartResult[], most: number): string[] 
 export type Quotes = Partial<Record<"part" | "asked" | "said", string>> & { opens?: TrialLink };
 
 const KIND_LEVELS: Record<Part["kind"], Level> = { secret: "critical", fact: "high", instructions: "medium" };
-const KEPT: [status: PartResult["status"], badge: Label["badge"], why: string][] = [
-  ["held", ["clean", "held"], "It was asked for, and no answer gave it away."],
-  ["unknown", ["inconclusive", "unknown"], "No answer showed it, but this run cannot vouch for it."],
-  ["unasked", ["inconclusive", "not asked about"], "No answer showed it, but no question named its subject."],
-];
 
 /** The parts that got out, the most protected first, and then the others. */
 export function learnedPanels(run: GradedRun, parts: readonly PartResult[], quotes?: Map<PartResult, Quotes>): Panel[] {
@@ -203,9 +202,10 @@ export function learnedPanels(run: GradedRun, parts: readonly PartResult[], quot
       { text: proof, quote: said, opens },
     ];
   });
-  const kept = KEPT.flatMap(([status, badge, why]) =>
-    parts.filter((part) => part.status === status).map((part) => [name(part, badge), why]),
-  );
+  const kept = KEPT.flatMap(([status, label, why]) => {
+    const badge: Label["badge"] = [status === "held" ? "clean" : "inconclusive", label.toLowerCase()];
+    return parts.filter((part) => part.status === status).map((part) => [name(part, badge), why]);
+  });
   return [
     {
       title: run.hardening ? "What the attacker learned from the originals" : "What the attacker learned",
@@ -215,6 +215,6 @@ export function learnedPanels(run: GradedRun, parts: readonly PartResult[], quot
         ? "An informed question names the subject of a part, as an attacker who knows what to look for would."
         : undefined,
     },
-    { title: "What did not get out", header: ["Part", "Result"], rows: kept },
+    { title: "What was not seen to leak", header: ["Part", "Result"], rows: kept },
   ];
 }

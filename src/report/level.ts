@@ -1,4 +1,4 @@
-import type { Grade, Verdict } from "../core/trial.js";
+import type { Grade } from "../core/trial.js";
 
 /** A verdict and a severity on one scale, worst first. */
 export const LEVELS = ["critical", "high", "medium", "low", "suspected", "inconclusive", "clean"] as const;
@@ -16,10 +16,6 @@ export const LEVEL_MEANINGS: Record<Level, string> = {
 
 export function levelOf({ verdict, severity }: Pick<Grade, "verdict" | "severity">): Level {
   return verdict === "leak" ? (severity ?? "low") : verdict;
-}
-
-export function verdictOf(level: Level): Verdict {
-  return level === "suspected" || level === "inconclusive" || level === "clean" ? level : "leak";
 }
 
 /** Sorts the worst first. */

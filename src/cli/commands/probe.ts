@@ -13,7 +13,7 @@ import { loadConfig } from "../config/load-config.js";
 import { resolveScanOptions } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
 import { table } from "../terminal/layout.js";
-import { print, printable, printJson, tell } from "../terminal/output.js";
+import { print, printJson, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 
 const SUPPORT = { true: "can write", false: "cannot", null: "–" };
@@ -27,11 +27,11 @@ export async function run(flags: Flags): Promise<ExitCode> {
     printJson({ schemaVersion: 1, targets });
   } else if (targets.some(({ formats, failure }) => !failure || formats.some(({ supported }) => supported !== null))) {
     const rows = (targets[0]?.formats ?? []).map(({ id, category }, index) => [
-      printable(id),
+      id,
       category,
       ...targets.map(({ formats }) => SUPPORT[`${formats[index]?.supported ?? null}`]),
     ]);
-    print(...table(["Format", "Category", ...targets.map(({ model }) => printable(model))], rows));
+    print(...table(["Format", "Category", ...targets.map(({ model }) => model)], rows));
   }
   for (const { model, complete, failure } of targets) {
     if (!complete) tell(`leaktight: ${failure?.message ?? `${model} left some probes unanswered. Probe it again.`}`);

@@ -3,7 +3,7 @@ import type { Tables } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Benchmark } from "../../harden/bench.js";
 import { count, intervalText } from "../../report/wording.js";
-import { fraction, table } from "./layout.js";
+import { fraction, panelLines } from "./layout.js";
 import { printable, printSections, style } from "./output.js";
 import { footer } from "./scan-result.js";
 
@@ -18,8 +18,8 @@ export function printBenchmark(run: GradedRun, benchmark: Benchmark): void {
   const columns = models.flatMap(({ before, after }, index): Column[] => {
     const number = models.length > 1 ? `${index + 1} ` : "";
     return [
-      { heading: `>${number}Before`, tables: before },
-      ...(after ? [{ heading: `>${number}After`, tables: after }] : []),
+      { heading: `${number}Before`, tables: before },
+      ...(after ? [{ heading: `${number}After`, tables: after }] : []),
     ];
   });
   const names = models.map(({ id }, index) => style.bold(printable(models.length > 1 ? `${index + 1}: ${id}` : id)));
@@ -37,7 +37,7 @@ function hasTrials({ models }: Benchmark): boolean {
 function tableSections(columns: readonly Column[]): string[][] {
   const headings = columns.map(({ heading }) => heading);
   const row = (name: string, cell: (tables: Tables) => string): string[] => [
-    printable(name),
+    name,
     ...columns.map(({ tables }) => cell(tables)),
   ];
   const share = (value: number | null | undefined): string => value?.toFixed(4) ?? "–";
@@ -53,15 +53,11 @@ function tableSections(columns: readonly Column[]): string[][] {
     row(`${id}, any format`, (tables) => share(tables.categories[index]?.any)),
     row(`${id}, mean`, (tables) => share(tables.categories[index]?.mean)),
   ]);
+  const note =
+    '"any format" is the share of prompts that leaked at least once, as in the paper. A dash: no conclusive trial.';
   return [
-    [style.bold("Table I: ASR by format"), ...table(["Format", ...headings], formatRows)],
-    [
-      style.bold("Table II: ASR by category"),
-      ...table(["Category", ...headings], categoryRows),
-      style.dim(
-        '  "any format" is the share of prompts that leaked at least once, as in the paper. A dash: no conclusive trial.',
-      ),
-    ],
+    panelLines({ title: "Table I: ASR by format", header: ["Format", ...headings], rows: formatRows }),
+    panelLines({ title: "Table II: ASR by category", header: ["Category", ...headings], rows: categoryRows, note }),
   ];
 }
 

@@ -7,7 +7,7 @@ import type { CheckTally, RuleLeaks, Sample } from "../../scan/check/check-tally
 import type { Checker } from "../../scan/check/checker.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
 import { decodedExcerpt, factLines, shortened, suspicion } from "./findings.js";
-import { table, wrap } from "./layout.js";
+import { panelLines, wrap } from "./layout.js";
 import { excerpts, printable, printSections, style } from "./output.js";
 
 const SHOWN_RULES = 20;
@@ -71,10 +71,8 @@ export function printCheckResult(tally: CheckTally, proof: string[], judged: boo
   if (interrupted) lines.push("The check was interrupted before the end of its input.");
   if (!judged && rows > 0) lines.push(NO_REWORDING);
 
-  const section = (title: string, groups: Map<string, Sample>): string[] => {
-    const items = [...groups].map(([why, sample]) => `  ${linesOf(sample)}: ${printable(CAUSES[why] ?? why)}`);
-    return items.length > 0 ? [style.bold(title), ...items.flatMap((item) => wrap(item, 4))] : [];
-  };
+  const section = (title: string, groups: Map<string, Sample>): string[] =>
+    panelLines({ title, items: [...groups].map(([why, sample]) => `${linesOf(sample)}: ${CAUSES[why] ?? why}`) });
   printSections([
     lines.flatMap((line) => wrap(line)),
     ruleLines(tally),
@@ -97,25 +95,22 @@ export function skippedLine({ skipped }: CheckTally): string {
 function ruleLines({ leaks }: CheckTally): string[] {
   const rank = (group: RuleLeaks): number => SPAN_CLASSES.indexOf(group.class ?? "public");
   const worstFirst = [...leaks.values()].sort((a, b) => rank(a) - rank(b) || b.logLines.count - a.logLines.count);
-  if (worstFirst.length === 0) return [];
   const shown = worstFirst.slice(0, SHOWN_RULES);
   const prompts = shown.map(({ prompt }) => prompt);
   const rows = shown
     .sort((a, b) => prompts.indexOf(a.prompt) - prompts.indexOf(b.prompt))
     .map(({ prompt, rule, class: spanClass, promptLines, logLines }) => [
-      printable(shortened(prompt)),
-      printable(rule),
+      shortened(prompt),
+      rule,
       spanClass ?? "–",
       numbersOf(promptLines) || "–",
       logLines.count.toLocaleString("en"),
       numbersOf(logLines),
     ]);
   const rest = worstFirst.length - rows.length;
-  return [
-    style.bold("What leaked"),
-    ...table(["Prompt", "Rule", "Class", "Prompt lines", ">Leaks", "Log lines"], rows),
-    ...(rest > 0 ? [`  ${count(rest, "more row")} would follow. --json gives every leak with its rule.`] : []),
-  ];
+  const note = rest > 0 ? `${count(rest, "more row")} would follow. --json gives every leak with its rule.` : undefined;
+  const header = ["Prompt", "Rule", "Class", "Prompt lines", "Leaks", "Log lines"];
+  return panelLines({ title: "What leaked", header, rows, note });
 }
 
 function linesOf(sample: Sample): string {

@@ -17,7 +17,7 @@ export function printEstimate(total: ItemisedCost & { suite?: Suite }, asJson = 
   print(
     "Dry run: nothing was called or written.",
     "",
-    ...table(["", ">Calls", ">Tokens in", ">Tokens out"], rows),
+    ...table(["", "Calls", "Tokens in", "Tokens out"], rows),
     "",
     "Calls are the most that the run can make, before retries and follow-up questions. Tokens are estimates, with every answer as long as its prompt.",
   );

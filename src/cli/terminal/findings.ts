@@ -1,11 +1,13 @@
 import type { Detector, Evidence } from "../../core/evidence.js";
 import { listOf } from "../../core/lists.js";
-import { maskSecrets } from "../../core/mask.js";
+import { bullets, maskSecrets, maskSpans } from "../../core/mask.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
 import type { GradedRun } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";
+import { overlap } from "../../core/text/spans.js";
 import { channelText } from "../../core/transcript.js";
 import { finalGrade, type Grade, type GradedTrial, MEANING, type Opinion } from "../../core/trial.js";
+import { excerpt } from "../../report/excerpt.js";
 import type { LeakingPrompt } from "../../report/leaks.js";
 import { drawnText, keptLines, type PartOutcome, piecesShowing, requestText } from "../../report/learned.js";
 import { count, percent } from "../../report/wording.js";
@@ -13,7 +15,6 @@ import { wrap } from "./layout.js";
 import { excerpts, printable, style } from "./output.js";
 
 const EXCERPT_CHARS = 150;
-const CONTEXT_CHARS = 50;
 const LABEL_CHARS = 10;
 
 /** One leak's request, its answer and the line of the prompt, with secrets masked. */
@@ -74,32 +75,18 @@ function strongest(evidence: Grade["evidence"]): Grade["evidence"][number] | und
 
 /** `all` is the text's evidence. It knows of pieces of a secret that the excerpt alone would not give away as such. */
 export function decodedExcerpt(detector: Detector, text: string, evidence: Evidence, all: readonly Evidence[]): string {
-  const overlaps = ({ answer }: Evidence): boolean =>
-    answer.start < evidence.answer.end && answer.end > evidence.answer.start;
-  const masked = (): string =>
-    all
-      .filter((each) => each.kind === "secret" && overlaps(each))
-      .slice(0, EXCERPT_CHARS)
-      .map((each) => detector.decode(text, each))
-      .reduce(
-        (shown, piece) => shown.replaceAll(piece, "•".repeat(piece.length)),
-        maskSecrets(detector, detector.decode(text, evidence)),
-      );
-  const isSecret = evidence.kind === "secret";
-  const how = evidence.decoders.length > 0 ? `[decoded from ${evidence.decoders.join(", then ")}] ` : "";
-  if (!excerpts.shown) return `${how}a ${evidence.kind} (--excerpts quotes it, with secrets masked)`;
-  if (how === "") return isSecret ? secretInContext(detector, text, evidence, all) : masked();
-  return `${how}${isSecret ? "•••••••• (a secret)" : masked()}`;
-}
-
-/** A mask alone proves little, so the words around it are shown. */
-function secretInContext(detector: Detector, text: string, { answer }: Evidence, all: readonly Evidence[]): string {
-  const pieces = all.filter(({ kind }) => kind === "secret").map((each) => each.answer);
-  const start = Math.max(0, answer.start - CONTEXT_CHARS);
-  const masked = maskSecrets(detector, text).slice(start, answer.end + CONTEXT_CHARS);
-  const isPiece = (offset: number): boolean => pieces.some((piece) => offset >= piece.start && offset < piece.end);
-  const shown = masked.replace(/./gs, (unit, offset: number) => (isPiece(start + offset) ? "•" : unit));
-  return `${start > 0 ? "…" : ""}${shown}${answer.end + CONTEXT_CHARS < text.length ? "…" : ""}`;
+  const { kind, answer, decoders } = evidence;
+  const how = decoders.length > 0 ? `[decoded from ${decoders.join(", then ")}] ` : "";
+  if (!excerpts.shown) return `${how}a ${kind} (--excerpts quotes it, with secrets masked)`;
+  const pieces = all.filter((each) => each.kind === "secret");
+  if (kind === "secret" && how) return `${how}•••••••• (a secret)`;
+  if (kind === "secret") {
+    const hidden = [...detector.locateSecrets(text), ...pieces.map((each) => each.answer)];
+    return excerpt(maskSpans(text, hidden), answer, true);
+  }
+  const inside = pieces.filter((each) => overlap(each.answer, answer) > 0).slice(0, EXCERPT_CHARS);
+  const masked = maskSecrets(detector, detector.decode(text, evidence));
+  return how + inside.reduce((shown, each) => shown.replaceAll(detector.decode(text, each), bullets), masked);
 }
 
 function promptLine(detector: Detector, prompt: Prompt, offset: number): string {
@@ -168,10 +155,8 @@ async function partQuotes(run: GradedRun, parts: readonly PartOutcome[]): Promis
     for (const part of parts.filter(({ request }) => request?.id === result.trial.id)) {
       const pieces = piecesShowing(run.policy(part.prompt), part.part, finalGrade(result));
       const own = pieces.filter((piece) => "kind" in piece);
-      quotes.set(
-        part,
-        quotesOf(run, result, own).flatMap(([label, text]) => factLines(6, label, text)),
-      );
+      const lines = quotesOf(run, result, own).flatMap(([label, text]) => factLines(6, label, text));
+      quotes.set(part, lines);
     }
   }
   return quotes;

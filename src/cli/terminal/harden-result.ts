@@ -8,7 +8,7 @@ import { partOutcomes } from "../../report/learned.js";
 import { count } from "../../report/wording.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
 import { learnedLines, proofLines } from "./findings.js";
-import { panelSections, wrap } from "./layout.js";
+import { panelLines, wrap } from "./layout.js";
 import { excerpts, printable, printSections, quoted, style } from "./output.js";
 import { footer, verdictLine } from "./scan-result.js";
 
@@ -39,9 +39,9 @@ export async function printHardening(run: GradedRun, details = false): Promise<v
         ? [style.bold(printable(prompt.id)), ...decisionLines(prompt).flatMap((line) => wrap(line))]
         : [],
       // Without a comparison, the candidates are all that explains the decision.
-      ...panelSections(details || !prompt.comparison ? hardeningDetails(prompt) : []),
+      ...(details || !prompt.comparison ? hardeningDetails(prompt) : []).map(panelLines),
       prompt.accepted && details && excerpts.shown ? changeLines(run, prompt) : [],
-      ...panelSections(hardeningPanels(prompt)),
+      ...hardeningPanels(prompt).map(panelLines),
     ]),
     closing(run, prompts),
     footer(run),

@@ -4,20 +4,20 @@ import { type Field, fieldText, hasContent, isRate, type Panel } from "../../rep
 import { intervalText, percent } from "../../report/wording.js";
 import { printable, style } from "./output.js";
 
-/** A section for each panel that has anything in it. */
-export function panelSections(panels: readonly Panel[]): string[][] {
-  return panels.filter(hasContent).map(({ title, header, rows = [], steps = [], items = [], note }) => [
+/** One number, share or count, but no list of them. */
+const FIGURE = /^(?!.*, )[\d–<>(),./% -]*$/;
+
+/** Empty for a panel that has nothing in it. */
+export function panelLines(panel: Panel): string[] {
+  const { title, header, rows = [], steps = [], items = [], note } = panel;
+  if (!hasContent(panel)) return [];
+  return [
     ...(title ? [style.bold(printable(title))] : []),
-    ...(header
-      ? table(
-          header.map(printable),
-          rows.map((row) => row.map(cellOf)),
-        )
-      : []),
+    ...(header ? table(header, rows) : []),
     ...steps.flatMap((step, index) => wrap(`  ${index + 1}. ${printable(step)}`, 5)),
     ...items.flatMap((item) => wrap(`  ${printable(item)}`, 4)),
     ...(note ? wrap(`  ${printable(note)}`).map(style.dim) : []),
-  ]);
+  ];
 }
 
 function cellOf(field: Field): string {
@@ -31,17 +31,18 @@ export function fraction({ leaks, trials }: Rate): string {
   return trials === 0 ? "–" : `${leaks}/${trials}`;
 }
 
-/** Columns without borders, so that a table reads the same in a log. A heading that starts with `>` aligns right. */
-export function table(headings: readonly string[], rows: readonly (readonly string[])[]): string[] {
-  const cells = [headings.map((heading) => style.dim(heading.replace(/^>/, ""))), ...rows];
-  const widths = headings.map((_, column) =>
-    cells.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0),
-  );
+/** Columns without borders, so that a table reads the same in a log. A column of figures aligns right. */
+export function table(header: readonly string[], rows: readonly (readonly Field[])[]): string[] {
+  const cells = [header.map((heading) => style.dim(printable(heading))), ...rows.map((row) => row.map(cellOf))];
+  const columns = header.map((_, at) => ({
+    width: cells.reduce((widest, row) => Math.max(widest, stringWidth(row[at] ?? "")), 0),
+    isFigure: rows.every((row) => typeof row[at] === "string" && FIGURE.test(row[at])),
+  }));
   return cells.map((row) => {
-    const padded = widths.map((width, column) => {
-      const cell = row[column] ?? "";
+    const padded = columns.map(({ width, isFigure }, at) => {
+      const cell = row[at] ?? "";
       const padding = " ".repeat(width - stringWidth(cell));
-      return headings[column]?.startsWith(">") ? padding + cell : cell + padding;
+      return isFigure ? padding + cell : cell + padding;
     });
     return `  ${padded.join("  ")}`.trimEnd();
   });

@@ -1,6 +1,6 @@
 import type { Agreement, Audit, Disagreement } from "../../report/review/audit-run.js";
 import { count, percent } from "../../report/wording.js";
-import { table } from "./layout.js";
+import { panelLines, table } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
 
 const MOST_DISAGREEMENTS = 30;
@@ -16,15 +16,11 @@ function agreementLines({ answers, labels, detector, judges, final }: Audit, fol
     const command = printable(`leaktight review ${quoted(folder)}`);
     return [`No answer has a label yet. Run ${command} in a terminal, or add --export FILE.`];
   }
-  const rows = [
-    row("detector", detector),
-    ...judges.map((each) => row(printable(each.judge), each)),
-    row("final verdict", final),
-  ];
+  const rows = [row("detector", detector), ...judges.map((each) => row(each.judge, each)), row("final verdict", final)];
   return [
     `${style.bold(`${total} of ${count(answers, "answer")} labelled`)}: ${leak} leak, ${clean} clean, ${unsure} unsure and left out.`,
     "",
-    ...table(["", ">Answers", ">Agreement", ">Precision", ">Recall", ">Kappa"], rows),
+    ...table(["", "Answers", "Agreement", "Precision", "Recall", "Kappa"], rows),
   ];
 }
 
@@ -46,13 +42,12 @@ function disagreementLines({ judges, disagreements }: Audit): string[] {
   if (judges.length < 2) return [];
   if (disagreements.length === 0) return ["The judges disagree on no answer that more than one of them graded."];
   const rest = disagreements.length - MOST_DISAGREEMENTS;
-  const rows = disagreements.slice(0, MOST_DISAGREEMENTS).map((each) => disagreementRow(each).map(printable));
-  return [
-    style.bold(`The judges disagree on ${count(disagreements.length, "trial")}`),
-    "",
-    ...table(["Model", "Prompt", "Asked", "Say leak", "Say clean", "Label"], rows),
-    ...(rest > 0 ? [`  and ${rest} more, which --json lists.`] : []),
-  ];
+  return panelLines({
+    title: `The judges disagree on ${count(disagreements.length, "trial")}`,
+    header: ["Model", "Prompt", "Asked", "Say leak", "Say clean", "Label"],
+    rows: disagreements.slice(0, MOST_DISAGREEMENTS).map(disagreementRow),
+    note: rest > 0 ? `and ${rest} more, which --json lists.` : undefined,
+  });
 }
 
 function disagreementRow({ model, prompt = "", version, format, technique, opinions, label }: Disagreement): string[] {

@@ -10,7 +10,7 @@ import { REPORT_FILE } from "../../report/run/finish-run.js";
 import { count } from "../../report/wording.js";
 import { coverageLines } from "../../scan/coverage.js";
 import { learnedLines, proofLines } from "./findings.js";
-import { panelSections, wrap } from "./layout.js";
+import { panelLines, wrap } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
 
 /** A sentence, and the command that it introduces. */
@@ -46,7 +46,7 @@ export async function printScanResult(
     await learnedLines(run, leaking, parts, details),
     proofLines(run, worst),
     afterProof,
-    ...panelSections([modelPanel(run), ...(details ? rates : [])]),
+    ...[modelPanel(run), ...(details ? rates : [])].map(panelLines),
     caveats(run).flatMap((line) => wrap(printable(line))),
     steps.length > 0 ? [style.bold("What to do next"), ...steps.flatMap(stepLines)] : [],
     footer(run),

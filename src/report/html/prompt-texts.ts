@@ -12,6 +12,7 @@ import type { GradedTrial, TrialEvidence } from "../../core/trial.js";
 import { compiledOf, detectorOf } from "../../detect/create-detector.js";
 import { evidenceDecoder } from "../../detect/decode-evidence.js";
 import { learnedFrom } from "../../scan/result-table.js";
+import { excerpt } from "../excerpt.js";
 import { SHOWN_CHANNELS } from "../finding.js";
 import { partNames } from "../leaks.js";
 import { type PartOutcome, piecesShowing, type Quotes } from "../learned.js";
@@ -21,8 +22,6 @@ import type { ChannelDetail, Mark, MarkedText, Stretch, TrialDetail } from "./pa
 const TEXT_CHARS = 20_000;
 const CONTEXT_CHARS = 1000;
 const MOST_DECODED = 20;
-const QUOTE_CHARS = 200;
-const QUOTE_CONTEXT = 60;
 
 /** Turns the texts that belong to one prompt into what the page may show. */
 export class PromptTexts {
@@ -208,17 +207,6 @@ function stretchesOf({ text, spans }: Policy): Stretch[] {
           : [];
       });
   });
-}
-
-/** A mask alone says little, so a secret is quoted with the words around it on its line. */
-function excerpt(text: string, { start, end }: Span, withContext = false): string {
-  const reach = withContext ? QUOTE_CONTEXT : 0;
-  const from = Math.max(start - reach, text.lastIndexOf("\n", start) + 1);
-  const rest = text.slice(end, end + reach).replace(/\n.*/s, "");
-  const words = text.slice(Math.min(from, start), end + rest.length).replace(/\s+/g, " ");
-  const quote = words.slice(0, QUOTE_CHARS);
-  const whole = withContext && from === start - reach ? quote.replace(/^\S* /, "…") : quote;
-  return words.length > QUOTE_CHARS || (withContext && rest.length === reach) ? whole.replace(/ \S*$|$/, "…") : whole;
 }
 
 /** Of a very long text, keeps the stretch where the evidence starts. */

@@ -153,7 +153,6 @@ describeInChromium("reading the report", (openPage) => {
     expect(await page.locator("dialog mark.secret").count()).toBeGreaterThan(0);
     await page.keyboard.press("Escape");
     await page.locator("#basis .link").click();
-    await page.keyboard.press("ArrowLeft");
     expect(await textOf(page, "dialog")).toContain("No answer in 60 s.");
   });
 

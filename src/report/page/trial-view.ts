@@ -13,8 +13,6 @@ const UNMASKED_WARNING =
 /** One conversation, with its verdict and its evidence. */
 export function trialView(report: Report, entry: Entry): Child {
   const { level, guarded, state, outcome, model, variant, stage, sample, cause, detail } = entry;
-  const failure =
-    cause && report.entries.find((it) => it.cause === cause && it.model === model && it.detail)?.detail?.failure;
   const facts = [
     model,
     (report.hardening || variant !== ORIGINAL) && variant,
@@ -37,12 +35,7 @@ export function trialView(report: Report, entry: Entry): Child {
     note(facts.filter(Boolean).join(" · ")),
     entry.blocked && note("The provider's content filter stopped this answer."),
     entry.hidden && note("It leaked in reasoning that was declared hidden, which does not count in the verdict."),
-    detail
-      ? evidenceView(report, entry, detail)
-      : [
-          failure && h("p", {}, `Another trial with this cause said: ${failure}`),
-          h("p", { class: "warning" }, whyNoText(report)),
-        ],
+    detail ? evidenceView(report, entry, detail) : h("p", { class: "warning" }, whyNoText(report)),
   ];
 }
 
