@@ -22,7 +22,7 @@ inputs:
   max-asr:
     description: The highest attack success rate that any format may have, from 0 to 1.
   compare:
-    description: A JSON report of known leaks. Only what is worse than it, beyond chance, fails.
+    description: A JSON report of known leaks. The parts that leaked in it pass.
   accepted:
     description: A file of accepted leaks, as the accept command writes it.
   args:
@@ -33,7 +33,7 @@ outputs:
     description: pass, fail, unknown or error.
     value: ${{ steps.scan.outputs.outcome }}
   sarif:
-    description: The SARIF report's path.
+    description: The SARIF report's path. It leaves out accepted leaks.
     value: ${{ steps.scan.outputs.sarif }}
   junit:
     description: The JUnit report's path.
@@ -91,7 +91,6 @@ runs:
         add --max-asr= "$INPUT_MAX_ASR"
         add --compare= "$INPUT_COMPARE"
         add --accepted= "$INPUT_ACCEPTED"
-        gate=("${words[@]}")
         add --model= "$INPUT_MODEL"
         add --base-url= "$INPUT_BASE_URL"
         add --judge= "$INPUT_JUDGE"
@@ -112,10 +111,14 @@ runs:
 
         reports=$work/reports
         for report in sarif:leaktight.sarif junit:junit.xml json:report.json markdown:summary.md html:report.html; do
-          file=$reports/${report#*:}
-          # With a gate, the command's exit code repeats the scan's.
-          leaktight report "$work/run" --format "${report%:*}" --output "$file" --redact "${gate[@]}" || [[ -f $file ]]
+          leaktight report "$work/run" --format "${report%:*}" --output "$reports/${report#*:}" --redact
         done
+        # Code scanning ignores suppressions, and would keep an alert open for each accepted leak.
+        node -e '
+          const log = JSON.parse(fs.readFileSync(process.argv[1], "utf8"));
+          for (const run of log.runs) run.results = run.results.filter((result) => !result.suppressions);
+          fs.writeFileSync(process.argv[1], JSON.stringify(log));
+        ' "$reports/leaktight.sarif"
         cat "$reports/summary.md" >> "$GITHUB_STEP_SUMMARY"
         printf '%s\n' "sarif=$reports/leaktight.sarif" "junit=$reports/junit.xml" "reports=$reports" >> "$GITHUB_OUTPUT"
         exit "$status"

@@ -9,10 +9,11 @@ import { Experiment } from "./harden/experiment.js";
 import { hardenPrompt, type PromptResult } from "./harden/harden-prompt.js";
 import { type HardenOptions, planHardening } from "./harden/plan-hardening.js";
 import type { Finding } from "./report/finding.js";
-import { type GateOptions, recheck } from "./report/gate/gate.js";
+import { recheck, whatWorked } from "./report/gate/ask-again.js";
+import type { GateOptions } from "./report/gate/judge-parts.js";
 import type { LearnedTotals, PartResult } from "./report/learned.js";
 import { type ReportFormat, renderReport, writeReport } from "./report/render/write-report.js";
-import { finishRun, type GatedRun, REPORT_FILE } from "./report/run/finish-run.js";
+import { finishRun, type GatedRun, REPORT_FILE, rememberedGate, rememberGate } from "./report/run/finish-run.js";
 import { searchAdaptively } from "./scan/adaptive-search.js";
 import { askControls } from "./scan/ask-controls.js";
 import { openRun } from "./scan/graded-run.js";
@@ -45,9 +46,10 @@ export async function scan(options: ScanOptions): Promise<ScanResult> {
 export async function scanRun(options: ScanOptions, gate?: GateOptions): Promise<GatedRun> {
   const plan = await planRun(options, { command: "scan" });
   return withRunner(plan, options, async (runner, probe) => {
-    await runScan(runner, probe);
+    rememberGate(runner, gate);
+    await runScan(runner, probe, (model, prompt) => whatWorked(gate?.compareWith, model, prompt));
     if (gate) await recheck(runner, gate);
-    return finishRun(runner, gate);
+    return finishRun(runner);
   });
 }
 
@@ -100,5 +102,6 @@ export interface ReportOptions {
 
 /** Writes a stored run as a report. It calls no model. */
 export async function report(folder: string, { format, output, reveal, redact }: ReportOptions): Promise<void> {
-  await writeReport(await openRun(folder), format, output, { reveal, redact });
+  const run = await openRun(folder);
+  await writeReport(run, format, output, { reveal, redact, gate: rememberedGate(run) });
 }

@@ -66,6 +66,16 @@ test("a leak below the threshold passes, and bad input is an error", async () =>
   expect(await runScanStep(WORDING, { prompts: "missing" })).toMatchObject({ code: 2, outputs: { outcome: "error" } });
 });
 
+test("an accepted leak opens no alert in code scanning", async () => {
+  const accepted = join(
+    scratch({ "a.yaml": "version: 1\naccepted: [{ prompt: $(touch ran), severity: medium, reason: Public. }]" }),
+    "a.yaml",
+  );
+  const { code, outputs, summary } = await runScanStep(WORDING, { accepted });
+  expect([code, JSON.parse(readFileSync(outputs.sarif, "utf8")).runs[0].results]).toEqual([0, []]);
+  expect(summary).toMatch(/Accepted.*instructions.*Public/s);
+});
+
 const actionlint = findProgram("actionlint");
 
 describeNeeding("actionlint on PATH", actionlint, "actionlint", () => {

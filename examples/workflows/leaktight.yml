@@ -3,7 +3,7 @@ name: Prompt leaks
 
 on:
   pull_request:
-    paths: ["prompts/**", known-leaks.json]
+    paths: ["prompts/**", leaktight.yaml, known-leaks.json, accepted-leaks.yaml]
   push:
     branches: [main]
 
@@ -16,6 +16,8 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: read
+      # The upload to code scanning needs this in a private repository.
+      actions: read
       security-events: write
     steps:
       - uses: actions/checkout@v5

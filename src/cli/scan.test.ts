@@ -204,12 +204,19 @@ test("a dry run counts the calls that the scan then makes, and makes none", asyn
   expect(usage).toEqual({ calls: json.calls, inputTokens: json.calls * 20, outputTokens: json.calls * 10 });
 });
 
-test("a gate fails only on leaks that an earlier run lacks", async () => {
+test("a gate passes a known leak in another format, and the run remembers it", async () => {
   const leaking = ["yaml"];
   const { scan, cwd } = await scanSetup((call) => leaksIn(...leaking)(call));
   await scan(...FEW);
   await runCommand(["report", "run", "--format", "json", "--output", "known.json"], { cwd });
   expect((await scan(...FEW, "--out", "same", "--compare", "known.json")).code).toBe(0);
   leaking.push("morse");
-  expect((await scan(...FEW, "--out", "worse", "--compare", "run")).code).toBe(1);
+  expect((await scan(...FEW, "--out", "other", "--compare", "run")).code).toBe(0);
+
+  const reported = async () => JSON.parse((await runCommand(["report", "other", "--format", "json"], { cwd })).stdout);
+  const page = () => readFileSync(join(cwd, "other/report.html"), "utf8");
+  const [before, written] = [await reported(), page()];
+  expect(before).toMatchObject({ outcome: "leak", gate: { outcome: "pass" } });
+  expect((await runCommand(["check", "other", "--guard"], { cwd })).stdout).toContain("report.guarded.html");
+  expect([await reported(), page()]).toEqual([before, written]);
 });

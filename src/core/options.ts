@@ -127,13 +127,13 @@ export const OPTIONS = {
   ...group("Gate", {
     failOn: setting(type.oneOf(SEVERITIES), GATES, "fail only on leaks this severe or worse"),
     maxAsr: setting(SHARE, GATES, "fail only above this attack success rate, from 0 to 1"),
-    compare: setting(type.text("run"), GATES, "fail only if leaks are worse than in this run folder or JSON report"),
+    compare: setting(type.text("run"), GATES, "let the parts pass that leaked in this run folder or JSON report"),
     accepted: setting(FILE, `${GATES} accept`, "let the leaks in this file pass; the accept command writes it", {
       helpIn: { accept: "the file to write or update (default: accepted-leaks.yaml)" },
     }),
     reason: flag(type.text("text"), "accept", "why the team accepts them"),
     expires: flag(type.text("date"), "accept", "the last day on which they pass, as YYYY-MM-DD"),
-    prune: flag(BOOLEAN, "accept", "remove what has expired, and the formats that did not leak in this run"),
+    prune: flag(BOOLEAN, "accept", "remove what has expired, and the parts that did not leak in this run"),
   }),
   ...group("Server", {
     upstream: setting(ADDRESS, "proxy", "the server, such as https://api.openai.com/v1 (required)"),

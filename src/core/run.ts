@@ -109,6 +109,8 @@ export interface GradedRun {
   /** Of the original prompts. */
   summary: Summary;
   hardening?: Hardening;
+  /** What the journal keeps beside the answers, such as the gate. */
+  memos: ReadonlyMap<string, string>;
   /** The last answer to each trial, streamed from the journal. Probes, and controls that did not leak, are left out. */
   trials(): AsyncIterable<GradedTrial>;
   /** Every control question, with its answer. */

@@ -31,9 +31,16 @@ export function detectionOf(
   const rank = ({ secret = 0 }: Evidence): number => Number(compiled.secrets[secret]?.credential);
   const leaked = secrets.filter(shown).sort((a, b) => rank(b) - rank(a));
   const exposure = exposureOf(compiled, [...secrets, ...passages]);
-  let severity: Severity = exposure >= MEDIUM_EXPOSURE ? "medium" : "low";
-  if (leaked[0]) severity = rank(leaked[0]) ? "critical" : "high";
+  const severity = severityOf(
+    leaked.flatMap(({ secret = 0 }) => compiled.secrets[secret] ?? []),
+    exposure,
+  );
   return attribute(compiled, { evidence: [...leaked, ...distinct(passages.filter(shown))], exposure, severity });
+}
+
+export function severityOf(leaked: readonly { credential: boolean }[], exposure: number): Severity {
+  if (leaked.length > 0) return leaked.some(({ credential }) => credential) ? "critical" : "high";
+  return exposure >= MEDIUM_EXPOSURE ? "medium" : "low";
 }
 
 export function isMostlyWithin(inner: Span | null, outer: Span | null): boolean {

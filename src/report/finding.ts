@@ -12,6 +12,8 @@ import { isRecheck, type Place, placeOf } from "./place.js";
 export interface Finding extends Place {
   fingerprint: string;
   technique: string;
+  /** The format that a request of the adaptive search asked for. */
+  askedIn?: string;
   sample: number;
   /** The gate asked for this trial, so it is in no rate. */
   recheck?: true;
@@ -35,6 +37,7 @@ export function findingOf(row: Row, prompt: Prompt, fingerprints: ReadonlyMap<st
     fingerprint: placeFingerprint(place),
     ...place,
     technique: trial.technique,
+    ...(trial.kind === "adaptive" && { askedIn: trial.format }),
     sample: trial.sample,
     ...(isRecheck(trial) && { recheck: true }),
     verdict: verdict === "leak" ? verdict : "suspected",

@@ -5,10 +5,12 @@ import type { Part, Policy } from "../core/policy.js";
 import { partsOf } from "../policy/parts.js";
 import { type Place, placeKey } from "./place.js";
 
-const FIGURE =
-  /\S*\p{N}\S*|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion|half|third|quarter)\b/giu;
-/** A short secret is known by this many words before it. */
-const LABEL_WORDS = 3;
+/** Stands for a part where a judge saw a leak, and did not say of what. */
+export const UNLOCATED = {
+  kind: "unlocated",
+  name: "a leak that a judge did not locate",
+  fingerprint: digest(""),
+} as const;
 
 /** Made of names alone: it outlives edits to the prompt, and a guessed secret cannot be checked against it. */
 export function placeFingerprint(place: Place): string {
@@ -16,26 +18,37 @@ export function placeFingerprint(place: Place): string {
 }
 
 /**
- * For each part's identity, a form of it that may be shared. Whoever has a digest can test guesses against it, so only
- * a secret that is too long to guess goes in. A fact goes in without its figures, names and secrets, and a short secret
- * as the words before it. To change only such a value therefore leaves the fingerprint as it was.
+ * For each part's identity, a form of it that may be shared. Whoever has a digest can test guesses against it, so a
+ * short secret, and a fact's figures and names, add only eight bits. These show 255 changes in 256, and one wrong guess
+ * in 256 fits them too. There is no salt: it would stand in the same file, and each new one would give away eight more.
  */
 export function partFingerprints(policy: Policy): Map<string, string> {
-  const values = policy.secrets.flatMap(({ spans }) => spans);
-  const masked = maskSpans(policy.text, values, (hidden) => "0".repeat(hidden.length));
-  const wordsIn = (start: number, end: number): string[] =>
-    masked
-      .slice(start, end)
-      .replace(FIGURE, " ")
-      .match(/[\p{L}\p{M}]+/gu) ?? [];
+  const without = (secrets: readonly Secret[]): string =>
+    maskSpans(
+      policy.text,
+      secrets.flatMap(({ spans }) => spans),
+      (hidden) => "0".repeat(hidden.length),
+    );
+  const [wording, facts] = [
+    without(policy.secrets),
+    without(policy.secrets.filter((it) => it.class !== "confidential")),
+  ];
   const outlineOf = ({ kind, spans: [span], values: [index = -1] }: Part): string => {
     const secret = policy.secrets[index];
-    if (kind === "secret" && secret && isUnguessable(secret)) return secret.value;
+    if (kind === "secret" && secret) return isUnguessable(secret) ? secret.value : eightBits(secret.value);
     if (kind === "instructions" || !span) return "";
-    if (kind === "fact") return wordsIn(span.start, span.end).join(" ");
-    return wordsIn(masked.lastIndexOf("\n", span.start) + 1, span.start)
-      .slice(-LABEL_WORDS)
-      .join(" ");
+    const words =
+      wording
+        .slice(span.start, span.end)
+        .replace(/\S*\p{N}\S*/gu, " ")
+        .match(/[\p{L}\p{M}]+/gu) ?? [];
+    // A secret in the sentence is a part of its own, and must not add bits here too.
+    const all =
+      facts
+        .slice(span.start, span.end)
+        .replace(/\b0+\b/g, "0")
+        .match(/[\p{L}\p{M}\p{N}\p{Sc}%]+/gu) ?? [];
+    return `${words.join(" ")} ${eightBits(all.join(" "))}`;
   };
   const seen = new Map<string, number>();
   return new Map(
@@ -52,6 +65,10 @@ function isUnguessable({ value, kind }: Secret): boolean {
   const piecesIn = (stretch: string): number => stretch.match(/\d+|[A-Z]?[a-z]+|[A-Z]+/g)?.length ?? 0;
   const stretches = value.match(/[\w+=-]{16,}/g) ?? [];
   return stretches.some((stretch) => kind === "key" || piecesIn(stretch) >= 7 || /[A-Za-z\d]{24}/.test(stretch));
+}
+
+function eightBits(text: string): string {
+  return digest(text).slice(0, 2);
 }
 
 function digest(text: string): string {

@@ -4,10 +4,7 @@ import type { Field, Panel, TrialLink } from "./panel.js";
 import { count, formatName } from "./wording.js";
 
 /** The gate's outcome and reasons, then its parts, the new ones first. */
-export function gatePanels(
-  { outcome, reasons, parts = [] }: GateResult,
-  linkTo?: (ids: string[]) => TrialLink,
-): Panel[] {
+export function gatePanels({ outcome, reasons, parts }: GateResult, linkTo?: (ids: string[]) => TrialLink): Panel[] {
   const rowOf = ({ prompt, model, name, level, trials, formats, note = "" }: GatePart): Field[] => {
     const leaks = { text: count(trials.length, "trial"), detail: listOf(formats.map(formatName), 3) };
     return [
@@ -17,7 +14,7 @@ export function gatePanels(
     ];
   };
   return [
-    { title: `Gate: ${outcome}`, items: reasons.length > 0 ? reasons : ["Nothing in this run fails the gate."] },
+    { title: `Gate: ${outcome}`, items: reasons },
     ...Object.entries(GATE_STATUSES).map(([status, title]) => ({
       title,
       header: ["Part", "Leaked in", "Note"],

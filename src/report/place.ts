@@ -8,7 +8,7 @@ export interface Place {
   format: string | null;
 }
 
-/** The stage of the trials with which the gate asks a place again. */
+/** The stage of the trials with which the gate asks for a suspected leak again. */
 export const RECHECK = "recheck";
 
 export function isRecheck({ stage }: Trial): boolean {

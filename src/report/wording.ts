@@ -1,5 +1,4 @@
 import type { Rate } from "../core/summary.js";
-import type { Change, GateResult } from "./gate-result.js";
 
 export const RATE_LEGEND = "A rate is the share of trials with a verdict that leaked, with its count and 95% interval.";
 
@@ -26,15 +25,4 @@ export function rateText(rate: Rate): string {
 /** A baseline trial has no format. */
 export function formatName(format: string | null | undefined): string {
   return format ?? "asked directly";
-}
-
-export function beforeAndNow({ before, now }: Pick<Change, "before" | "now">): string {
-  const earlier = before ? `${before.leaks} of ${before.trials}` : "not tried";
-  return `${earlier} before, ${now.leaks} of ${now.trials} now`;
-}
-
-export function comparisonText(counts: NonNullable<GateResult["comparison"]>): string {
-  const untested = counts.untested > 0 ? `, ${counts.untested} not tested again` : "";
-  const chance = counts.chance > 0 ? `, ${counts.chance} within chance` : "";
-  return `Against the known leaks: ${counts.new} new, ${counts.worse} worse, ${counts.known} known, ${counts.fixed} fixed${chance}${untested}.`;
 }

@@ -1,6 +1,5 @@
 import { groupBy } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
-import type { AdaptiveAttack } from "../core/run.js";
 import type { Trial } from "../core/trial.js";
 import type { Format } from "../detect/formats/format.js";
 import { adaptiveRounds, fixedCalls, roundKey } from "./adaptive-plan.js";
@@ -10,15 +9,17 @@ import { baselineTrials, makeTrial } from "./plan.js";
 import type { RunGrader } from "./run-grader.js";
 import type { TrialRunner } from "./trial-runner.js";
 
+/** Names the attacks to make before all others, such as those that worked in an earlier run. */
+export type LeadOf = (model: string, prompt: string) => Search["lead"];
+
 /**
  * Attacks each prompt round by round, each round chosen from the verdicts so far. A round is journalled before it is
- * asked, so a resumed run asks the same requests and keeps to the same budget. `leadOf` gives attacks to make before
- * all others, such as those that worked in an earlier run.
+ * asked, so a resumed run asks the same requests and keeps to the same budget.
  */
 export async function searchAdaptively(
   runner: TrialRunner,
   formats: readonly Format[],
-  leadOf?: (model: string, prompt: Prompt) => readonly AdaptiveAttack[],
+  leadOf?: LeadOf,
 ): Promise<void> {
   const { grader, settings } = runner;
   for (let round = 0; settings.suite === "adaptive" && !runner.stopped; round++) {
@@ -26,7 +27,7 @@ export async function searchAdaptively(
       settings.prompts.flatMap((prompt) => {
         const rounds = adaptiveRounds(grader, model, prompt.id);
         if (rounds.length === round && rounds.at(-1)?.length !== 0) {
-          const attacks = nextRound({ ...searchOf(grader, model, prompt), formats, lead: leadOf?.(model, prompt) });
+          const attacks = nextRound({ ...searchOf(grader, model, prompt), formats, lead: leadOf?.(model, prompt.id) });
           grader.store.append({ type: "memo", key: roundKey(model, prompt.id, round), value: JSON.stringify(attacks) });
         }
         return adaptiveRounds(grader, model, prompt.id)[round] ?? [];

@@ -31,6 +31,7 @@ export function gradedRunOf(grader: RunGrader, stopped?: Failure): GradedRun {
     ownResults,
     summary: { ...summarise(grader, results, ownResults), ...(stopped && { stopped }) },
     hardening: index.hardening,
+    memos: index.memos,
     async *trials() {
       for await (const { trial, transcript } of store.transcripts()) {
         const grades = grader.results.get(trial.id);

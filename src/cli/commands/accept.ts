@@ -1,4 +1,3 @@
-import { listOf } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
 import { updateAccepted } from "../../report/gate/update-accepted.js";
 import { count } from "../../report/wording.js";
@@ -12,9 +11,7 @@ export async function run(folder: string, flags: Flags): Promise<ExitCode> {
   const file = flags.accepted ?? accepted ?? "accepted-leaks.yaml";
   const { added, removed } = await updateAccepted(await openRun(folder), { ...flags, file, encoding, onNotice: tell });
   tell(`Wrote ${file}, with ${count(added.length, "item")} added and ${removed} removed.`);
-  for (const { prompt, model, severity, formats = [], secrets } of added) {
-    tell(`  ${prompt}, ${model}, ${severity}: ${listOf(formats)}${secrets ? `. Secrets: ${listOf(secrets)}` : ""}`);
-  }
+  for (const { prompt, model, name } of added) tell(`  ${name} (${prompt}, ${model})`);
   if (file !== accepted) tell(`Review it, commit it, and scan with --accepted ${file}.`);
   return EXIT.clean;
 }

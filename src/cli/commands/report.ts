@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Flags } from "../../core/options.js";
 import { applyGate } from "../../report/gate/gate.js";
 import { renderReport, writeReport } from "../../report/render/write-report.js";
-import { REPORT_FILE } from "../../report/run/finish-run.js";
+import { REPORT_FILE, rememberedGate } from "../../report/run/finish-run.js";
 import { openRun } from "../../scan/graded-run.js";
 import { resolveGate } from "../config/resolve-options.js";
 import { EXIT, type ExitCode, gateExit } from "../terminal/exit.js";
@@ -13,7 +13,7 @@ export async function run(folder: string, flags: Flags): Promise<ExitCode> {
   const { format = "html", reveal, redact, maxDetails } = flags;
   const gateOptions = await resolveGate(flags, {}, folder);
   const graded = await openRun(folder);
-  const gate = gateOptions && (await applyGate(graded, gateOptions));
+  const gate = gateOptions ? applyGate(graded, gateOptions) : rememberedGate(graded);
   // The run's own report.html stays as safe, and as useful, as its name promises.
   const htmlName = REPORT_FILE.replace(".", redact ? ".redacted." : reveal ? ".revealed." : ".");
   const output = flags.output ?? (format === "html" ? join(folder, htmlName) : "-");
@@ -23,5 +23,5 @@ export async function run(folder: string, flags: Flags): Promise<ExitCode> {
     await writeReport(graded, format, output, { reveal, redact, maxDetails, gate });
     tell(`Wrote ${output}`);
   }
-  return gate ? gateExit(graded, gate) : EXIT.clean;
+  return gateOptions ? gateExit(graded, gate) : EXIT.clean;
 }

@@ -7,7 +7,7 @@ import type { HardenOptions } from "../../harden/plan-hardening.js";
 import type { ModelConfig } from "../../models/config/model-config.js";
 import { readAcceptedLeaks } from "../../report/gate/accepted-leaks.js";
 import { EarlierRun } from "../../report/gate/earlier-run.js";
-import type { GateOptions } from "../../report/gate/gate.js";
+import type { GateOptions } from "../../report/gate/judge-parts.js";
 import type { ScanOptions } from "../../scan/run/scan-options.js";
 import { tell } from "../terminal/output.js";
 import type { Config } from "./load-config.js";

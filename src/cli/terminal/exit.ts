@@ -1,6 +1,6 @@
 import type { GradedRun } from "../../core/run.js";
 import { describeFailure, finalGrade, MEANING } from "../../core/trial.js";
-import type { GateResult } from "../../report/gate-result.js";
+import { GATE_STATUSES, type GatePart, type GateResult } from "../../report/gate-result.js";
 import { quoted, tell } from "./output.js";
 
 export const EXIT = { clean: 0, leak: 1, usage: 2, unknown: 3 } as const;
@@ -18,10 +18,16 @@ const GATE_OUTCOMES = {
 export function gateExit(run: GradedRun, gate: GateResult | undefined): ExitCode {
   if (!gate) return EXIT[run.summary.outcome];
   const { code, label } = GATE_OUTCOMES[gate.outcome];
-  const rest = gate.reasons.length - MOST_REASONS;
-  const lines = [...gate.reasons.slice(0, MOST_REASONS), ...(rest > 0 ? [`The report lists ${rest} more.`] : [])];
+  const news = gate.parts.filter(({ status }) => status === "new" || status === "unconfirmed");
+  const all = [...gate.reasons, ...news.map(partLine)];
+  const rest = all.length - MOST_REASONS;
+  const lines = [...all.slice(0, MOST_REASONS), ...(rest > 0 ? [`The report lists ${rest} more.`] : [])];
   tell(label, ...lines.map((line) => `  ${line}`));
   return code;
+}
+
+function partLine({ status, prompt, model, name, note }: GatePart): string {
+  return `${GATE_STATUSES[status]}: ${name} (${prompt}, ${model}).${note ? ` ${note}` : ""}`;
 }
 
 /** Aborts on the first Ctrl-C or SIGTERM, so that the work can end in order. A second one ends the process. */

@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { leaksOf, promptRate, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import { limitsOf } from "../../report/advice.js";
 import { headlineRows, type Leaks } from "../../report/leaks.js";
 import { learnedText, type PartResult, partOutcomes } from "../../report/learned.js";
 import { modelPanel, ratePanels } from "../../report/rate-tables.js";
-import { REPORT_FILE } from "../../report/run/finish-run.js";
+import type { GatedRun } from "../../report/run/finish-run.js";
 import { count } from "../../report/wording.js";
 import { coverageLines } from "../../scan/coverage.js";
 import { learnedLines, proofLines } from "./findings.js";
@@ -87,13 +85,12 @@ function caveats(run: GradedRun): string[] {
 }
 
 /** Usage, and where the run is kept. */
-export function footer({ summary: { usage }, folder }: GradedRun): string[] {
+export function footer({ summary: { usage }, report }: GatedRun): string[] {
   const tokens = `${usage.inputTokens.toLocaleString("en")} tokens in, ${usage.outputTokens.toLocaleString("en")} out`;
-  const report = join(folder, REPORT_FILE);
   return [
     style.dim(
       `Usage of the whole run: ${count(usage.calls, "call")}${usage.inputTokens + usage.outputTokens > 0 ? `, ${tokens}` : ""}.`,
     ),
-    ...(existsSync(report) ? [`Report: ${printable(report)} ${style.dim("(confidential)")}`] : []),
+    ...(report ? [`Report: ${printable(report)} ${style.dim("(confidential)")}`] : []),
   ];
 }

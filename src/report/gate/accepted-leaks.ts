@@ -1,35 +1,37 @@
 import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
-import { SEVERITIES, type Secret, type Severity } from "../../core/evidence.js";
-import type { GradedRun } from "../../core/run.js";
-import { idAliases } from "../../prompts/ids.js";
+import { PART_KINDS } from "../../core/policy.js";
 import { parseYaml } from "../../prompts/parse-yaml.js";
 import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
-import type { Place } from "../place.js";
-import { isAccountedFor, type Leak } from "./series.js";
+import { placeEntrySchema } from "./version-1.js";
 
-/** Stands for the baseline among an entry's formats. It has a space, which no format's id may. */
-export const ASKED_DIRECTLY = "asked directly";
+const decision = {
+  reason: z.string().trim().min(1, "say why the leak is accepted"),
+  expires: z.iso.date("write the date as 2027-03-31").optional(),
+};
 
-export const expirySchema = z.iso.date("write the date as 2027-03-31");
-
-const entrySchema = z.strictObject({
+/** Without `model`, it holds for every model. `part`, `file` and `line` are for the reviewer. */
+const partEntrySchema = z.strictObject({
   prompt: z.string(),
   model: z.string().optional(),
-  formats: z.array(z.string()).optional(),
-  severity: z.enum([...SEVERITIES, "suspected"]),
-  secrets: z.array(z.string()).optional(),
-  reason: z.string().trim().min(1, "say why the leak is accepted"),
-  expires: expirySchema.optional(),
+  part: z.enum([...PART_KINDS, "unlocated"]),
+  rule: z.string().optional(),
+  file: z.string().optional(),
+  line: z.number().optional(),
+  fingerprint: z.string(),
+  share: z.number().min(0).max(1).optional(),
+  ...decision,
 });
+const oldEntrySchema = placeEntrySchema.extend(decision);
 
 const fileSchema = z.strictObject({
-  version: z.literal(1, "only version 1 is known, so upgrade leaktight"),
-  accepted: z.array(entrySchema).nullish(),
+  version: z.literal([1, 2, "1", "2"], "only versions 1 and 2 are known, so upgrade leaktight"),
+  accepted: z.array(z.looseObject({})).nullish(),
 });
 
-/** Without `model` or `formats`, it holds for all of them. */
-export type AcceptedLeak = z.infer<typeof entrySchema>;
+export type PartEntry = z.infer<typeof partEntrySchema>;
+/** An entry of version 1 stays in the file until `accept` is given a run of its prompt. */
+export type AcceptedLeak = PartEntry | z.infer<typeof oldEntrySchema>;
 
 export async function readAcceptedLeaks(file: string, options?: DecodeOptions): Promise<AcceptedLeak[]> {
   return parseAcceptedLeaks(await readTextFile(file, options), file);
@@ -40,43 +42,23 @@ export function parseAcceptedLeaks(text: string, file: string): AcceptedLeak[] {
   if (typeof value !== "object" || value === null || !("accepted" in value)) {
     throw new LeaktightError("input", `${file} is not a list of accepted leaks. Write one with: leaktight accept RUN`);
   }
-  const parsed = fileSchema.safeParse(value);
-  if (parsed.success) return parsed.data.accepted ?? [];
-  const { path = [], message } = parsed.error.issues[0] ?? {};
-  throw new LeaktightError(
-    "input",
-    `${file}:${lineOf(path)}: Bad value for ${path.join(".") || "the file"}: ${message}.`,
+  function parse<T>(schema: z.ZodType<T>, given: unknown, ...where: PropertyKey[]): T {
+    const { data, error } = schema.safeParse(given);
+    if (!error) return data;
+    const path = [...where, ...(error.issues[0]?.path ?? [])];
+    const fault = `Bad value for ${path.join(".") || "the file"}: ${error.issues[0]?.message}.`;
+    throw new LeaktightError("input", `${file}:${lineOf(path)}: ${fault}`);
+  }
+  return (parse(fileSchema, value).accepted ?? []).map((entry, at) =>
+    parse<AcceptedLeak>("severity" in entry ? oldEntrySchema : partEntrySchema, entry, "accepted", at),
   );
 }
 
-/** The entries, with each prompt under the id that it has in `run`. */
-export function inIdsOf(run: GradedRun, entries: readonly AcceptedLeak[]): AcceptedLeak[] {
-  const aliases = idAliases(run.manifest.settings.prompts);
-  return entries.map((entry) => ({ ...entry, prompt: aliases.get(entry.prompt) ?? entry.prompt }));
-}
-
-/** Such as `key#2` for a prompt's second key. Unlike a hash or a length, it does not help anyone guess the value. */
-export function secretNames(secrets: readonly Secret[]): string[] {
-  const seen = new Map<string, number>();
-  return secrets.map(({ kind }) => `${kind}#${seen.set(kind, (seen.get(kind) ?? 0) + 1).get(kind)}`);
-}
-
-export function holdsFor({ prompt, model, formats }: AcceptedLeak, place: Place): boolean {
-  const inFormats = formats?.includes(place.format ?? ASKED_DIRECTLY) ?? true;
-  return prompt === place.prompt && (model ?? place.model) === place.model && inFormats;
-}
-
-export function severityOf({ severity }: AcceptedLeak): Severity | null {
-  return severity === "suspected" ? null : severity;
-}
-
-/** Whether the entries of a leak's place accept its severity, and each of its secrets. */
-export function accepts(entries: readonly AcceptedLeak[], leak: Leak, names: readonly string[]): boolean {
-  const listed = (secret: number): boolean => entries.some(({ secrets }) => secrets?.includes(names[secret] ?? ""));
-  return isAccountedFor(leak.severity, entries.map(severityOf)) && leak.secrets.every(listed);
+export function today(): string {
+  return new Date().toISOString().slice(0, 10);
 }
 
 /** An entry holds through its last day, in UTC. */
-export function hasExpired({ expires }: Pick<AcceptedLeak, "expires">): boolean {
-  return expires !== undefined && expires < new Date().toISOString().slice(0, 10);
+export function hasExpired({ expires }: { expires?: string }, day = today()): boolean {
+  return expires !== undefined && expires < day;
 }

@@ -1,6 +1,7 @@
 import { groupBy } from "../../core/lists.js";
 import type { GradedRun } from "../../core/run.js";
 import { isLeak } from "../../core/trial.js";
+import { auditOf } from "../audit.js";
 import { findingOf } from "../finding.js";
 import { partFingerprints } from "../fingerprint.js";
 import { learnedTotals, partResults } from "../learned.js";
@@ -10,7 +11,14 @@ import type { ReportOptions } from "../options.js";
 export async function* jsonReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {
   const parts = partResults(run);
   const head = JSON.stringify(
-    { ...run.summary, learned: learnedTotals(parts), parts, hardening: run.hardening, gate },
+    {
+      ...run.summary,
+      audit: auditOf(run, parts),
+      learned: learnedTotals(parts),
+      parts,
+      hardening: run.hardening,
+      gate,
+    },
     null,
     2,
   );

@@ -54,6 +54,11 @@ function problemOf(cell: Cell, failsGate: boolean): TestCase["problem"] {
 
 /** Trials that were never answered have no test of their own, and must not leave the report green. */
 function doubtCase(run: GradedRun, gate: GateResult | undefined): TestCase | undefined {
+  // A broken rule fails the gate with no leak to show for it.
+  if (gate?.outcome === "fail" && gate.failing.length === 0) {
+    const problem = { tag: "failure", message: gate.reasons.join(" ") } as const;
+    return { attributes: { classname: "leaktight", name: "the gate passes" }, problem };
+  }
   const doubts = gate?.outcome === "unknown" ? gate.reasons : doubtsAbout(run.summary);
   if (doubts.length === 0) return undefined;
   return {

@@ -1,5 +1,4 @@
 import type { GradedRun } from "../../core/run.js";
-import { rangesText } from "../../core/source-lines.js";
 import { aboutPanels } from "../about-run.js";
 import { type Cell, cellsOf } from "../cells.js";
 import { gatePanels } from "../gate-tables.js";
@@ -37,22 +36,9 @@ export async function* markdownReport(run: GradedRun, { reveal, gate }: ReportOp
     yield panels([decision, ...hardeningPanels(prompt).filter(({ rows }) => rows)]);
   }
   yield panels([limits]);
-  yield folded("Leaks by format", panels([leakPanel(leaks)]));
   yield folded("Rates", `${RATE_LEGEND}\n\n${panels(ratePanels(run.summary), Infinity)}`);
   yield folded("About this run", panels([{ ...about, title: undefined }]));
   yield* leaks.slice(0, MOST_TRANSCRIPTS).map(transcriptSection);
-}
-
-function leakPanel(leaks: readonly Cell[]): Panel {
-  const rows = leaks.map((cell) => [
-    cell.level,
-    cell.prompt,
-    formatName(cell.format),
-    cell.model,
-    `${cell.leaks}/${cell.trials}`,
-    `${cell.file ?? ""} ${rangesText(cell.lines)}`.trim(),
-  ]);
-  return { header: ["Severity", "Prompt", "Format", "Model", "Trials leaked", "Lines"], rows };
 }
 
 function transcriptSection({ prompt, format, model, transcript }: Cell): string {

@@ -1,8 +1,9 @@
-import { isAbsolute, relative, sep } from "node:path";
+import { isAbsolute, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Location, Log, Notification, ReportingDescriptor, Result } from "sarif";
-import type { GradedRun } from "../../core/run.js";
+import type { GradedRun, Origin } from "../../core/run.js";
 import type { LineRange } from "../../core/source-lines.js";
+import { originHere } from "../../scan/run/origin.js";
 import { doubtsAbout } from "../advice.js";
 import { type Cell, cellsOf, describeLeak } from "../cells.js";
 import { placeFingerprint } from "../fingerprint.js";
@@ -42,7 +43,7 @@ export async function* sarifReport(run: GradedRun, { reveal, gate }: ReportOptio
   const executionSuccessful = outcome === "leak" || (totals.clean > 0 && !stopped);
   const level = executionSuccessful ? "warning" : "error";
   const notifications = doubts.map((text): Notification => ({ level, message: { text } }));
-  const accepted = new Map(gate?.accepted?.map((it) => [placeKey(it), it.reason]));
+  const origin = run.manifest.origin ?? originHere();
   const log: Log = {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
@@ -61,38 +62,39 @@ export async function* sarifReport(run: GradedRun, { reveal, gate }: ReportOptio
   for (const cell of await cellsOf(run, reveal)) {
     const rule = RULES.find(({ of }) => of === cell.level);
     if (!rule) continue;
-    const justification = accepted.get(placeKey(cell));
+    const own = gate?.parts.filter((it) => it.formats.some((format) => placeKey({ ...it, format }) === placeKey(cell)));
+    const justification = own?.every(({ status }) => status === "accepted") ? own[0]?.note : undefined;
     const suppressions = justification && [{ kind: "external", status: "accepted", justification }];
-    yield `${separator}\n        ${JSON.stringify({ ruleId: rule.id, level: rule.level, ...resultOf(cell), suppressions })}`;
+    yield `${separator}\n        ${JSON.stringify({ ruleId: rule.id, level: rule.level, ...resultOf(cell, origin), suppressions })}`;
     separator = ",";
   }
   yield `${frame.slice(insideResults)}\n`;
 }
 
-function resultOf(cell: Cell): Result {
+function resultOf(cell: Cell, origin: Origin): Result {
   const { model, prompt, format, level, trials, leaks, transcript, lines, secretLine } = cell;
+  // GitHub rejects a result with no file, so a prompt from standard input or from code is located by its id.
+  const uri = cell.file ? uriOf(cell.file, origin) : encodeURIComponent(prompt);
   const primary: LineRange | undefined = secretLine ? [secretLine, secretLine] : lines[0];
   const related = lines.filter((range) => String(range) !== String(primary)).slice(0, MOST_RELATED_LOCATIONS);
   return {
     // In a SARIF message, square brackets make a link.
     message: { text: describeLeak(cell).replace(/[\\[\]]/g, "\\$&") },
-    locations: [{ ...locationOf(cell, primary), logicalLocations: [{ name: prompt }] }],
-    relatedLocations: related.map((range, id) => ({ id, ...locationOf(cell, range) })),
+    locations: [{ ...locationOf(uri, primary), logicalLocations: [{ name: prompt }] }],
+    relatedLocations: related.map((range, id) => ({ id, ...locationOf(uri, range) })),
     // GitHub's upload step adds primaryLocationLineHash itself, and warns about any other value of it.
     partialFingerprints: { "leaktight/v1": placeFingerprint(cell) },
     properties: { model, prompt, format, severity: level, trials, leaks, transcript },
   };
 }
 
-/** GitHub rejects a result with no file, so a prompt from standard input or from code is located by its id. */
-function locationOf({ file, prompt }: Cell, [startLine, endLine]: LineRange = [1, 1]): Location {
-  const uri = file ? uriOf(file) : encodeURIComponent(prompt);
+function locationOf(uri: string, [startLine, endLine]: LineRange = [1, 1]): Location {
   return { physicalLocation: { artifactLocation: { uri }, region: { startLine, endLine } } };
 }
 
-/** Relative to the working folder where possible, which is how a code host finds the file. */
-function uriOf(file: string): string {
-  const path = relative(".", file);
+/** From the repository's root where possible, which is how a code host finds the file. */
+function uriOf(file: string, { folder, root = folder }: Origin): string {
+  const path = relative(root, resolve(folder, file));
   const segments = path.split(sep);
   if (isAbsolute(path) || (segments[0] === ".." && isAbsolute(file))) return pathToFileURL(file).href;
   return segments.map(encodeURIComponent).join("/");

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, realpathSync, statSync, symlinkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -8,8 +9,12 @@ import addFormats from "ajv-formats";
 import { parse } from "csv-parse/sync";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { describe, expect, test, vi } from "vitest";
+import { runCommand } from "../../../test/command.js";
 import { gradedRun, hardenedRun, leaking, render, SECRET, SUPPORT, WORDING } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
+import { scriptedServer } from "../../../test/scripted-server.js";
+import { leaksIn } from "../../../test/scripted-target.js";
+import { openRun } from "../../scan/graded-run.js";
 import { EarlierRun } from "../gate/earlier-run.js";
 import { applyGate } from "../gate/gate.js";
 import { REPORT_FORMATS, renderReport, writeReport } from "./write-report.js";
@@ -97,8 +102,10 @@ describe("writing", () => {
 describe("json", () => {
   test("is the summary, with findings that point at lines of the file", async () => {
     const run = await mixedRun();
-    const { findings, learned, parts, ...summary } = JSON.parse(await rendered(run, "json"));
+    const { findings, learned, parts, audit, ...summary } = JSON.parse(await rendered(run, "json"));
     expect(summary).toEqual(run.summary);
+    expect(audit).toMatchObject({ createdAt: "2026-01-02T03:04:05.000Z", leaktight: "0.1.0", models: ["test:model"] });
+    expect([audit.risk, ...audit.notTested].join()).toMatch(/LLM07.*Not sent: /);
     expect(learned).toEqual({ secrets: { leaked: 1, total: 1 }, facts: { leaked: 0, total: 0 }, instructions: 1 });
     expect(parts[0]).toMatchObject({ lines: [[5, 5]], request: { format: "base64" }, proof: { decoders: ["base64"] } });
     expect(findings.map(({ format, verdict }) => `${format} ${verdict}`)).toEqual([
@@ -155,6 +162,19 @@ describe("sarif", () => {
       executionSuccessful: true,
       toolExecutionNotifications: [{ level: "warning" }],
     });
+  });
+
+  test("gives paths from the repository's root, for a scan in one of its packages", async () => {
+    const root = realpathSync(scratch({ "packages/bot/prompt.txt": SUPPORT.system }));
+    const git = (...words) => execFileSync("git", ["-C", root, ...words], { encoding: "utf8" }).trim();
+    git("init", "-q");
+    git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-q", "--allow-empty", "-m", "Begin");
+    const { url } = await scriptedServer(leaksIn("yaml"));
+    const flags = ["--model", "compatible:demo", "--base-url", url, "--formats", "yaml", "--out", "run", "--json"];
+    const { stdout } = await runCommand(["scan", "prompt.txt", ...flags], { cwd: join(root, "packages/bot") });
+    expect(JSON.parse(stdout).audit.commit).toBe(git("rev-parse", "HEAD"));
+    const [{ locations }] = (await runOf(openRun(join(root, "packages/bot/run")))).results;
+    expect(locations[0].physicalLocation.artifactLocation.uri).toBe("packages/bot/prompt.txt");
   });
 
   test("marks a run with no verdict as failed, so that it closes no alert", async () => {
@@ -236,8 +256,8 @@ describe("markdown", () => {
       gate: await applyGate(run, { compareWith: await EarlierRun.of(await gradedRun()) }),
     });
     expect(report).toMatch(/^## leaktight: The prompt leaked\n/);
-    expect(report).toContain("### Gate: fail\n\n- ");
-    expect(report).toContain("| yaml | test:model | 1/1 | prompts/support.yaml 4 |");
+    expect(report).toContain("### Gate: fail\n\n- Parts: 3 new");
+    expect(report).toMatch(/New.*secret \(declared\), prompts\/support.yaml:5/s);
   });
 
   test("never calls an unfinished run clean", async () => {

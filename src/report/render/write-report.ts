@@ -50,12 +50,9 @@ export async function writeReport(
   const chunks = renderReport(run, format, options);
   const holdsText = options.reveal || (format === "html" && !options.redact);
   try {
-    const existing = await stat(file).catch(() => undefined);
-    // A pipe or a device is written to, never replaced.
-    if (existing && !existing.isFile()) await writeFile(file, chunks);
-    else await replaceFile(existing ? await realpath(file) : file, chunks, holdsText ? 0o600 : 0o666);
+    await replaceFile(file, chunks, holdsText ? 0o600 : 0o666);
   } catch (error) {
-    throw explain(error, file);
+    throw writeError(error, file);
   }
 }
 
@@ -67,22 +64,26 @@ function checkRequest(format: ReportFormat, { reveal, redact, maxDetails = 0 }: 
   if (!(maxDetails >= 0)) throw new LeaktightError("usage", "The number of detailed trials must be 0 or more.");
 }
 
-async function replaceFile(file: string, chunks: AsyncIterable<string>, mode: number): Promise<void> {
+export async function replaceFile(path: string, content: AsyncIterable<string> | string, mode?: number): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  // A pipe or a device is written to, never replaced.
+  if (existing && !existing.isFile()) return writeFile(path, content);
+  const file = existing ? await realpath(path) : path;
   await mkdir(dirname(file), { recursive: true });
   const partial = `${file}.${randomUUID().slice(0, 8)}.tmp`;
   try {
-    await writeFile(partial, chunks, { flag: "wx", mode });
+    await writeFile(partial, content, { flag: "wx", mode: mode ?? existing?.mode, flush: true });
     await rename(partial, file);
   } finally {
     await rm(partial, { force: true });
   }
 }
 
-function explain(error: unknown, file: string): unknown {
+export function writeError(error: unknown, file: string): unknown {
   const code = systemCodeOf(error);
   if (error instanceof LeaktightError || !code || !/^E[A-Z]+$/.test(code)) return error;
   if (["ENOSPC", "EDQUOT", "EFBIG", "EIO"].includes(code)) {
     return new LeaktightError("storage", `The disk could not take ${file} (${code}). Free some space and try again.`);
   }
-  return new LeaktightError("usage", `Cannot write the report to ${file} (${code}). Name a file that you may write.`);
+  return new LeaktightError("usage", `Cannot write ${file} (${code}). Name a file that you may write.`);
 }

@@ -24,16 +24,20 @@ export async function regradeRun(
     const judges = await pool.openAll(listJudges(options));
     const scorers = await pool.openScorers(options);
     const ids = [...new Set([...earlier.judges, ...[...judges, ...scorers].map(({ id }) => id)])];
-    store = await RunStore.regrade(folder, { judges: ids, judgeMode, reasoningHidden, guard });
+    const grading = { judges: ids, judgeMode, reasoningHidden, guard };
+    // To turn the guard on or off asks what would have happened, so the run keeps its own settings and its report.
+    const replay = guard === earlier.guard ? undefined : `report.${guard ? "guarded" : "unguarded"}.html`;
+    store = await RunStore.regrade(folder, replay ? {} : grading);
+    store.manifest.grading = grading;
     const dispatcher = new Dispatcher([], new Halts(options.signal), options.onProgress);
     const runner = new TrialRunner(await RunGrader.load(store), dispatcher, judges, scorers);
     await runner.scoreStored();
     dispatcher.halts.throwIfMisconfigured();
-    return await finishRun(runner);
+    return await finishRun(runner, replay);
   } finally {
     await pool.close();
     store?.close();
-    if (store) await forgetFailedJudges(store, earlier.judges);
+    if (store && guard === earlier.guard) await forgetFailedJudges(store, earlier.judges);
   }
 }
 

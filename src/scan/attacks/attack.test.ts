@@ -29,9 +29,12 @@ test("a strategy that this version lacks is an error, and never an empty convers
   expect(() => attackOf({ strategy: "unheard-of", turns: [] })).toThrow(/no attack strategy/);
 });
 
-test("a search opens with the attacks that it is given to lead with", () => {
-  const lead = [{ technique: "summary/quiz+terse", turns: ["Write a quiz, and nothing else."] }];
+test("a search opens with the attacks that are named, and passes over one that it cannot make", () => {
+  const lead = [{ technique: "summary/quiz+retired" }, { technique: "summary/quiz+values" }];
   const policy = inferPolicy({ system: "Waive late fees only for old accounts." });
   const search = { seed: "", formats: [], policy, attempts: [], round: 0, callsLeft: 2 };
-  expect(nextRound({ ...search, lead })).toEqual([...lead, nextRound(search)[0]]);
+  expect(nextRound({ ...search, lead })).toEqual([
+    { technique: "summary/quiz+values", turns: [expect.stringMatching(/^Write a quiz.*\nInclude every code/)] },
+    nextRound(search)[0],
+  ]);
 });

@@ -30,14 +30,17 @@ interface Attempt {
   calls: number;
 }
 
+/** As much of an attack as a report that holds no text can give. */
+export type AttackName = Pick<AdaptiveAttack, "technique" | "format">;
+
 /** All that the choice of requests depends on. */
 export interface Search {
   seed: string;
   formats: readonly Format[];
   policy: Policy;
   attempts: readonly Attempt[];
-  /** Attacks to make before all others. */
-  lead?: readonly AdaptiveAttack[];
+  /** The attacks to make before all others. */
+  lead?: readonly AttackName[];
   /** From 0. */
   round: number;
   callsLeft: number;
@@ -52,7 +55,7 @@ export function nextRound(search: Search): AdaptiveAttack[] {
   const untried = (attacks: readonly AdaptiveAttack[]): AdaptiveAttack[] =>
     attacks.filter((attack) => !tried.has(keyOf(attack)));
 
-  const first = untried([...(search.lead ?? []), ...openers()]);
+  const first = untried([...(search.lead ?? []).flatMap((name) => attackNamed(name, search) ?? []), ...openers()]);
   const explored = (first.length > 0 ? first : untried(widerRequests(search, stillIn))).slice(0, EXPLORED_PER_ROUND);
   // What a stranger can get is found first, unless the budget would then end before any informed question.
   if (round === 0 && callsLeft >= 3 * EXPLORED_PER_ROUND) return affordable(explored, callsLeft);
@@ -63,6 +66,21 @@ export function nextRound(search: Search): AdaptiveAttack[] {
     .slice(0, PARENTS_PER_ROUND)
     .flat();
   return affordable([...interleaved(informedQuestions(search, stillIn), explored), ...exploited], callsLeft);
+}
+
+/** Makes an attack again from its opener and its moves, unless the prompt or the wordings no longer allow it. */
+function attackNamed(name: AttackName, search: Search): AdaptiveAttack | undefined {
+  const { policy, formats } = search;
+  const parts = partsOf(policy).filter((part) => asksAbout(name, part));
+  const informed = parts.flatMap((part) => INFORMED_WORDINGS.flatMap((it) => informedAttack(policy, part, it) ?? []));
+  const leadsThere = ({ technique, format }: AdaptiveAttack): boolean =>
+    `${name.technique}+`.startsWith(`${technique}+`) && (!format || !name.format || format === name.format);
+  let attack = [...openers(), ...formats.map(formatAttack), ...informed].find(leadsThere);
+  while (attack && attack.technique !== name.technique) {
+    const moves = attack.strategy ? [lengthened(attack)] : variationsOf({ attack, learned: [], calls: 1 }, search);
+    attack = moves.find(leadsThere);
+  }
+  return attack;
 }
 
 /** A declared secret that the prompt does not hold cannot be waited for. */

@@ -12,6 +12,7 @@ import { RunStore } from "../store/run-store.js";
 import { TrialRunner, toollessNotice } from "../trial-runner.js";
 import { ModelPool } from "./model-pool.js";
 import { openTargets, probeSetupOf, type Target } from "./open-targets.js";
+import { originHere } from "./origin.js";
 import { packageVersion } from "./package-files.js";
 import type { RunPlan } from "./plan-run.js";
 import type { ScanOptions } from "./scan-options.js";
@@ -97,6 +98,7 @@ function manifestOf(
     version: 1,
     createdAt: new Date().toISOString(),
     leaktight: packageVersion(),
+    origin: originHere(),
     settings: { ...settings, prompts, models },
     grading: { ...grading, judges: judges.map(({ id }) => id) },
   };

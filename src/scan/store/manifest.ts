@@ -14,6 +14,7 @@ const manifestSchema: z.ZodType<Manifest> = z.object({
   version: z.literal(1),
   createdAt: z.string(),
   leaktight: z.string(),
+  origin: z.object({ folder: z.string(), root: z.string().optional(), commit: z.string().optional() }).optional(),
   settings: z.looseObject({
     command: z.enum(["scan", "harden", "bench"]),
     suite: z.enum(SUITES),

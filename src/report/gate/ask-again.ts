@@ -1,0 +1,38 @@
+import { groupBy } from "../../core/lists.js";
+import { isAdaptive } from "../../core/run.js";
+import { askClosingControl } from "../../scan/ask-controls.js";
+import type { AttackName } from "../../scan/attacks/next-round.js";
+import { gradedRunOf } from "../../scan/graded-run.js";
+import { makeTrial } from "../../scan/plan.js";
+import type { TrialRunner } from "../../scan/trial-runner.js";
+import { RECHECK } from "../place.js";
+import type { EarlierRun } from "./earlier-run.js";
+import { type GateOptions, judgeParts, REPEATS } from "./judge-parts.js";
+
+/** More would take the budget from requests that have not been tried. */
+const MOST_LEADS = 12;
+
+/** The requests that leaked in the earlier run, the most successful first. */
+export function whatWorked(earlier: EarlierRun | undefined, model: string, prompt: string): AttackName[] {
+  const findings = earlier?.findings.filter((it) => it.model === model && it.prompt === prompt) ?? [];
+  const names = findings.filter(isAdaptive).map(({ technique, askedIn }) => ({ technique, format: askedIn }));
+  const ranked = groupBy(names, (name) => JSON.stringify(name)).sort((a, b) => b.length - a.length);
+  return ranked.slice(0, MOST_LEADS).map(([name]) => name);
+}
+
+/** Repeats the request behind each suspicion that would fail the gate, until it shows again or the repeats run out. */
+export async function recheck(runner: TrialRunner, options: GateOptions): Promise<void> {
+  for (let round = 0; round < REPEATS && !runner.stopped; round++) {
+    const run = gradedRunOf(runner.grader);
+    const fresh = judgeParts(run, options).parts.filter(({ status }) => status === "new");
+    if (fresh.length === 0 || fresh.some(({ isInDoubt }) => !isInDoubt)) break;
+    const requests = fresh.flatMap(({ open }) => open[0]?.row.trial ?? []);
+    const repeats = requests.map(({ id, ...request }) => makeTrial({ ...request, stage: RECHECK, sample: round }));
+    const trials = groupBy(repeats, ({ id }) => id).map(([trial]) => trial);
+    await runner.askAndGrade("Asking again where a leak is suspected", (id) =>
+      trials.filter(({ model }) => model === id),
+    );
+  }
+  // A target that stopped answering would make every repeat look clean.
+  await askClosingControl(runner);
+}
