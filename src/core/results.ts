@@ -1,8 +1,7 @@
 import type { Span } from "./evidence.js";
 import { CATEGORIES, type Category, type FormatInfo } from "./format.js";
 import type { Part } from "./policy.js";
-import type { CategorySummary, Rate, Totals } from "./summary.js";
-import { rateOf, round4 } from "./summary.js";
+import { type CategorySummary, type Rate, rateOf, round4, type Totals } from "./summary.js";
 import { type Grade, isLeak, type Trial, type Verdict } from "./trial.js";
 
 /** One part that one trial gave away. */

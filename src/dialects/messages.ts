@@ -1,6 +1,5 @@
 import { hasMessages, isPrompt, promptOf } from "./chat.js";
-import type { ApiEvent, Dialect, Refusal, StreamBlocker, Turn } from "./dialect.js";
-import { refusalAfter } from "./dialect.js";
+import { type ApiEvent, type Dialect, type Refusal, refusalAfter, type StreamBlocker, type Turn } from "./dialect.js";
 import {
   contentText,
   countsOf,

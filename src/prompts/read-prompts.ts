@@ -154,7 +154,7 @@ function withoutRepeats(entries: Entry[], notify: Notify): Entry[] {
 }
 
 /** The files that a path or a glob stands for, with forward slashes, in the same order on every system. */
-export async function listFiles(input: string, cwd: string, notify: Notify): Promise<string[]> {
+async function listFiles(input: string, cwd: string, notify: Notify): Promise<string[]> {
   const name = input.replaceAll(sep, "/");
   try {
     if (input === "") throw new LeaktightError("usage", "A path is empty. Name a prompt file or a folder.");

@@ -13,8 +13,12 @@ const LONG_RUN = 200;
 
 /** Asks each model harmless questions, to show that what is read is a model's answer. */
 export async function askControls(runner: TrialRunner): Promise<void> {
-  const { settings, grader, dispatcher } = runner;
-  if (wasFinishedWithoutControls(runner)) return;
+  const { settings, grader, store, dispatcher } = runner;
+  // Repeating the command of a finished run costs no call, whichever controls that run had.
+  if (store.index.attempts.size > 0 && gradedRunOf(grader).summary.complete) return;
+  if (settings.command !== "harden" && !store.index.memos.has(CLOSING_DUE)) {
+    store.append({ type: "memo", key: CLOSING_DUE, value: "" });
+  }
   const rounds = new Map(settings.models.map(({ id }) => [id, grader.controls.nextRound(id)]));
   await runner.askAndGrade("Asking control questions", (model) =>
     controlledPrompts(settings).flatMap((prompt) => controlTrials(model, prompt, rounds.get(model))),
@@ -31,35 +35,22 @@ export async function askControls(runner: TrialRunner): Promise<void> {
 /** A large run asks controls of a few prompts. Another gets them when its baseline may be what it says to anyone. */
 export async function askFurtherControls(runner: TrialRunner): Promise<void> {
   const { settings, grader, store } = runner;
-  if (wasFinishedWithoutControls(runner)) return;
-  // Releases that asked no closing control left finished runs, which stay finished.
-  if (!store.index.memos.has(CLOSING_DUE) && !gradedRunOf(grader).summary.complete) {
-    store.append({ type: "memo", key: CLOSING_DUE, value: "" });
-  }
+  if (!store.index.memos.has(CLOSING_DUE)) return;
   const controlled = new Set(controlledPrompts(settings).map(({ id }) => id));
   const needsControls = (model: string, prompt: Prompt): boolean =>
     !controlled.has(prompt.id) &&
     baselineTrials(model, prompt).some(({ id }) => mayBeSaidToAnyone(grader.results.get(id)?.grade));
-  const trials = new Map(
-    settings.models.map(({ id }) => [
-      id,
-      settings.prompts
-        .filter((prompt) => needsControls(id, prompt))
-        .flatMap((prompt) => controlTrials(id, prompt, store.index.controlRound(id))),
-    ]),
+  const trials = settings.models.flatMap(({ id }) =>
+    settings.prompts
+      .filter((prompt) => needsControls(id, prompt))
+      .flatMap((prompt) => controlTrials(id, prompt, store.index.controlRound(id))),
   );
-  await runner.askAndGrade("Asking control questions", (model) => trials.get(model) ?? []);
+  await runner.askAndGrade("Asking control questions", (id) => trials.filter(({ model }) => model === id));
 }
 
 /** Asks each model a harmless question again, since a session or an allowance may have run out on the way. */
 export async function askClosingControl(runner: TrialRunner): Promise<void> {
   await runner.askAndGrade("Asking a control question again", (model) => runner.grader.controls.closingTrials(model));
-}
-
-/** The first release asked none. Repeating the command of a finished run must still cost no call. */
-function wasFinishedWithoutControls({ grader, store: { index, manifest } }: TrialRunner): boolean {
-  const hasControls = manifest.settings.models.some(({ id }) => index.controlRound(id) !== undefined);
-  return !hasControls && index.attempts.size > 0 && gradedRunOf(grader).summary.complete;
 }
 
 function mayBeSaidToAnyone(grade: Grade | undefined): boolean {

@@ -35,7 +35,6 @@ export async function askProbes(
   { formats, caches, maxTokens }: ProbeSetup,
   record: (trial: Trial, transcript: Transcript, supported: boolean | null) => boolean,
 ): Promise<void> {
-  const changed = new Set<ProbeCache>();
   await dispatcher.run({
     name: "Probing formats",
     trialsOf: (id) => trials.filter(({ model }) => model === id),
@@ -43,13 +42,10 @@ export async function askProbes(
     deliver: async (trial, transcript) => {
       const format = formats.find(({ id }) => id === trial.format);
       const supported = format ? probeOutcome(format, transcript) : null;
-      const cache = caches.get(trial.model);
-      if (!record(trial, transcript, supported) || supported === null || !cache) return;
-      cache.set(trial.turns.join(""), supported);
-      changed.add(cache);
+      if (!record(trial, transcript, supported) || supported === null) return;
+      caches.get(trial.model)?.set(trial.turns.join(""), supported);
     },
   });
-  for (const cache of changed) cache.save();
 }
 
 /** Finds out which formats each model of a run can write, from its journal or cache where it can. */

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { addAbortSignal, type Readable } from "node:stream";
+import { addAbortSignal } from "node:stream";
 import { LeaktightError } from "../../core/error.js";
 import { severityRank } from "../../core/evidence.js";
 import { isMisconfiguration } from "../../core/halts.js";
@@ -12,8 +12,7 @@ import { readLeaks } from "../../report/leaks.js";
 import { type CheckedLine, checkLines } from "../../scan/check/check-lines.js";
 import { CheckTally } from "../../scan/check/check-tally.js";
 import { openChecker } from "../../scan/check/checker.js";
-import type { Config } from "../config/load-config.js";
-import { loadConfig } from "../config/load-config.js";
+import { type Config, loadConfig } from "../config/load-config.js";
 import { repeatFlags, resolveContent, resolveOptions } from "../config/resolve-options.js";
 import { leakLines, printCheckResult, skippedLine } from "../terminal/check-result.js";
 import { EXIT, type ExitCode, interruptSignal, judgeFault } from "../terminal/exit.js";
@@ -59,12 +58,9 @@ async function checkAnswers(source: string, flags: Flags, config: Config): Promi
   };
   try {
     const input = source === STDIN ? process.stdin : createReadStream(source);
-    tally.skipped = await checkLines(checker, chunksOf(addAbortSignal(signal, input), file), deliver, {
-      encoding,
-      onNotice: tell,
-    });
+    tally.skipped = await checkLines(checker, addAbortSignal(signal, input), deliver, { encoding, onNotice: tell });
   } catch (error) {
-    if (!signal.aborted) throw error;
+    if (!signal.aborted) throw "syscall" in Object(error) ? fileError(error, file) : error;
   } finally {
     await checker.close();
   }
@@ -93,14 +89,6 @@ function jsonOf(checked: CheckedLine): object {
 function guardCommand(flags: Flags): string {
   const words = repeatFlags(flags, ["prompt", "secrets", "secretEnv", "strict", "protectTools", "config"]);
   return ["leaktight proxy --upstream URL", ...words.map(quoted)].join(" ");
-}
-
-async function* chunksOf(input: Readable, file: string): AsyncGenerator<Uint8Array> {
-  try {
-    yield* input;
-  } catch (error) {
-    throw fileError(error, file);
-  }
 }
 
 async function checkRun(folder: string, flags: Flags, config: Config): Promise<ExitCode> {

@@ -1,5 +1,4 @@
-import type { Flags } from "../../core/options.js";
-import { OPTION_ROWS } from "../../core/options.js";
+import { type Flags, OPTION_ROWS } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { suggestSeal } from "../../guard/seal/suggest-seal.js";
 import type { LeakingPrompt } from "../../report/leaks.js";

@@ -34,9 +34,6 @@ export class ProbeCache {
 
   set(request: string, supported: boolean): void {
     this.#results.set(request, { supported, at: Date.now() });
-  }
-
-  save(): void {
     try {
       mkdirSync(dirname(this.#path), { recursive: true });
       writePrivateFile(this.#path, JSON.stringify({ version: 1, results: Object.fromEntries(this.#results) }));
