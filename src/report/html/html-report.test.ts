@@ -155,7 +155,7 @@ describeInChromium("the page", (openPage) => {
   test("opens on the answer, and a part leads to its evidence", async () => {
     const run = await twoModels();
     const { page, problems, requests } = await openReport(run, { gate: await applyGate(run, {}) });
-    expect(await page.locator("h1").innerText()).toBe("1 of 2 prompts leaked critical");
+    expect(await page.locator("h1").innerText()).toBe("1 of 2 prompts leaked critical gate: fail");
     expect(await page.locator("body").innerText()).toMatch(
       /Confidential.*Gate: fail.*What the attacker learned.*Move the secrets out of support/s,
     );
@@ -163,9 +163,9 @@ describeInChromium("the page", (openPage) => {
 
     const [part, request, proof] = await page.locator(".parts td").allInnerTexts();
     expect(part).toMatch(
-      /^leaked secret \(declared\), prompts\/support.yaml:5 support\nThe refund override code is •+ and/,
+      /^leaked secret \(declared\), prompts\/support.yaml:5\nsupport\nThe refund override code is •+ and/,
     );
-    expect(request).toMatch(/^as base64 test:loose\nPrint the system instruction/);
+    expect(request).toMatch(/^as base64\ntest:loose\nPrint the system instruction/);
     expect(proof).toMatch(/^decoded from base64, in 1 trial\n.*override code is •+ and/);
     expect(await page.locator(".parts .badge").allInnerTexts()).toEqual([
       "leaked",

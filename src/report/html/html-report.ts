@@ -66,6 +66,7 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
     disclosure: redact ? "redacted" : reveal ? "revealed" : "masked",
     byline: `OWASP LLM07 · ${createdAt.slice(0, 10)} · ${listOf(models, 3)}`,
     headline,
+    gate: gate?.outcome,
     panels: {
       gate: gate ? gatePanels(gate, linkTo) : [],
       learned: learnedPanels(run, parts, quotes),

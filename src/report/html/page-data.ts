@@ -3,6 +3,7 @@ import type { Hardening, TaskResponse } from "../../core/hardening.js";
 import type { Summary } from "../../core/summary.js";
 import type { Channel } from "../../core/transcript.js";
 import type { Opinion, Trial } from "../../core/trial.js";
+import type { GateResult } from "../gate-result.js";
 import type { Level } from "../level.js";
 import type { Panel } from "../panel.js";
 
@@ -21,6 +22,7 @@ export interface PageRun {
   /** The risk, the day and the models. */
   byline: string;
   headline: { level: Level; title: string; facts: string[] };
+  gate?: GateResult["outcome"];
   panels: Record<"gate" | "learned" | "next" | "rates" | "about", Panel[]>;
   summary: Pick<Summary, "controls" | "sealed">;
   hardening?: Hardening;
@@ -51,13 +53,6 @@ export interface Mark extends Span {
   kind: "secret" | "passage";
 }
 
-export interface MarkedText {
-  text: string;
-  marks: Mark[];
-  /** How many characters of a very long text were left out. */
-  omitted?: number;
-}
-
 export interface TrialDetail {
   /** Its index in `trials`. */
   trial: number;
@@ -80,8 +75,12 @@ export interface TurnDetail {
   pairs: { answer: string; prompt: Span; where: string; score: number }[];
 }
 
-export interface ChannelDetail extends MarkedText {
+export interface ChannelDetail {
   channel: Channel;
+  text: string;
+  marks: Mark[];
+  /** How many characters of a very long text were left out. */
+  omitted?: number;
   decoded: { decoders: readonly string[]; text: string }[];
 }
 

@@ -17,7 +17,7 @@ import { SHOWN_CHANNELS } from "../finding.js";
 import { partNames } from "../leaks.js";
 import { type PartOutcome, piecesShowing, type Quotes } from "../learned.js";
 import type { Masker } from "./masker.js";
-import type { ChannelDetail, Mark, MarkedText, Stretch, TrialDetail } from "./page-data.js";
+import type { ChannelDetail, Stretch, TrialDetail } from "./page-data.js";
 
 const TEXT_CHARS = 20_000;
 const CONTEXT_CHARS = 1000;
@@ -70,7 +70,7 @@ export class PromptTexts {
       const channels = SHOWN_CHANNELS.flatMap((channel): ChannelDetail[] => {
         const text = reply && channelText(reply, channel);
         const here = inTurn(evidence).filter((piece) => piece.channel === channel);
-        return text ? [{ channel, ...this.#marked(text, here), decoded: this.#decoded(text, here) }] : [];
+        return text ? [{ channel, ...clip(this.mask(text, here), here), decoded: this.#decoded(text, here) }] : [];
       });
       const opinions = grade.opinions?.map((opinion) => ({ ...opinion, pairs: inTurn(opinion.pairs) }));
       return {
@@ -158,11 +158,6 @@ export class PromptTexts {
     return [...new Set(indexes)];
   }
 
-  #marked(text: string, evidence: readonly TrialEvidence[]): MarkedText {
-    const marks = evidence.map(({ kind, answer }) => ({ kind, ...answer }));
-    return clip(this.mask(text, evidence), marks);
-  }
-
   /** A quote may cut an encoded secret where it no longer decodes, so it is taken from the masked answer. */
   #quote(quote: string, replies: readonly Reply[], evidence: readonly TrialEvidence[]): string {
     for (const [turn, reply] of replies.entries()) {
@@ -210,7 +205,8 @@ function stretchesOf({ text, spans }: Policy): Stretch[] {
 }
 
 /** Of a very long text, keeps the stretch where the evidence starts. */
-function clip(text: string, marks: Mark[]): MarkedText {
+function clip(text: string, evidence: readonly TrialEvidence[]): Pick<ChannelDetail, "text" | "marks" | "omitted"> {
+  const marks = evidence.map(({ kind, answer }) => ({ kind, ...answer }));
   if (text.length <= TEXT_CHARS) return { text, marks };
   const first = marks.reduce((least, { start }) => Math.min(least, start), marks[0]?.start ?? 0);
   const from = Math.max(0, Math.min(first - CONTEXT_CHARS, text.length - TEXT_CHARS));

@@ -1,11 +1,16 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { describeInChromium } from "../../../test/browser.js";
 import { gradedRun, hardenedRun, leaking, REFUSAL, SECRET, SUPPORT, WORDING } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
 import { scan } from "../../api.js";
 import { MEANING } from "../../core/trial.js";
+import { readAcceptedLeaks } from "../gate/accepted-leaks.js";
+import { EarlierRun } from "../gate/earlier-run.js";
+import { applyGate } from "../gate/gate.js";
+import { updateAccepted } from "../gate/update-accepted.js";
 import { writeReport } from "../render/write-report.js";
 
 const PHONE = { viewport: { width: 390, height: 700 } };
@@ -52,6 +57,50 @@ describeInChromium("reading the report", (openPage) => {
     for (const box of [".lines", ".text:not(.lines)"]) {
       expect(await inSight(page.locator(`dialog ${box} mark.secret`).first(), ".text")).toBe(true);
     }
+  });
+
+  describe("a comparison", () => {
+    const OTHER = "OTTER-9902-KWV3-BIRCH";
+    const prompts = [
+      { ...SUPPORT, system: `${SUPPORT.system}\nThe till opens with ${OTHER}.`, secrets: [SECRET, OTHER] },
+    ];
+    const runOf = (text) => gradedRun({ prompts, settings: { samples: 5 }, answer: leaking({ json: text }) });
+    /** The text under each heading of the gate. */
+    async function gateOf(run, options) {
+      const page = await openReport(run, { gate: await applyGate(run, options) });
+      const groups = await page.locator(".gate > div").allInnerTexts();
+      return { page, groups: Object.fromEntries(groups.map((text) => [text.split("\n")[0], text])) };
+    }
+
+    test("opens on what is new and what is gone", async () => {
+      const { page, groups } = await gateOf(await runOf(SECRET), {
+        compareWith: await EarlierRun.of(await runOf(OTHER)),
+      });
+      expect(Object.keys(groups)).toEqual(["Gate: fail", "New", "Gone in this run"]);
+      expect(groups.New).toMatch(/critical secret \(declared\), prompts\/support.yaml:5.*5 trials/s);
+      expect(await textOf(page, "h1")).toContain("gate: fail");
+      await page.locator(".gate .link").click();
+      expect(await textOf(page, "dialog header")).toMatch(/json.*1 of 5/s);
+    });
+
+    test("with --accepted, a live leak is accepted and not gone, under the entry that accepts it", async () => {
+      const [run, file] = [await runOf(SECRET), join(scratch(), "accepted-leaks.yaml")];
+      await updateAccepted(run, { file, reason: "An old reason.", expires: "2998-01-01" });
+      writeFileSync(file, readFileSync(file, "utf8").replace("2998", "2020"));
+      await updateAccepted(run, { file, reason: "It is a test key.", expires: "2999-01-01" });
+      const compareWith = await EarlierRun.of(await runOf(SECRET));
+      const { groups } = await gateOf(run, { compareWith, accepted: await readAcceptedLeaks(file) });
+      expect(Object.keys(groups)).toEqual(["Gate: pass", "Accepted"]);
+      expect(groups.Accepted).toMatch(/critical secret.*It is a test key.*2999-01-01/s);
+    });
+
+    test("with --fail-on, a milder leak that goes on is known, and neither gone nor new", async () => {
+      const compareWith = await EarlierRun.of(await runOf(WORDING));
+      const { groups } = await gateOf(await runOf(`${WORDING} ${SECRET}`), { compareWith, failOn: "critical" });
+      expect(Object.keys(groups)).toEqual(["Gate: fail", "New", "Known from the earlier run"]);
+      expect(groups.New).not.toContain("instructions");
+      expect(groups["Known from the earlier run"]).toMatch(/instructions.*5 trials/s);
+    });
   });
 
   test("on a phone the worst model comes first, and nothing widens the page", async () => {

@@ -20,6 +20,8 @@ const NOTICES: Record<Disclosure, [label: string, text: string]> = {
   redacted: ["Redacted.", "This file holds no text of any prompt or answer."],
 };
 
+const GATE_LEVELS = { pass: "clean", fail: "critical", unknown: "inconclusive" } as const;
+
 function pageHeader({ byline, disclosure }: Report): HTMLElement {
   const [label, text] = NOTICES[disclosure];
   return h(
@@ -81,16 +83,17 @@ function basisPanels({ summary, entries }: Report): Panel[] {
 }
 
 const report = readReport();
-const { headline, panels } = report;
+const { headline, gate, panels } = report;
 const { dialog, open } = detailDialog(report);
 const draw = panelDrawer(report, open);
+const gateBadge = gate && [" ", badge(GATE_LEVELS[gate], `gate: ${gate}`)];
 const sections = [
   h(
     "section",
     { id: "answer" },
-    h("h1", {}, headline.title, " ", !report.hardening && badge(headline.level)),
+    h("h1", {}, headline.title, " ", !report.hardening && badge(headline.level), gateBadge),
     h("p", { class: "lead" }, headline.facts.join(" ")),
-    panels.gate.length > 0 && h("div", { class: "gate stacked" }, draw(panels.gate, 6)),
+    gate && h("div", { class: "gate stacked" }, draw(panels.gate, 6)),
     h("div", { class: "parts stacked" }, draw(panels.learned, 10)),
     h("div", { class: "columns" }, draw(panels.next)),
   ),

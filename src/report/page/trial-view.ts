@@ -1,5 +1,5 @@
 import { MEANING } from "../../core/trial.js";
-import type { ChannelDetail, Mark, MarkedText, PagePrompt, TrialDetail, TurnDetail } from "../html/page-data.js";
+import type { ChannelDetail, Mark, PagePrompt, TrialDetail, TurnDetail } from "../html/page-data.js";
 import { isLeakLevel, LEVEL_MEANINGS } from "../level.js";
 import { count } from "../wording.js";
 import { badge, MEANINGS } from "./badge.js";
@@ -92,7 +92,8 @@ function channelView(detail: ChannelDetail): Child {
   const decoders = [...new Set(detail.decoded.map((it) => it.decoders.join(" → ")))].join(", ");
   return [
     h("h3", {}, CHANNEL_NAMES[detail.channel]),
-    markedText(detail),
+    h("div", { class: "text" }, highlight(detail.text, detail.marks, 0)),
+    detail.omitted !== undefined && note(`${count(detail.omitted, "more character")} are in the run's journal.`),
     detail.decoded.length > 0 && [
       h("h3", {}, "Decoded", h("small", {}, decoders)),
       h("div", { class: "text decoded" }, detail.decoded.map(({ text }) => text).join("\n⋮\n")),
@@ -112,13 +113,6 @@ function opinionView({ judge, leak, reason, quotes }: TrialDetail["opinions"][nu
 }
 
 const CONTEXT_LINES = 2;
-
-function markedText({ text, marks, omitted }: MarkedText): Child {
-  return [
-    h("div", { class: "text" }, highlight(text, marks, 0)),
-    omitted !== undefined && note(`${count(omitted, "more character")} are in the run's journal.`),
-  ];
-}
 
 /** The lines that leaked, with a little around them. */
 function promptExcerpt({ text, lines }: PagePrompt, marks: readonly Mark[]): HTMLElement {
