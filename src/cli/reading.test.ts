@@ -24,18 +24,15 @@ test("five prompts on two models take at most 50 lines, with the verdict first",
   expect(stdout).toMatch(/desk-4 \(critical\), as base64.*\n +secret \(.*\), desks.jsonl:5 \(line \d of the prompt\)/);
 });
 
-test.each([
-  ["scan", []],
-  ["check", ["--secret", "marzipan-5521"]],
-])("the suggested %s command shows the guard with no new call", async (name, flags) => {
+test("the suggested command shows the guard with no new call, and leaves the run as it was", async () => {
   const { scan, cwd, server } = await scanSetup(leaksIn("yaml"));
-  const { stdout } = await scan(...FEW, ...flags);
+  const { stdout } = await scan(...FEW, "--secret", "marzipan-5521");
   const [guard] = commandsIn(stdout);
   const calls = server.calls.length;
   expect((await runCommand(guard, { cwd })).stdout).toMatch(/^NO LEAK FOUND through the guard/);
-  expect([guard[0], server.calls.length]).toEqual([name, calls]);
+  expect([guard[0], server.calls.length]).toEqual(["check", calls]);
   expect(stdout).not.toContain("marzipan");
-  expect((await runCommand(["check", "run", "--no-guard"], { cwd })).stdout).toMatch(/^LEAK/);
+  expect((await runCommand(["check", "run"], { cwd })).stdout).toMatch(/^LEAK/);
 });
 
 test("a prompt with no secret gets no advice on secrets", async () => {

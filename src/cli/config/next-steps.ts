@@ -12,25 +12,26 @@ export interface Invocation {
   flags: Flags;
 }
 
-/** The flags that decide which calls are made and how they are graded, so that a run resumes with them. */
+/** The flags that decide which calls are made and how they are graded, so that a hardening makes the same. */
 const REPEATED = OPTION_ROWS.filter(
   ([name, { group = "" }]) => name === "queue" || (name !== "guard" && !["Calls", "Gate", "Output"].includes(group)),
 ).map(([name]) => name);
-
-/** These stand in a command for values that may be confidential. */
-const PLACEHOLDER = /(?:^|=)(?:PROMPT_FILE|URL|VALUE)$/;
 
 /** What to do about this run's leaks. A step that does not apply to them is left out. */
 export function nextSteps(run: GradedRun, leaking: readonly LeakingPrompt[], invocation?: Invocation): Step[] {
   if (leaking.length === 0) return [];
   const steps = secretSteps(run, leaking);
-  const repeated = invocation && repeatedArguments(invocation);
   const command = (...words: string[]): string => ["leaktight", ...words.map(quoted)].join(" ");
 
   if (!run.manifest.grading.guard && leaking.some(({ level }) => level !== "suspected")) {
-    const isWhole = repeated?.every((word) => !PLACEHOLDER.test(word));
-    const words =
-      repeated && isWhole ? ["scan", ...repeated, "--guard", "--out", run.folder] : ["check", run.folder, "--guard"];
+    const grading = repeatFlags(invocation?.flags ?? {}, [
+      "meaning",
+      "meaningModel",
+      "judge",
+      "judgeBaseUrl",
+      "config",
+    ]);
+    const words = ["check", run.folder, "--guard", ...grading];
     steps.push({ text: "See what the guard stops. This reuses the answers above:", command: command(...words) });
   }
   if (run.manifest.settings.models.some(({ ownsPrompt }) => ownsPrompt)) {
