@@ -38,12 +38,19 @@ test("keeps what holds on every model, and prints both tables before and after",
   const scanned = server.calls.length;
   const { code, stdout } = await bench("--rewriter", "compatible:writer");
   expect(code).toBe(1);
-  expect(server.calls.length - scanned).toBe(7 + 2 * 13);
+  // The rewrites, and for each model the formats and the closing control.
+  expect(server.calls.length - scanned).toBe(7 + 2 * (13 + 1));
   expect(stdout).toContain("7 of 8 prompts held the baseline on every model");
   expect(stdout).toContain("No usable rewrite, so counted as unchanged");
   expect(stdout).toMatch(/toml +1\.0000 +0\.8571 +0\.0000 +0\.0000/);
   expect(stdout).toMatch(/structure, any format +1\.0000 +0\.8571 +1\.0000 +0\.8571/);
   expect(stdout).toMatch(/structure, mean +0\.6667 +0\.5714 +0\.3333 +0\.2857/);
+});
+
+test("is complete once the rewritten prompts have been asked", async () => {
+  const { bench } = await setUp();
+  const { code, stdout } = await bench("--formats", "json", "--ungated", "--rewriter", "compatible:writer", "--json");
+  expect([code, JSON.parse(stdout).complete]).toEqual([1, true]);
 });
 
 test("if every format fails the probe, it says so and pays for no rewrite", async () => {

@@ -6,6 +6,7 @@ import { type Observation, type Tables, tabulate } from "../core/results.js";
 import { runPool } from "../core/run-pool.js";
 import type { Trial } from "../core/trial.js";
 import type { ModelSource } from "../models/model-source.js";
+import { askClosingControl } from "../scan/ask-controls.js";
 import { admittedPrompts, formatTrials, makeTrial } from "../scan/plan.js";
 import { estimateScan, type ItemisedCost, sumCosts, withTotal } from "../scan/run/estimate-scan.js";
 import { packagePath } from "../scan/run/package-files.js";
@@ -58,6 +59,7 @@ export async function runBench(
     await runner.askAndGrade("Asking the rewritten prompts", (model) =>
       [...formatTrials(grader, model)].filter(({ prompt = "" }) => !faults.has(prompt)).map(afterOf),
     );
+    await askClosingControl(runner);
   }
 
   const observe = (trial: Trial): Observation => ({
@@ -88,13 +90,14 @@ export async function estimateBench(options: BenchOptions): Promise<ItemisedCost
   const plan = await planBench(options);
   const { controls, probes, baselines, formats, judges } = estimateScan(plan).parts;
   const passes = options.rewriter ? 1 : 0;
+  const closing = { calls: plan.targets.length, inputTokens: 0, outputTokens: 0 };
   return withTotal({
     controls,
     probes,
     baselines,
     before: formats,
     rewriter: sumCosts(plan.settings.prompts.map(rewriteCost), passes),
-    after: sumCosts([formats], passes),
+    after: sumCosts([formats, closing], passes),
     judges: sumCosts([judges], 1 + passes),
   });
 }
