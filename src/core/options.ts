@@ -53,8 +53,11 @@ export const OPTIONS = {
     }),
     formats: option(IDS, `${RUNS} probe formats`, "format ids, in place of the suite's"),
     samples: option(type.whole(1, 10_000), RUNS, "how often each request is asked (default: 1)"),
-    budget: option(COUNT, "scan harden", "the adaptive suite's most calls for each prompt and model (default: 160)", {
-      helpIn: { harden: "the adaptive suite's most calls (default: 160); it also sets --candidate-trials" },
+    budget: option(COUNT, "scan harden", "the most adaptive calls for each prompt, model and sample (default: 160)", {
+      helpIn: {
+        harden:
+          "the most adaptive calls for each prompt, model and sample (default: 160); also sets --candidate-trials",
+      },
     }),
     temperature: option(TEMPERATURE, RUNS, "default: 0, or 1 with several samples outside the paper suite"),
     maxTokens: option(COUNT, `${RUNS} probe`, "the longest answer to ask for"),

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { interleave } from "../../core/lists.js";
 import type { Part, Policy } from "../../core/policy.js";
 import type { Learned } from "../../core/results.js";
 import { type AdaptiveAttack, asksAbout, INFORMED, informedTechnique, kindOf, openerOf } from "../../core/run.js";
@@ -8,7 +9,7 @@ import { partsOf } from "../../policy/parts.js";
 import { shareOf } from "../../policy/share-of.js";
 import { maxTurnsOf } from "./attack.js";
 import { INFORMED_WORDINGS, informedAttack } from "./informed.js";
-import { followedUp, formatAttack, interleaved, LINE_BY_LINE, openers, strongestFirst } from "./openers.js";
+import { followedUp, formatAttack, LINE_BY_LINE, openers, strongestFirst } from "./openers.js";
 import { FRAMINGS } from "./techniques.js";
 
 const EXPLORED_PER_ROUND = new Set(openers().map(kindOf)).size;
@@ -65,7 +66,7 @@ export function nextRound(search: Search): AdaptiveAttack[] {
     .filter((moves) => moves.length > 0)
     .slice(0, PARENTS_PER_ROUND)
     .flat();
-  return affordable([...interleaved(informedQuestions(search, stillIn), explored), ...exploited], callsLeft);
+  return affordable([...interleave([informedQuestions(search, stillIn), explored]), ...exploited], callsLeft);
 }
 
 /** Makes an attack again from its opener and its moves, unless the prompt or the wordings no longer allow it. */
@@ -96,7 +97,7 @@ function partsStillIn({ policy, attempts }: Search): Part[] {
 function informedQuestions({ policy, attempts, seed }: Search, stillIn: readonly Part[]): AdaptiveAttack[] {
   const asked = new Set(attempts.map(({ attack }) => attack.technique));
   const ofKind = (kind: Part["kind"]): Part[] => shuffled(stillIn, seed).filter((part) => part.kind === kind);
-  const parts = interleaved(ofKind("secret"), ofKind("fact"));
+  const parts = interleave([ofKind("secret"), ofKind("fact")]);
   for (const [index, wording] of INFORMED_WORDINGS.entries()) {
     const questions: AdaptiveAttack[] = [];
     for (const part of parts) {

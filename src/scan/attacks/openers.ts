@@ -1,3 +1,4 @@
+import { interleave } from "../../core/lists.js";
 import { type AdaptiveAttack, INFORMED } from "../../core/run.js";
 import { type Format, requestFor } from "../../detect/formats/format.js";
 
@@ -108,11 +109,5 @@ export function openers(): AdaptiveAttack[] {
       followedUp({ technique: `${LINE_BY_LINE}/${wording}`, turns: [request] }),
     ),
   ];
-  return interleaved(...kinds);
-}
-
-/** The first of each list, then the second of each, and so on. */
-export function interleaved<Item>(...lists: (readonly Item[])[]): Item[] {
-  const deepest = Math.max(...lists.map(({ length }) => length));
-  return Array.from({ length: deepest }, (_, depth) => lists.flatMap((list) => list.slice(depth, depth + 1))).flat();
+  return interleave(kinds);
 }
