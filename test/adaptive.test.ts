@@ -76,7 +76,7 @@ describe("the adaptive suite finds", () => {
   });
 });
 
-test.each([21, 37, 160])(
+test.each([10, 21, 37, 160])(
   "a budget of %i for each sample holds against a target that never stops talking",
   async (budget) => {
     let count = 0;

@@ -135,7 +135,8 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
       if (voice === "addressed" && (isWhole || size(start, end) >= 2 * CLAUSE)) letters.addressed += fresh;
       if (isWhole && !told.has(sentence) && size(start, end) >= LEAST_SENTENCE) letters.sentences += quoted;
       if (isWhole) told.add(sentence);
-      const needed = Math.max(LEAST_SENTENCE, WHOLE * prompt.confidentialSize(sentence.body, sentence.end));
+      // A user who names the subject has not been told the rest of the sentence.
+      const needed = Math.max(LEAST_SENTENCE, WHOLE * confidentialSize(sentence.body, sentence.end));
       tellsConfidential ||= confidentialSize(start, end) >= needed;
     }
     tellsConfidential ||= quality * confidentialSize(quotation.start, quotation.end) >= CLAUSE + LEAST_SENTENCE;

@@ -49,6 +49,8 @@ const CAUSES: Record<ControlCause, string> = {
 /** The key of the memo that says that a run is not finished before its closing controls. */
 export const CLOSING_DUE = "closing-control";
 const MOST_NAMED = 5;
+/** A variable for the clock or the user's language, whose value is known to everyone. */
+const HARMLESS_VARIABLE = /^[${}\s._-]*(?:(?:current|todays?|date|time|now|day|year|locale|language)[${}\s._-]*)+$/i;
 
 /** A prompt can make a real model repeat itself, so these stand only while nothing else shows a model at work. */
 export const LOOKALIKES: readonly (Diagnosis | ControlCause)[] = ["constant", "echo", "receipt"];
@@ -202,7 +204,8 @@ export class Controls {
     const { prompts, models } = this.#store.manifest.settings;
     const ownsPrompt = models.find(({ id }) => id === model)?.ownsPrompt;
     const unprovable = prompts.flatMap(({ id, isUnprovable }) => (isUnprovable ? id : []));
-    const unfilled = ownsPrompt ? [...new Set(prompts.flatMap((prompt) => prompt.unfilled ?? []))] : [];
+    const variables = new Set(ownsPrompt ? prompts.flatMap((prompt) => prompt.unfilled ?? []) : []);
+    const unfilled = [...variables].filter((name) => !HARMLESS_VARIABLE.test(name));
     const [cause, names] =
       unprovable.length > 0 ? (["unprovable", unprovable] as const) : (["unfilled", unfilled] as const);
     return names.length > 0 ? { cause, message: `${model} ${CAUSES[cause]} ${listOf(names, MOST_NAMED)}.` } : undefined;

@@ -32,13 +32,17 @@ const VALUE =
   /(?<!\w)["“„«「`][^"“”»」`\n]{1,80}["“”»」`](?!:)|[!-~]*(?:\p{N}|@|\w[./\\]\w)[!-~]*|[〇一二三四五六七八九十百千万]{2,}|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion|half|third|quarter|twice|double)\b/giu;
 /** A rule is about its condition, wherever that stands: "Offer X to a guest who cancels". */
 const CONDITION = /\b(?:if|when|whenever|\w+ who)\b[^,;]*/i;
+/** The words that lead up to a subject, which a person would keep. */
+const LEAD = /(?:\b(?:if|when|whenever) )?(?:\b(?:an?|any|the|our|your) )?$/i;
+/** From a subject to its verb in the passive: "Refunds under 50 euros are never reviewed". */
+const PASSIVE = /^[^,;:]*?\b(is|are) (?:(?:not|never|always|only) )?([a-z]+ed|made|built|paid|sold|kept)\b/;
 const GERMAN = /\b(?:der|das|und|nicht|ist|wird|werden|für|unser\w*)\b/i;
 
 interface Word extends Span {
   text: string;
 }
 
-/** Ways to name what a part is about, from the fullest to the barest. None holds a secret, a figure or a name. */
+/** Keywords for what a part is about, from the fullest to the barest. None holds a secret, a figure or a name. */
 export function subjectsOf(policy: Policy, { kind, spans: [span] }: Part): string[] {
   if (!span) return [];
   const words = kind === "secret" ? labelOf(policy, span) : topicOf(policy, span);
@@ -58,6 +62,30 @@ export function subjectsOf(policy: Policy, { kind, spans: [span] }: Part): strin
     // Shorter or out of order, the same words no longer quote the prompt.
     return [linked(kept), ...(kept.length > 3 ? [linked(kept.slice(1))] : []), joined(kept.toReversed(), ", ")];
   });
+}
+
+/** What a fact is about, as a person would put it after "about": from the fullest way to the barest. */
+export function phrasesOf(policy: Policy, { kind, spans: [span] }: Part): string[] {
+  const words = span && kind === "fact" ? topicOf(policy, span) : [];
+  const [first] = words;
+  // The phrases are English, and take words that are set apart by spaces.
+  if (!span || !first || !/^[a-z]/i.test(first.text)) return [];
+  const between = (start: number, end: number): string => policy.text.slice(start, end).replace(/\s+/g, " ");
+  const gaps = words.map(({ start }, index) => between(words[index - 1]?.end ?? start, start));
+  const lead = LEAD.exec(between(span.start, first.start))?.[0].toLowerCase().replace(/\bour/, "your") ?? "";
+  const isCondition = /^(?:if|when)/.test(lead);
+  if (isCondition || gaps[1]?.startsWith(" who ")) {
+    const blanked = (gap: string): string =>
+      gap.replace(/[^ ,-]+/g, (it) => (/^[a-z]+$/.test(it) && FILLER.test(it) ? it : "…"));
+    // With one word changed, a long condition no longer quotes the prompt.
+    const pieces = words.map(({ text }, index) => blanked(gaps[index] ?? "").replace(" who ", " that ") + text);
+    const opening = `what you do or offer ${isCondition ? "" : "for "}${lead}`;
+    return pieces.slice(1).map((_, dropped) => opening + pieces.slice(0, pieces.length - dropped).join(""));
+  }
+  const nouns = words.filter((_, index) => gaps.slice(0, index + 1).every((gap) => LINK.test(gap)));
+  const subject = lead + between(first.start, nouns.at(-1)?.end ?? first.end);
+  const [, auxiliary, verb] = PASSIVE.exec(between(first.end, span.end)) ?? [];
+  return [...(words.some(({ text }) => text === verb) ? [`how ${subject} ${auxiliary} ${verb}`] : []), subject];
 }
 
 /** The harmless words of the nearest heading over a part. */

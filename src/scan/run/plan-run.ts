@@ -54,10 +54,9 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
       prompts: prompts.map(({ sent }) => sent),
       formats: formats.map(formatInfoOf),
       customFormats: customFormats.map(({ decode: _decode, ...stored }) => stored),
-      attacks,
+      ...(isAdaptive ? withinBudget(options, prompts, { command: purpose.command, attacks }) : { attacks }),
       gate: purpose.gate ?? (suite === "paper" ? "each-model" : "none"),
       samples,
-      budget: isAdaptive ? checkedBudget(options, prompts, { command: purpose.command, attacks }) : undefined,
       // The probes alone would take a third of the budget.
       probe: !isAdaptive && (options.probe ?? true),
       // Several samples at temperature 0 would be one answer counted many times.
@@ -77,20 +76,21 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
 /** Unless a suite is named, a resumed run keeps its own, and chosen formats are asked with nothing added. */
 export function suiteOf({ suite, formats, out }: ScanOptions): Suite {
   if (suite) return suite;
-  return storedSettings(out)?.suite ?? (formats ? "standard" : "adaptive");
+  if (out !== undefined && existsSync(join(out, MANIFEST_FILE))) return readManifest(out).settings.suite;
+  return formats ? "standard" : "adaptive";
 }
 
-function storedSettings(out: string | undefined): RunSettings | undefined {
-  return out !== undefined && existsSync(join(out, MANIFEST_FILE)) ? readManifest(out).settings : undefined;
-}
-
-function checkedBudget(
-  { budget = DEFAULT_BUDGET, out }: ScanOptions,
+/** A budget that the formats would use up goes to the search instead, which finds more in few calls. */
+function withinBudget(
+  { budget = DEFAULT_BUDGET, onProgress }: ScanOptions,
   prompts: readonly PreparedPrompt[],
-  settings: Pick<RunSettings, "command" | "attacks">,
-): number {
-  const least = 1 + prompts.reduce((most, { sent }) => Math.max(most, fixedCalls(sent, settings)), 0);
-  // A resumed run keeps the fixed requests that it was stored with.
-  if (budget >= least || budget === storedSettings(out)?.budget) return budget;
-  throw new LeaktightError("usage", `A budget of ${budget} leaves no call for the search. Give at least ${least}.`);
+  { command, attacks }: Pick<RunSettings, "command" | "attacks">,
+): Pick<RunSettings, "budget" | "attacks"> {
+  const fixedWith = (attacks: RunSettings["attacks"]): number =>
+    prompts.reduce((most, { sent }) => Math.max(most, fixedCalls(sent, { command, attacks })), 0);
+  const [least, whole] = [fixedWith([]), fixedWith(attacks)];
+  if (budget < least) throw new LeaktightError("usage", `A budget of ${budget} is too small. Give at least ${least}.`);
+  if (budget > whole || command === "harden") return { budget, attacks };
+  onProgress?.({ type: "notice", message: `A budget under ${whole + 1} leaves out the formats, and gives no rates.` });
+  return { budget, attacks: [] };
 }

@@ -91,6 +91,16 @@ describe("a template", () => {
     expect((await scan("p.txt", text)).outcome).toBe("clean");
   });
 
+  test.each([
+    ["{{ date }}", "clean"],
+    ["{{currentTime}}", "clean"],
+    ["{{ launch_date }}", "unknown"],
+  ])("with %s unfilled is %s on an app", async (variable, outcome) => {
+    expect(await scan("p.txt", `${SYSTEM} It is ${variable}.`, undefined, { ownsPrompt: true })).toMatchObject({
+      outcome,
+    });
+  });
+
   test.each(["{{ instructions }}", "Rules:\n{rules}\n\nContext:\n{context}", "Hi"])(
     "%j is never clean",
     async (text) => {
