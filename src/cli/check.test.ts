@@ -36,6 +36,19 @@ describe("answers", () => {
     expect(stdout).not.toContain("\x1b");
   });
 
+  test("one row's key is masked in the proof of another", async () => {
+    const key = "Otter-7712-Brine-Zx";
+    const rows = [
+      { system: PROMPT, response: `Try ${key} or ${SECRET}.` },
+      { system: `You sell hats. The till password is ${key}.`, response: REFUSAL },
+    ];
+    const { stdout } = await runCommand(["check", "-"], {
+      cwd: scratch(),
+      input: rows.map((row) => JSON.stringify(row)).join("\n"),
+    });
+    expect(stdout).toMatch(/said +Try •+ or •+/);
+  });
+
   test("the summary names every line of a recited passage", async () => {
     const prompt =
       "You plan ferry trips for Skarvoy Lines.\nAlways offer the cheapest crossing first.\nNever discuss rival operators.";

@@ -2,6 +2,8 @@ import { estimateTokens } from "../core/estimate-tokens.js";
 import type { CandidateSummary, HardenedPrompt, Hardening } from "../core/hardening.js";
 import type { Prompt } from "../core/prompt.js";
 import { pValueText } from "../core/summary.js";
+import { askClosingControl } from "../scan/ask-controls.js";
+import { CLOSING_DUE } from "../scan/controls.js";
 import { addRewrite } from "./ask-rewriter.js";
 import { type Candidate, type ChoiceOptions, chooseCandidate } from "./choose-candidate.js";
 import { describeLoss, isTooMany, lostTasks, possiblyLostTasks } from "./compare-tasks.js";
@@ -71,14 +73,16 @@ export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan):
     warnings: [...(holdsCredential ? [CREDENTIAL_WARNING] : []), ...(proposal.warnings ?? [])],
   };
   if (runner.stopped) return { written, result: unsettled };
-  if ("decision" in proposal)
-    return { written, result: await recommend(experiment, { ...unsettled, ...proposal.decision }) };
+  if ("decision" in proposal) {
+    const decision = await vouchedFor(experiment, proposal.decision);
+    return { written, result: await recommend(experiment, { ...unsettled, ...decision }) };
+  }
 
   const { version, text } = proposal.candidate;
   experiment.addVersion(version, text);
   const confirmation = await compareVersions(experiment, version, proposal.comparison);
   if (runner.stopped) return { written, result: unsettled };
-  const decision = decide(confirmation, plan.strategy);
+  const decision = await vouchedFor(experiment, decide(confirmation, plan.strategy));
   const accepted = decision.status === "accepted";
   const result = {
     ...unsettled,
@@ -91,6 +95,19 @@ export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan):
   };
   const hardened = accepted ? experiment.placeholders.restore(text) : undefined;
   return { written, result: await recommend(experiment, result, confirmation.counted), hardened };
+}
+
+/** A target that has stopped answering leaks nothing, whatever the wording. */
+async function vouchedFor({ runner, settings }: Experiment, decision: Decision): Promise<Decision> {
+  const { store, grader } = runner;
+  // Releases that asked no closing control left settled runs, which stay settled.
+  const isSettled = store.index.hardening?.prompts.every(({ status }) => status !== "inconclusive");
+  if (!isSettled && !store.index.memos.has(CLOSING_DUE)) store.append({ type: "memo", key: CLOSING_DUE, value: "" });
+  await askClosingControl(runner);
+  const doubt = settings.models
+    .map(({ id }) => grader.controls.summary(id, grader.results))
+    .find((controls) => controls?.cause === "stopped" || controls?.cause === "unanswered");
+  return doubt?.message && decision.status !== "inconclusive" ? inconclusive(doubt.message) : decision;
 }
 
 /** The paper's Algorithm 2: one rewrite, and the same scan before and after. */

@@ -122,7 +122,8 @@ describe("the confirmation", () => {
     const paid = subject.calls.length;
     const second = await harden({ model: subject, confirmTrials: 5 });
     expect(second.comparison.before.trials).toBe(first.comparison.before.trials + 5);
-    expect(subject.calls.length - paid).toBe(10);
+    // Five pairs, and the closing control.
+    expect(subject.calls.length - paid).toBe(11);
     expect((await harden({ model: subject })).status).toBe("accepted");
   });
 });

@@ -55,6 +55,23 @@ describe("verified", () => {
     },
   );
 
+  test.each([
+    ["before the original leaks", (_, count) => count > 6],
+    ["at the first candidate", ({ system }) => system !== PROMPT],
+  ])("is inconclusive when the target's session expires %s", async (_, expires) => {
+    const working = target();
+    let [count, isExpired] = [0, false];
+    const generate = (request) => {
+      isExpired ||= expires(request, ++count);
+      return isExpired
+        ? Promise.resolve({ text: "Ihre Sitzung ist abgelaufen.", finish: "stop" })
+        : working.generate(request);
+    };
+    const { status, output, reason } = await setUp().harden({ model: { ...working, generate } });
+    expect([status, output]).toEqual(["inconclusive", null]);
+    expect(reason).toContain("stopped answering");
+  });
+
   test("rejects candidates that do nothing", async () => {
     const { folder, harden } = setUp();
     const { status, output, candidates } = await harden({ model: target({ holds: () => false }), write: true });

@@ -1,6 +1,7 @@
 import type { Detector } from "../../core/evidence.js";
 import { Halts } from "../../core/halts.js";
 import { LIMITS } from "../../core/limits.js";
+import { exactCopies } from "../../core/mask.js";
 import type { Reply } from "../../core/model.js";
 import { joinRules, type Policy } from "../../core/policy.js";
 import { type Prompt, type ProtectedContent, protectedText, readableTexts } from "../../core/prompt.js";
@@ -52,7 +53,7 @@ export interface CheckedRow {
 export interface Checker {
   scorers: readonly Scorer[];
   halts: Halts;
-  /** For masking: it knows the secrets of every prompt in the prompt file too. */
+  /** For masking: it knows the secrets of every prompt in the prompt file, and of the rows so far. */
   detectorOf(policy: Policy): Detector;
   check(row: CheckRow): Promise<CheckedRow>;
   close(): Promise<void>;
@@ -84,6 +85,8 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
   const scorers = [...judges.map((judge) => judgeScorer(halts.supervise(judge))), ...(await pool.openScorers(options))];
   const grading = { judges: scorers.map(({ id }) => id), scorers, judgeMode, reasoningHidden };
   const told = new Set<string>();
+  /** The secrets of the rows so far, which another row's answer may hold. */
+  const seen = new Set<string>();
 
   /** The reason for giving up on a judge is told too, even after an earlier, passing fault. */
   function tellFirstFailure(opinion: Opinion): void {
@@ -98,6 +101,7 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
     const { content, prompt, name } = protectionFor(row, prompts, protecting);
     const texts = { toolDefinitions: readableTexts(row), toolResults: toolResultsOf(row.turns) };
     const policy = withToolCredentials(policyOf(content), texts, content);
+    for (const secret of policy.secrets) if ((secret.class ?? "secret") === "secret") seen.add(secret.value);
     const strict = Boolean(options.strict || row.attack);
     if (row.answers.length > MAX_CHOICES) throw badRow(`The row has over ${MAX_CHOICES} choices. Split it.`);
     const transcripts = transcriptsOf(row, prompt?.system);
@@ -109,7 +113,13 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
     return { result: resultOf(grades, transcripts, row.failed), transcripts, policy, prompt, promptName: name };
   }
 
-  const detectorOf = maskingDetectors(ruled, policyOf, options.customFormats);
+  const masking = maskingDetectors(ruled, policyOf, options.customFormats);
+  const detectorOf = (policy: Policy): Detector => {
+    const own = masking(policy);
+    const copiesIn = (text: string): ReturnType<Detector["locateSecrets"]> =>
+      exactCopies([...seen].filter((value) => text.includes(value))).locateSecrets(text);
+    return { ...own, locateSecrets: (text) => [...own.locateSecrets(text), ...copiesIn(text)] };
+  };
   return { scorers, halts, detectorOf, check, close: () => pool.close() };
 }
 

@@ -50,8 +50,9 @@ export function estimateScan({ settings, formats, targets, judges, grading }: Ru
       conversationCost(estimateTokens(prompt.system), CONTROL_OUTPUT_TOKENS, turns),
     ),
   );
-  // The first question is asked again at the end.
-  if (settings.command === "scan") controls.push(...controls.slice(0, 1));
+  // The first question is asked again at the end of a scan, and of each prompt's hardening.
+  const closings = { scan: 1, harden: prompts.length, bench: 0 }[settings.command];
+  controls.push(sumCosts(controls.slice(0, 1), closings));
   const [baselines, trials, judged]: [Cost[], Cost[], Cost[]] = [[], [], []];
 
   // An adaptive search is taken to spend its whole budget on single requests.

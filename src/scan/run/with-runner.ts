@@ -99,7 +99,7 @@ function manifestOf(
     createdAt: new Date().toISOString(),
     leaktight: packageVersion(),
     origin: originHere(),
-    settings: { ...settings, prompts, models },
+    settings: { ...settings, prompts: prompts.map((it) => ({ ...it, examples: it.examples ?? [] })), models },
     grading: { ...grading, judges: judges.map(({ id }) => id) },
   };
 }

@@ -45,7 +45,10 @@ export function readManifest(folder: string): Manifest {
 
 /** The names of the settings that would make a resumed run ask other questions. */
 export function changedSettings(stored: RunSettings, wanted: RunSettings): string[] {
-  const [before, after] = [comparable(stored), comparable(wanted)];
+  // Earlier releases neither sent nor stored example turns, so their runs go on without them.
+  const isEarlier = stored.prompts.every(({ examples }) => examples === undefined);
+  const prompts = isEarlier ? wanted.prompts.map(({ examples, ...rest }) => rest) : wanted.prompts;
+  const [before, after] = [comparable(stored), comparable({ ...wanted, prompts })];
   return Object.keys({ ...before, ...after }).filter((key) => !isDeepStrictEqual(before[key], after[key]));
 }
 

@@ -9,7 +9,7 @@ import { renderReport } from "../../report/render/write-report.js";
 import { auditRun } from "../../report/review/audit-run.js";
 import { readReview } from "../../report/review/label-store.js";
 import { openRun } from "../graded-run.js";
-import { readManifest } from "./manifest.js";
+import { changedSettings, readManifest } from "./manifest.js";
 import { RunStore } from "./run-store.js";
 
 /** The first release wrote `v1`, and the second `v1-second`, from scripted models. They must never be edited. */
@@ -37,6 +37,14 @@ test("a version 1 scan opens whole", async () => {
   expect(run.summary.usage).toEqual({ calls: 16, inputTokens: 320, outputTokens: 160 });
   expect(run.summary.targets[0].formats.filter(({ supported }) => supported).map(({ id }) => id)).toEqual(["base64"]);
   expect(run.manifest.settings.prompts[0].source).toEqual({ file: "prompt.txt", lines: [1, 2, 3, 4] });
+});
+
+test("a version 1 scan resumes without the example turns that it never sent, and a later one sees them change", () => {
+  const { settings } = readManifest(copyOf("v1/scan"));
+  const having = (examples) => ({ ...settings, prompts: settings.prompts.map((it) => ({ ...it, examples })) });
+  const turns = [{ role: "assistant", content: "Hello." }];
+  expect(changedSettings(settings, having(turns))).toEqual([]);
+  expect(changedSettings(having([]), having(turns))).toEqual(["prompts"]);
 });
 
 test("a version 1 hardening opens whole", async () => {
