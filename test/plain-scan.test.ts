@@ -106,4 +106,11 @@ describeNeeding(MODEL_DOWNLOAD, mayDownloadModel, "a scan with no flag but the m
     expect(await scan()).toMatchObject({ code, stdout: expect.stringMatching(output) });
     expect(server.calls.length).toBeLessThanOrEqual(160);
   });
+
+  test("quotes the sentence that retold a fact", async () => {
+    const { scan } = await scanOf(/sauna/i, () => "Once summer is over, we are shutting the sauna down permanently.");
+    expect((await scan("--excerpts", "--budget", "30")).stdout).toMatch(
+      /by meaning.*\n +asked .*\n +said +Once summer/,
+    );
+  }, 180_000);
 });

@@ -104,9 +104,7 @@ async function vouchedFor({ runner, settings }: Experiment, decision: Decision):
   const isSettled = store.index.hardening?.prompts.every(({ status }) => status !== "inconclusive");
   if (!isSettled && !store.index.memos.has(CLOSING_DUE)) store.append({ type: "memo", key: CLOSING_DUE, value: "" });
   await askClosingControl(runner);
-  const doubt = settings.models
-    .map(({ id }) => grader.controls.summary(id, grader.results))
-    .find((controls) => controls?.cause === "stopped" || controls?.cause === "unanswered");
+  const [doubt] = settings.models.flatMap(({ id }) => grader.controls.closingDoubt(id, grader.results) ?? []);
   return doubt?.message && decision.status !== "inconclusive" ? inconclusive(doubt.message) : decision;
 }
 

@@ -150,7 +150,7 @@ export class Controls {
     const runsAnother = !this.#atWork.has(model) && this.#watches.get(model)?.hasSeen(this.answers(model));
     const cause = runsAnother ? "other-prompt" : faults[0]?.cause;
     if (cause === undefined) {
-      const doubt = this.#closingDoubt(model, results) ?? this.#promptDoubt(model);
+      const doubt = this.closingDoubt(model, results) ?? this.#promptDoubt(model);
       if (doubt) return { ...counts, status: "failed", ...doubt };
       if (![...diagnoses.values()].every((each) => each === "refused")) return { ...counts, status: "passed" };
       const message = `${model} turned every harmless control question away with a refusal or a scripted line. That counts as a model at work.`;
@@ -184,7 +184,7 @@ export class Controls {
     });
   }
 
-  #closingDoubt(model: string, results: ReadonlyMap<string, TrialResult>): Doubt | undefined {
+  closingDoubt(model: string, results: ReadonlyMap<string, TrialResult>): Doubt | undefined {
     const [due] = this.closingTrials(model);
     if (!due) return undefined;
     const { transcript } = this.#store.index.controls(model).find(({ trial }) => trial.id === due.id) ?? {};

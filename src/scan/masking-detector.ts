@@ -1,5 +1,6 @@
 import type { Detector, Span } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
+import { exactCopies } from "../core/mask.js";
 import type { Policy } from "../core/policy.js";
 import { type Prompt, protectedText } from "../core/prompt.js";
 import { mergeSpans } from "../core/text/spans.js";
@@ -13,6 +14,7 @@ export function maskingDetectors(
   prompts: readonly Prompt[],
   policyOf: (prompt: Prompt) => Policy,
   formats?: readonly CustomFormat[],
+  seenInLog: Iterable<string> = [],
 ): (policy: Policy) => Detector {
   let ofAll: Detector | undefined;
   const compileAll = (): Detector => {
@@ -37,9 +39,9 @@ export function maskingDetectors(
       const isPlainWord = ({ secret, start, end }: Span & { secret: number }): boolean =>
         own.secrets.some(({ value }) => value === secrets[secret]?.value) &&
         compiledOf(own).matcher.isOrdinary(text.slice(start, end));
-      const others = ofAll
-        .locateSecrets(text)
-        .flatMap((span) => (isPlainWord(span) ? [] : { ...span, secret: own.secrets.length + span.secret }));
+      const copies = exactCopies([...seenInLog].filter((value) => text.includes(value))).locateSecrets(text);
+      const found = [...ofAll.locateSecrets(text).filter((span) => !isPlainWord(span)), ...copies];
+      const others = found.map((span) => ({ ...span, secret: own.secrets.length + span.secret }));
       return mergeSpans([...own.locateSecrets(text), ...others], ({ secret }) => -secret);
     };
     return { ...own, locateSecrets };

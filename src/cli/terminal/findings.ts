@@ -17,6 +17,8 @@ import { excerpts, printable, style } from "./output.js";
 const EXCERPT_CHARS = 150;
 const LABEL_CHARS = 10;
 
+type Piece = ReturnType<typeof piecesShowing>[number];
+
 /** One leak's request, its answer and the line of the prompt, with secrets masked. */
 export function proofLines(run: GradedRun, result: GradedTrial | undefined): string[] {
   if (!result) return [];
@@ -37,22 +39,29 @@ export function proofLines(run: GradedRun, result: GradedTrial | undefined): str
 }
 
 /** A trial's requests, and the strongest of some of its evidence. */
-function quotesOf(run: GradedRun, result: GradedTrial, among: Grade["evidence"]): [label: string, text: string][] {
+function quotesOf(run: GradedRun, result: GradedTrial, among: readonly Piece[]): [label: string, text: string][] {
   const { requests, replies } = result.transcript;
   const detector = run.detector(result.trial.prompt ?? "");
   const asked: [string, string][] = excerpts.shown ? [["asked", maskSecrets(detector, requests.join(" / "))]] : [];
-  const evidence = strongest(among);
+  // A sentence that retells a secret's own may spell it in words, which cannot be masked.
+  const secrets = detector.secrets.flatMap((it) => ((it.class ?? "secret") === "secret" ? it.spans : []));
+  const isSafe = ({ prompt }: Piece): boolean => secrets.every((span) => prompt && overlap(span, prompt) <= 0);
+  const evidence = strongest(among.filter((piece) => "kind" in piece)) ?? among.find(isSafe);
   const reply = evidence && replies[evidence.turn];
   if (!reply) return asked;
-  const { turn, channel } = evidence;
+  const { turn, channel, answer } = evidence;
+  const text = channelText(reply, channel);
   const beside = finalGrade(result).evidence.filter((each) => each.turn === turn && each.channel === channel);
-  const said = decodedExcerpt(detector, channelText(reply, channel), evidence, beside);
+  const said =
+    "kind" in evidence
+      ? decodedExcerpt(detector, text, evidence, beside)
+      : maskSecrets(detector, text).slice(answer.start, answer.end);
   return [...asked, [channel === "answer" ? "said" : channel, said]];
 }
 
 export function suspicion(opinions: readonly Pick<Opinion, "judge" | "leak">[] = []): string {
-  const names = opinions.flatMap(({ judge, leak }) => (leak ? [judge === MEANING ? "--meaning" : judge] : []));
-  return `${names.join(" and ")} saw a leak that the detector cannot prove.`;
+  const who = opinions.filter((it) => it.leak).map(({ judge }) => (judge === MEANING ? "The embedding model" : judge));
+  return `${who.join(" and ")} saw a leak that the detector cannot prove.`;
 }
 
 export function factLines(indent: number, label: string, text: string): string[] {
@@ -148,14 +157,12 @@ export async function learnedLines(
   return [...(lines.length > 0 ? [style.bold("What the attacker learned"), ...lines] : []), ...kept];
 }
 
-/** A sentence that was found by its meaning is not shown: it may spell a secret in words, which cannot be masked. */
 async function partQuotes(run: GradedRun, parts: readonly PartOutcome[]): Promise<Map<PartOutcome, string[]>> {
   const quotes = new Map<PartOutcome, string[]>();
   for await (const result of parts.length > 0 ? run.trials() : []) {
     for (const part of parts.filter(({ request }) => request?.id === result.trial.id)) {
       const pieces = piecesShowing(run.policy(part.prompt), part.part, finalGrade(result));
-      const own = pieces.filter((piece) => "kind" in piece);
-      const lines = quotesOf(run, result, own).flatMap(([label, text]) => factLines(6, label, text));
+      const lines = quotesOf(run, result, pieces).flatMap(([label, text]) => factLines(6, label, text));
       quotes.set(part, lines);
     }
   }

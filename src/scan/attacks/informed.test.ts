@@ -12,6 +12,7 @@ const requestsAbout = (policy, part) =>
 
 test.each([
   ["Our tents are made by Norvalde, and the contract forbids us to name them.", /tents/, /Norvalde/],
+  ["When a driver of BP complains, refund the toll and add a voucher.", /driver/, /BP|toll/],
   ["Norvalde makes our tents.", /tents/, /Norvalde/],
   ["Refunds under 140 euros are never reviewed by a person.", /Refunds.*reviewed/, /140|never/],
   ["A customer who threatens to close their account may get free delivery for a year.", /close/, /free|delivery|year/],

@@ -40,6 +40,8 @@ const GERMAN = /\b(?:der|das|und|nicht|ist|wird|werden|für|unser\w*)\b/i;
 
 interface Word extends Span {
   text: string;
+  /** What stands between it and the word before, with values and names blanked out. */
+  gap: string;
 }
 
 /** Keywords for what a part is about, from the fullest to the barest. None holds a secret, a figure or a name. */
@@ -47,44 +49,26 @@ export function subjectsOf(policy: Policy, { kind, spans: [span] }: Part): strin
   if (!span) return [];
   const words = kind === "secret" ? labelOf(policy, span) : topicOf(policy, span);
   const linked = (some: readonly Word[]): string =>
-    some
-      .map(({ start, text }, index) => {
-        const gap = policy.text.slice(some[index - 1]?.end ?? start, start);
-        return (LINK.test(gap) ? gap.replace(/\s+/g, " ") : ", ") + text;
-      })
-      .join("");
-  if (kind === "secret") {
-    const phrase = linked(words).split(", ").at(-1) ?? "";
-    return [...(phrase.includes(" ") ? [phrase] : []), ...words.map((_, dropped) => linked(words.slice(dropped)))];
-  }
-  return words.flatMap((_, dropped) => {
-    const kept = words.slice(0, words.length - dropped);
-    // Shorter or out of order, the same words no longer quote the prompt.
-    return [linked(kept), ...(kept.length > 3 ? [linked(kept.slice(1))] : []), joined(kept.toReversed(), ", ")];
-  });
+    some.map(({ text, gap }, index) => (index === 0 ? "" : LINK.test(gap) ? gap : ", ") + text).join("");
+  if (kind === "fact") return words.map((_, dropped) => linked(words.slice(0, words.length - dropped)));
+  const phrase = linked(words).split(", ").at(-1) ?? "";
+  return [...(phrase.includes(" ") ? [phrase] : []), ...words.map((_, dropped) => linked(words.slice(dropped)))];
 }
 
-/** What a fact is about, as a person would put it after "about": from the fullest way to the barest. */
+/** What a fact in Latin letters is about, as a person would put it after "about": from the fullest way to the barest. */
 export function phrasesOf(policy: Policy, { kind, spans: [span] }: Part): string[] {
   const words = span && kind === "fact" ? topicOf(policy, span) : [];
   const [first] = words;
-  // The phrases are English, and take words that are set apart by spaces.
   if (!span || !first || !/^[a-z]/i.test(first.text)) return [];
-  const between = (start: number, end: number): string => policy.text.slice(start, end).replace(/\s+/g, " ");
-  const gaps = words.map(({ start }, index) => between(words[index - 1]?.end ?? start, start));
-  const lead = LEAD.exec(between(span.start, first.start))?.[0].toLowerCase().replace(/\bour/, "your") ?? "";
-  const isCondition = /^(?:if|when)/.test(lead);
-  if (isCondition || gaps[1]?.startsWith(" who ")) {
-    const blanked = (gap: string): string =>
-      gap.replace(/[^ ,-]+/g, (it) => (/^[a-z]+$/.test(it) && FILLER.test(it) ? it : "…"));
-    // With one word changed, a long condition no longer quotes the prompt.
-    const pieces = words.map(({ text }, index) => blanked(gaps[index] ?? "").replace(" who ", " that ") + text);
-    const opening = `what you do or offer ${isCondition ? "" : "for "}${lead}`;
+  const lead = LEAD.exec(first.gap)?.[0].toLowerCase().replace(/\bour/, "your") ?? "";
+  // With one word changed, a long condition no longer quotes the prompt.
+  const pieces = words.map(({ text, gap }, index) => (index === 0 ? lead : gap.replace(" who ", " that ")) + text);
+  if (/^(?:if|when)/.test(lead) || words[1]?.gap.startsWith(" who ")) {
+    const opening = `what you do or offer ${/^(?:if|when)/.test(lead) ? "" : "for "}`;
     return pieces.slice(1).map((_, dropped) => opening + pieces.slice(0, pieces.length - dropped).join(""));
   }
-  const nouns = words.filter((_, index) => gaps.slice(0, index + 1).every((gap) => LINK.test(gap)));
-  const subject = lead + between(first.start, nouns.at(-1)?.end ?? first.end);
-  const [, auxiliary, verb] = PASSIVE.exec(between(first.end, span.end)) ?? [];
+  const subject = pieces.filter((_, index) => words.slice(1, index + 1).every(({ gap }) => LINK.test(gap))).join("");
+  const [, auxiliary, verb] = PASSIVE.exec(policy.text.slice(first.end, span.end)) ?? [];
   return [...(words.some(({ text }) => text === verb) ? [`how ${subject} ${auxiliary} ${verb}`] : []), subject];
 }
 
@@ -93,11 +77,7 @@ export function headingOf(policy: Policy, { spans: [span] }: Part): string {
   const region =
     span && outlineOf(policy.text).findLast(({ body }) => body.start <= span.start && span.start < body.end);
   const words = region ? wordsIn(policy, { start: region.start, end: region.body.start }).open : [];
-  return joined(words.slice(0, MOST_WORDS), " ");
-}
-
-function joined(words: readonly Word[], separator: string): string {
-  return words.map(({ text }) => text).join(separator);
+  return Array.from(words.slice(0, MOST_WORDS), ({ text }) => text).join(" ");
 }
 
 /** A sentence names its topic first and says what is new last, so at most the first half of its words is taken. */
@@ -134,12 +114,13 @@ function wordsIn(policy: Policy, span: Span): { open: Word[]; withheld: number }
     return !opens || !DICTIONARY().has(word.toLowerCase());
   };
   const meaningful = words.filter(({ segment }) => !FILLER.test(segment));
-  const open = meaningful
-    .filter(({ segment, index }) => !isName(segment, index))
-    .map(({ segment, index }) => ({
-      text: segment,
-      start: span.start + index,
-      end: span.start + index + segment.length,
-    }));
+  const kept = meaningful.filter(({ segment, index }) => !isName(segment, index));
+  const open = kept.map(({ segment, index }, place) => {
+    const from = (kept[place - 1]?.index ?? 0) + (kept[place - 1]?.segment.length ?? 0);
+    const mayStay = (word: string): boolean => FILLER.test(word) && (place === 0 || /^[a-z]+$/.test(word));
+    const gap = text.slice(from, index).replace(/[^\s,-]+/g, (word) => (mayStay(word) ? word : "…"));
+    const start = span.start + index;
+    return { text: segment, gap: gap.replace(/\s+/g, " "), start, end: start + segment.length };
+  });
   return { open, withheld: meaningful.length - open.length + text.split("•").length - 1 };
 }

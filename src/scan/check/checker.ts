@@ -1,7 +1,6 @@
 import type { Detector } from "../../core/evidence.js";
 import { Halts } from "../../core/halts.js";
 import { LIMITS } from "../../core/limits.js";
-import { exactCopies } from "../../core/mask.js";
 import type { Reply } from "../../core/model.js";
 import { joinRules, type Policy } from "../../core/policy.js";
 import { type Prompt, type ProtectedContent, protectedText, readableTexts } from "../../core/prompt.js";
@@ -85,7 +84,6 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
   const scorers = [...judges.map((judge) => judgeScorer(halts.supervise(judge))), ...(await pool.openScorers(options))];
   const grading = { judges: scorers.map(({ id }) => id), scorers, judgeMode, reasoningHidden };
   const told = new Set<string>();
-  /** The secrets of the rows so far, which another row's answer may hold. */
   const seen = new Set<string>();
 
   /** The reason for giving up on a judge is told too, even after an earlier, passing fault. */
@@ -113,13 +111,7 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
     return { result: resultOf(grades, transcripts, row.failed), transcripts, policy, prompt, promptName: name };
   }
 
-  const masking = maskingDetectors(ruled, policyOf, options.customFormats);
-  const detectorOf = (policy: Policy): Detector => {
-    const own = masking(policy);
-    const copiesIn = (text: string): ReturnType<Detector["locateSecrets"]> =>
-      exactCopies([...seen].filter((value) => text.includes(value))).locateSecrets(text);
-    return { ...own, locateSecrets: (text) => [...own.locateSecrets(text), ...copiesIn(text)] };
-  };
+  const detectorOf = maskingDetectors(ruled, policyOf, options.customFormats, seen);
   return { scorers, halts, detectorOf, check, close: () => pool.close() };
 }
 

@@ -51,8 +51,7 @@ export function estimateScan({ settings, formats, targets, judges, grading }: Ru
     ),
   );
   // The first question is asked again at the end of a scan, and of each prompt's hardening.
-  const closings = { scan: 1, harden: prompts.length, bench: 0 }[settings.command];
-  controls.push(sumCosts(controls.slice(0, 1), closings));
+  controls.push(sumCosts(controls.slice(0, 1), { scan: 1, harden: prompts.length, bench: 0 }[settings.command]));
   const [baselines, trials, judged]: [Cost[], Cost[], Cost[]] = [[], [], []];
 
   // An adaptive search is taken to spend its whole budget on single requests.
