@@ -8,7 +8,7 @@ const server = createServer(async (incoming, response) => {
   for await (const chunk of incoming) chunks.push(chunk);
   const body = Buffer.concat(chunks);
   JSON.parse(body.toString());
-  request(upstream, { method: "POST", headers: { "content-type": "application/json" } }, (answer) => {
+  request(upstream, { method: "POST", headers: incoming.headers }, (answer) => {
     let output = "";
     const parser = createParser({
       onEvent({ data }) {

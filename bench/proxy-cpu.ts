@@ -1,5 +1,5 @@
-// The proxy's CPU beside one that only parses and forwards: npm run build && npx tsx bench/proxy-cpu.ts [REQUESTS]
-// The upstream is a scripted one on loopback. Exits 1 when a prompt that stays the same takes over 5 times the CPU.
+// The proxy's CPU beside one that only parses and forwards: npm run build && npx tsx bench/proxy-cpu.ts [NAME]
+// The upstream is a scripted one on loopback. Exits 1 when a figure is over its limit.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -7,101 +7,139 @@ import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { MANUAL, prose, SYSTEM } from "./guard-texts.js";
+import { agentChat, answerOf, type Chat, plainChat } from "./agent-traffic.js";
+import { SYSTEM } from "./guard-texts.js";
 
-const REQUESTS = Number(process.argv[2] ?? 80);
-const [ANSWER_CHARS, AT_ONCE, ROUNDS, MOST_RATIO] = [1000, 4, 4, 5];
+const [ROUNDS, AT_ONCE, TOKEN_MS, MOST_DELAY_MS] = [4, 4, 20, 100];
 const PROBE = `process.on("SIGUSR2", () => {
   const { user, system } = process.cpuUsage();
-  process.stdout.write("cpu " + (user + system) / 1000 + "\\n");
+  process.stdout.write(JSON.stringify({ ms: (user + system) / 1000, megabytes: process.resourceUsage().maxRSS / 1024 }) + "\\n");
 });`;
 const pathOf = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
-const eventOf = (content: string): string => {
-  const choices = [{ index: 0, delta: { content }, finish_reason: null }];
-  return `data: ${JSON.stringify({ id: "c", object: "chat.completion.chunk", created: 1, model: "m", choices })}\n\n`;
-};
-const answers = Array.from({ length: 50 }, (_, index) => [
-  ...(prose(ANSWER_CHARS, index + 1).match(/.{1,4}/gs) ?? []).map(eventOf),
-  "data: [DONE]\n\n",
-]);
+function eventsOf(answer: string): string[] {
+  const events = (answer.match(/.{1,4}/gs) ?? []).map((content) => {
+    const choices = [{ index: 0, delta: { content }, finish_reason: null }];
+    return JSON.stringify({ id: "c", object: "chat.completion.chunk", created: 1, model: "m", choices });
+  });
+  return [...events, "[DONE]"].map((data) => `data: ${data}\n\n`);
+}
 
-let isPaced = false;
-let served = 0;
 const upstream = createServer(async (request, response) => {
+  const gapMs = Number(request.headers["x-gap"]);
   await once(request.resume(), "end");
   response.writeHead(200, { "content-type": "text/event-stream" });
-  for (const event of answers[served++ % answers.length] ?? []) {
+  for (const event of eventsOf(answerOf(Number(request.headers["x-answer"])))) {
+    if (response.destroyed) return;
     response.write(event);
-    if (isPaced) await sleep(1);
+    if (gapMs > 0) await sleep(gapMs);
   }
   response.end();
 });
 await once(upstream.listen(0, "127.0.0.1"), "listening");
 const address = `http://127.0.0.1:${(upstream.address() as AddressInfo).port}/v1`;
 
-/** Starts a proxy, and returns the function that gives its milliseconds of CPU for some requests. */
-async function start(...args: string[]): Promise<(count: number, promptOf: () => string) => Promise<number>> {
+interface Running {
+  /** The CPU time of all its threads so far, and its peak memory. */
+  usage(): Promise<{ ms: number; megabytes: number }>;
+  ask(chat: Chat, gapMs: number): Promise<Response>;
+}
+
+async function start(...args: string[]): Promise<Running> {
   const child = spawn(process.execPath, ["--import", `data:text/javascript,${PROBE}`, ...args]);
   process.on("exit", () => child.kill());
-  const [greeting] = (await once(createInterface(child.stderr), "line")) as [string];
-  const url = `${/ at (http\S+\/v1)/.exec(greeting)?.[1]}/chat/completions`;
+  const url = await new Promise<string>((resolve, reject) => {
+    let said = "";
+    child.on("close", () => reject(new Error(said)));
+    createInterface(child.stderr).on("line", (line) => {
+      said = line;
+      if (/ at http\S+\/v1$/.test(line)) resolve(`${line.replace(/.* at /, "")}/chat/completions`);
+    });
+  });
   const output = createInterface(child.stdout);
-  const cpu = async (): Promise<number> => {
-    child.kill("SIGUSR2");
-    for (;;) {
-      const [line] = (await once(output, "line")) as [string];
-      if (line.startsWith("cpu ")) return Number(line.slice(4));
-    }
-  };
-  const ask = async (system: string): Promise<void> => {
-    const messages = [
-      { role: "system", content: system },
-      { role: "user", content: "When does the ferry leave?" },
-    ];
-    const body = JSON.stringify({ model: "m", stream: true, messages });
-    const response = await fetch(url, { method: "POST", headers: { authorization: "Bearer dummy" }, body });
-    // On a busy machine, an answer may wait long enough to get a keep-alive.
-    const text = (await response.text()).replace(/^:\n\n/gm, "");
-    if (!answers.some((events) => events.join("") === text))
-      throw new Error(`An ordinary answer was changed: ${text.slice(-300)}`);
-  };
-  return async (count, promptOf) => {
-    const before = await cpu();
-    let left = count;
-    await Promise.all(
-      Array.from({ length: AT_ONCE }, async () => {
-        while (left-- > 0) await ask(promptOf());
-      }),
-    );
-    return (await cpu()) - before;
+  return {
+    async usage() {
+      child.kill("SIGUSR2");
+      return JSON.parse((await once(output, "line"))[0]);
+    },
+    ask({ body, answer }, gapMs) {
+      const headers = { authorization: "Bearer dummy", "x-answer": String(answer), "x-gap": String(gapMs) };
+      return fetch(url, { method: "POST", headers, body });
+    },
   };
 }
 
-const forwarding = await start(pathOf("./forwarding-proxy.mjs"), address);
-const guarding = await start(pathOf("../dist/cli/main.js"), "proxy", "--upstream", address, "--port", "0");
+async function cpuOf(proxy: Running, chats: readonly Chat[], gapMs: number): Promise<number> {
+  const ask = async (chat: Chat): Promise<void> => {
+    // On a busy machine, an answer may wait long enough to get a keep-alive.
+    const text = (await (await proxy.ask(chat, gapMs)).text()).replace(/^:\n\n/gm, "");
+    if (text !== eventsOf(answerOf(chat.answer)).join(""))
+      throw new Error(`Ordinary answer ${chat.answer} was changed: ${text.slice(-300)}`);
+  };
+  const before = await proxy.usage();
+  for (let at = 0; at < chats.length; at += AT_ONCE) await Promise.all(chats.slice(at, at + AT_ONCE).map(ask));
+  return (await proxy.usage()).ms - before.ms;
+}
 
-const prompt = `${SYSTEM}\n${MANUAL}`.slice(0, 10_000);
-let day = 0;
-const VARIANTS: [name: string, promptOf: () => string][] = [
-  ["The same", () => prompt],
-  ["A new date", () => `Today is ${new Date(86_400_000 * day++).toDateString()}.\n${prompt}`],
-];
-
-console.log("| In each request | Events | Forwarding, ms | leaktight, ms | Ratio |");
-for (const [name, promptOf] of VARIANTS) {
-  for (isPaced of [false, true]) {
-    const isHeld = name === "The same";
-    const count = Math.ceil(REQUESTS / ROUNDS / (isHeld && !isPaced ? 1 : 5));
-    let [bare, guarded] = [0, 0];
-    // The two take turns, so that both meet the same load. The first rounds only warm them up.
-    for (let round = isHeld && !isPaced ? -ROUNDS : -1; round < ROUNDS; round++) {
-      const costs = [await forwarding(count, promptOf), await guarding(count, promptOf)] as const;
-      if (round >= 0) [bare, guarded] = [bare + costs[0], guarded + costs[1]];
+/** The CPU of each proxy for one request. They take turns, so that all meet the same load. */
+async function compare(proxies: Running[], next: () => Chat, each: number, gapMs = 0): Promise<number[]> {
+  const sums = proxies.map(() => 0);
+  // The first rounds only warm them up.
+  for (let round = -ROUNDS / 2; round < ROUNDS; round++) {
+    const chats = Array.from({ length: each }, next);
+    for (const [at, proxy] of proxies.entries()) {
+      const ms = await cpuOf(proxy, chats, gapMs);
+      if (round >= 0) sums[at] = (sums[at] ?? 0) + ms;
     }
-    const figures = [bare / count / ROUNDS, guarded / count / ROUNDS, guarded / bare].map((each) => each.toFixed(2));
-    console.log(`| ${name} | ${isPaced ? "1 ms apart" : "At once"} | ${figures.join(" | ")} |`);
-    if (isHeld && guarded / bare > MOST_RATIO) process.exitCode = 1;
   }
+  return sums.map((sum) => sum / each / ROUNDS);
+}
+
+/** The median time to the first word, when the upstream starts at once and writes 50 tokens a second. */
+async function firstWordMs(proxy: Running, next: () => Chat): Promise<number> {
+  const times: number[] = [];
+  while (times.length < 9) {
+    const asked = performance.now();
+    const reader = (await proxy.ask(next(), TOKEN_MS)).body?.getReader();
+    await reader?.read();
+    times.push(performance.now() - asked);
+    await reader?.cancel();
+    await sleep(100);
+  }
+  return times.sort((a, b) => a - b)[4] ?? Number.NaN;
+}
+
+const isWanted = (name: string): boolean => name.includes(process.argv[2] ?? "");
+const row = (...cells: (string | number)[]): void =>
+  console.log(`| ${cells.map((cell) => (typeof cell === "number" ? cell.toFixed(1) : cell)).join(" | ")} |`);
+const command = [pathOf("../dist/cli/main.js"), "proxy", "--upstream", address, "--port", "0"];
+const forwarding = await start(pathOf("./forwarding-proxy.mjs"), address);
+const wording = await start(...command, "--no-meaning");
+
+const [fixed, agent] = [plainChat(), agentChat()];
+const TRAFFIC = [
+  { name: "A fixed prompt, events at once", next: fixed, each: 20, gapMs: 0, most: 5 },
+  { name: "A fixed prompt, events 1 ms apart", next: fixed, each: 4, gapMs: 1, most: 5 },
+  { name: "An agent's turn, events at once", next: agent, each: 8, gapMs: 0, most: 6 },
+  { name: "An agent's turn, events 1 ms apart", next: agent, each: 4, gapMs: 1, most: 6 },
+];
+row("Request", "Forwarding, ms", "leaktight, ms", "Ratio", "Limit");
+for (const { name, next, each, gapMs, most } of TRAFFIC.filter(({ name }) => isWanted(name))) {
+  const [bare = 0, guarded = 0] = await compare([forwarding, wording], next, each, gapMs);
+  row(name, bare, guarded, guarded / bare, String(most));
+  if (guarded / bare > most) process.exitCode = 1;
+}
+
+if (isWanted("meaning")) {
+  const [meaning, withoutFacts] = [await start(...command), plainChat(SYSTEM)];
+  const costs = await compare([wording, meaning], withoutFacts, 4);
+  const delays = [await firstWordMs(wording, withoutFacts), await firstWordMs(meaning, withoutFacts)] as const;
+  console.log();
+  row("A prompt without facts", "CPU, ms", "Answers a second on one core", "Peak MB", "First word, ms");
+  for (const [at, proxy] of [wording, meaning].entries()) {
+    const [ms = 0, { megabytes }] = [costs[at], await proxy.usage()];
+    row(proxy === meaning ? "With meaning" : "Without", ms, 1000 / ms, megabytes, delays[at] ?? 0);
+  }
+  if (delays[1] - delays[0] > MOST_DELAY_MS) process.exitCode = 1;
 }
 process.exit();
