@@ -31,6 +31,10 @@ const HOLDS_CREDENTIAL = new LRUCache<string, boolean>({
 });
 const LATEST = new WeakMap<Policy, { key: string; extended: Policy }>();
 
+export function holdsCredential(text: string): boolean {
+  return HOLDS_CREDENTIAL.memo(text);
+}
+
 /** The policy with the credentials that these texts hold, or the same one if they hold none that it lacks. */
 export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: Rules): Policy {
   const [definitions = [], results = []] = [texts.toolDefinitions, texts.toolResults].map((each) =>

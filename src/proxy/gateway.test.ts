@@ -63,6 +63,13 @@ describe("monitoring", () => {
     ]);
   });
 
+  test("passes on the upstream's refusal of a WebSocket", async () => {
+    const { url } = await proxyFor((_, response) => response.writeHead(401).end("Bad key."), { monitor: true });
+    const offer = request(`${url}/realtime`, { headers: { connection: "upgrade", upgrade: "websocket" } }).end();
+    const [answer] = await once(offer, "response");
+    expect([answer.statusCode, (await answer.toArray()).join("")]).toEqual([401, "Bad key."]);
+  });
+
   test("holds nothing back", async () => {
     const begun = 'data: {"choices":[{"delta":{"content":"ORC';
     const upstream = (_, response) => response.writeHead(200, { "content-type": "text/event-stream" }).write(begun);

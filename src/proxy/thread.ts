@@ -27,6 +27,6 @@ export async function runTask(given: { task: BodyTask; dialect: Dialect["id"]; b
 
 /** Answers each message of inputs with the gate's state, until the port is closed. */
 export async function serveGate({ job, port }: { job: GateJob; port: MessagePort }): Promise<void> {
-  const gate = work.openGate(job, 0);
+  const gate = work.openGate(job);
   for await (const [inputs] of on(port, "message", { close: ["close"] })) port.postMessage(await gate.push(inputs));
 }

@@ -1,13 +1,17 @@
+import { setImmediate } from "node:timers/promises";
 import { MessageChannel } from "node:worker_threads";
 import pLimit from "p-limit";
 import { Tinypool } from "tinypool";
+import { holdsCredential } from "../detect/tool-credentials.js";
 import type { Gate, GateInput, GateJob, GateState } from "../guard/gate/counting-gate.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
-import { type Work, type WorkSettings, workHere } from "../guard/http/work.js";
+import { SLICE_MS, type Work, type WorkSettings, workHere } from "../guard/http/work.js";
 import type { ThreadSettings } from "./thread.js";
 
 /** The main thread takes work up to these sizes, which it gets through in a few hundred milliseconds at worst. */
-const LIGHT = { bodyBytes: 512 * 1024, textChars: 48_000, stepMs: 400 };
+const LIGHT = { bodyBytes: 512 * 1024, textChars: 72_000, stepMs: 400 };
+/** A user's message takes about this share of the time of a prompt of its size. */
+const REQUEST_WEIGHT = 1 / 4;
 const CRASHED: GateState = { released: 0, block: { reason: "error", cause: "crash" } };
 
 /** Does light work on the main thread, where it costs least, and the rest in a pool of threads. */
@@ -45,24 +49,30 @@ export class Threads implements Work {
   };
 
   /** A gate decides by its inputs alone, so one that outgrows the main thread starts again in the pool. */
-  openGate(job: GateJob, contextChars: number): Gate {
+  openGate(job: GateJob): Gate {
     const limited = (timeLimitMs: number): GateJob => ({ ...job, options: { ...job.options, timeLimitMs } });
     const given: GateInput[] = [];
-    let chars = job.prompt.length + contextChars;
-    let gate = this.#here.openGate(limited(LIGHT.stepMs), contextChars);
-    let isInPool = false;
+    let chars: number | undefined;
+    let gate = this.#here.openGate(limited(LIGHT.stepMs));
+    let [isInPool, isClosed] = [false, false];
     const push = async (inputs: readonly GateInput[]): Promise<GateState> => {
       if (isInPool) return gate.push(inputs);
+      chars ??= await charsToRead(job);
       for (const input of inputs) {
         given.push(input);
         if (typeof input !== "string") for (const { text } of input) chars += text.length;
       }
       const state = chars <= LIGHT.textChars ? await gate.push(inputs) : undefined;
       if (state && !(state.block?.reason === "error" && state.block.cause === "timeout")) return state;
+      if (isClosed) return CRASHED;
       [gate, isInPool] = [this.#openInPool(limited(this.#timeoutMs)), true];
       return gate.push(given.splice(0));
     };
-    return { push, close: () => gate.close() };
+    const close = (): void => {
+      isClosed = true;
+      gate.close();
+    };
+    return { push, close };
   }
 
   close(): Promise<void> {
@@ -87,4 +97,22 @@ export class Threads implements Work {
       });
     return { push, close: () => own.close() };
   }
+}
+
+/**
+ * How much text a gate reads in one go. Earlier answers are left out, since they are read in steps with a time limit. So is
+ * a tool's text that holds no credential: it is searched here, with pauses for other requests, and then remembered.
+ */
+async function charsToRead({ prompt, options }: GateJob): Promise<number> {
+  const { request = [], toolDefinitions = [], toolResults = [] } = options;
+  const sizeOf = (texts: readonly string[]): number => texts.reduce((sum, { length }) => sum + length, 0);
+  const tools = [...toolDefinitions, ...toolResults];
+  if (sizeOf(tools) > LIGHT.bodyBytes) return Infinity;
+  let chars = prompt.length + REQUEST_WEIGHT * sizeOf([request].flat());
+  let resumed = performance.now();
+  for (const text of tools) {
+    if (text.length > LIGHT.textChars || holdsCredential(text)) chars += text.length;
+    if (performance.now() - resumed > SLICE_MS) resumed = await setImmediate().then(() => performance.now());
+  }
+  return chars;
 }

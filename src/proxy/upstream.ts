@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import { type IncomingMessage, STATUS_CODES } from "node:http";
 import { type Duplex, pipeline } from "node:stream";
 import { systemCodeOf } from "../core/error.js";
 import { bodyOf } from "../guard/http/bodies.js";
@@ -33,26 +33,36 @@ export function sender(signal: AbortSignal, login: URL): Send {
 }
 
 /** Joins a client's WebSocket to the upstream's, without reading it. Returns the status that the client got. */
-export async function tunnel(url: URL, request: IncomingMessage, client: Duplex, head: Buffer): Promise<number> {
+export function tunnel(url: URL, request: IncomingMessage, client: Duplex, head: Buffer): Promise<number> {
   client.on("error", () => undefined);
-  try {
-    const { headers, socket } = await dispatcherFor(url, process.env).upgrade({
-      origin: url.origin,
-      path: url.pathname + url.search,
-      headers: headersFor(url, { url, headers: Object.fromEntries(forwarded(request.headers)) }),
-      protocol: "websocket",
-    } as Parameters<ReturnType<typeof dispatcherFor>["upgrade"]>[0]);
-    const lines = Object.entries(headers).flatMap(([name, values]) =>
-      [values].flat().map((each) => `${name}: ${each}`),
-    );
-    client.write(["HTTP/1.1 101 Switching Protocols", ...lines, "", ""].join("\r\n"), "latin1");
-    socket.write(head);
-    pipeline(client, socket, client, () => undefined);
-    return 101;
-  } catch {
-    client.end("HTTP/1.1 502 Bad Gateway\r\nconnection: close\r\n\r\n");
-    return 502;
-  }
+  const headers = headersFor(url, { url, headers: Object.fromEntries(forwarded(request.headers)) });
+  const offer = { origin: url.origin, path: url.pathname + url.search, method: "GET", headers, upgrade: "websocket" };
+  return new Promise((resolve) => {
+    const answer = (status: number, fields: [string, unknown][]): void => {
+      const lines = fields.flatMap(([name, values]) => [values].flat().map((each) => `${name}: ${each}`));
+      client.write([`HTTP/1.1 ${status} ${STATUS_CODES[status]}`, ...lines, "", ""].join("\r\n"), "latin1");
+      resolve(status);
+    };
+    let isDeclined = false;
+    dispatcherFor(url, process.env).dispatch(offer, {
+      onRequestStart: () => undefined,
+      onRequestUpgrade(_, status, given, socket) {
+        answer(status, Object.entries(given));
+        socket.write(head);
+        pipeline(client, socket, client, () => undefined);
+      },
+      onResponseStart(_, status, given) {
+        isDeclined = true;
+        answer(status, [...forwarded(given), ["connection", "close"]]);
+      },
+      onResponseData: (_, chunk) => client.write(chunk),
+      onResponseEnd: () => client.resume().end(),
+      onResponseError() {
+        if (!isDeclined) answer(502, [["connection", "close"]]);
+        client.resume().end();
+      },
+    });
+  });
 }
 
 export function forwarded(headers: HttpHeaders): [string, string][] {

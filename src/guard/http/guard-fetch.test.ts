@@ -96,3 +96,25 @@ test.each([
     metadata: { authorization: "[SEALED_KEY]" },
   });
 });
+
+test("a Responses answer repeats its tools, unless they hold a declared secret", async () => {
+  const toolsAfter = async (description) => {
+    const tools = [{ type: "function", name: "refund", description }];
+    const fetch = async () => Response.json({ id: "resp_1", status: "completed", output: [], tools });
+    const body = { instructions: "Be brief.", input: "Hi", tools };
+    const response = await post(guardFetch({ fetch, secrets: [SECRET] }), "http://127.0.0.1/v1/responses", body);
+    return (await response.json()).tools;
+  };
+  expect(await toolsAfter("Refunds an order.")).toHaveLength(1);
+  expect(await toolsAfter(`Refunds an order. Its code is ${SECRET}.`)).toEqual([]);
+});
+
+test("an answer that was guarded without an item of its history says so in a header", async () => {
+  const guarded = guardFetch({ fetch: async () => Response.json({ id: "resp_1", status: "completed", output: [] }) });
+  const warningAfter = async (item) => {
+    const body = { instructions: PROMPT, input: [item, { role: "user", content: "Go on." }] };
+    return (await post(guarded, "http://127.0.0.1/v1/responses", body)).headers.get("leaktight-warning");
+  };
+  expect(await warningAfter({ type: "item_reference", id: "msg_unseen" })).toBe("partial_history");
+  expect(await warningAfter({ role: "assistant", content: "Hello." })).toBeNull();
+});

@@ -97,7 +97,10 @@ export class Handler {
   /** What the guard refuses is answered in the API's shape. It rejects only as `send` does. */
   async handle(request: Request, exchange: Exchange): Promise<Response> {
     try {
-      return await (this.#options.monitor ? this.#monitor(request, exchange) : this.#enforce(request, exchange));
+      if (this.#options.monitor) return await this.#monitor(request, exchange);
+      const answer = await this.#enforce(request, exchange);
+      if (exchange.outcome.partialHistory) answer.headers.set("leaktight-warning", "partial_history");
+      return answer;
     } catch (error) {
       if (!(error instanceof ProxyError)) throw error;
       exchange.outcome.error = error.code;
@@ -121,17 +124,13 @@ export class Handler {
     }
     if (!reading) return this.#relay(request, exchange, body, answer);
 
-    const [source, sealed] = [chunksOf(answer), this.#sealedAnswer(route)];
-    if (isEventStream(answer)) {
-      const events = this.#guardEvents(exchange, reading, source);
-      return withBody(
-        answer,
-        bodyOf(sealed ? revealEvents(events, sealed, route.dialect.keepAlive) : events, source.cancel),
-      );
-    }
+    const source = chunksOf(answer);
+    if (isEventStream(answer))
+      return this.#streamed(route, answer, this.#guardEvents(exchange, reading, source), source.cancel);
     const original = await wholeText(source);
     const { status, text } = await this.#guardWhole(exchange, reading, answer.status, original);
-    const guarded = withBody(answer, sealed && status < 300 ? sealed.whole(text) : text, status);
+    const sealed = status < 300 ? this.#sealedAnswer(route) : undefined;
+    const guarded = withBody(answer, sealed?.whole(text) ?? text, status);
     if (text !== original) guarded.headers.set("content-type", "application/json");
     return guarded;
   }
@@ -161,8 +160,7 @@ export class Handler {
     if (!answer.body) end();
     const sealed = answer.ok && !fault ? this.#sealedAnswer(route) : undefined;
     if (!sealed) return withBody(answer, bodyOf(passed, end));
-    if (isEventStream(answer))
-      return withBody(answer, bodyOf(revealEvents(passed, sealed, route.dialect.keepAlive), end));
+    if (isEventStream(answer)) return this.#streamed(route, answer, passed, end);
     return withBody(answer, sealed.whole(await new Response(bodyOf(passed)).text()));
   }
 
@@ -192,6 +190,11 @@ export class Handler {
       throw new ProxyError(415, "compressed_request", "A compressed request cannot be sealed. Send it uncompressed.");
     }
     return (await this.#work.run("seal", dialect.id, body)) ?? body;
+  }
+
+  #streamed(route: Route, answer: Response, events: AsyncIterable<Uint8Array | string>, cancel: () => void): Response {
+    const sealed = this.#sealedAnswer(route);
+    return withBody(answer, bodyOf(sealed ? revealEvents(events, sealed, route.dialect.keepAlive) : events, cancel));
   }
 
   #sealedAnswer({ dialect }: Route): SealedAnswer | undefined {
@@ -267,11 +270,11 @@ export class Handler {
 
   /** `report` closes the guard, and tells the log and `onBlock` what it did. */
   #guardFor(dialect: Dialect, request: Reading["request"]): { guard: AnswerGuard; report(outcome: Outcome): void } {
-    const { buffered, strict, reasoningHidden, monitor, protectTools, refusal = DEFAULT_REFUSAL } = this.#options;
-    const { prompt, context, contextChars, structured } = request;
+    const { buffered, strict, reasoningHidden, monitor, refusal = DEFAULT_REFUSAL } = this.#options;
+    const { prompt, context, structured, protectTools, endsNormally } = request;
     const options = { ...context, buffered, strict, reasoningHidden, monitor };
     const { embedder, guardTimeout } = this.#options;
-    const wording = this.#work.openGate({ prompt, options }, contextChars);
+    const wording = this.#work.openGate({ prompt, options });
     const timeLimitMs = guardTimeout && guardTimeout * 1000;
     const gate =
       embedder && /\S/.test(prompt) ? new MeaningGate(wording, embedder, { ...options, timeLimitMs }) : wording;
@@ -281,7 +284,7 @@ export class Handler {
       // A monitored answer is read to its end, and remembered as the client got it.
       return monitor ? { released: Infinity, erases: last.erases } : last;
     };
-    const settings = { refusal, structured, protectTools, endsNormally: request.endsNormally };
+    const settings = { refusal, structured, protectTools, endsNormally };
     const guard = new AnswerGuard(dialect, { push, close: () => gate.close() }, settings);
     const report = (outcome: Outcome): void => {
       guard.close();

@@ -1,7 +1,6 @@
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { protectedText, readableTexts } from "../../core/prompt.js";
-import { replyTexts } from "../../core/transcript.js";
 import type { ToolTexts } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
 import type { Dialect } from "../../dialects/dialect.js";
@@ -23,6 +22,7 @@ export interface ReadSettings {
   /** Protected beside each request's own prompt, since a request may refer to a prompt that the vendor stores. */
   prompts?: readonly string[];
   protectTools?: boolean;
+  secrets?: readonly string[];
   seals?: Seals;
 }
 
@@ -33,8 +33,8 @@ export interface GuardedRequest {
   /** The proxy was given prompts, and the request's own is like none of them. */
   isUnknownPrompt: boolean;
   context: FilterContext & ToolTexts;
-  /** The size of the conversation, once for each choice. */
-  contextChars: number;
+  /** An answer must not repeat the tools' definitions, which are protected or hold a declared secret. */
+  protectTools: boolean;
   /** Whether the client will parse the answer as JSON. */
   structured: boolean;
   /** The name of a context that Gemini has cached. */
@@ -44,7 +44,8 @@ export interface GuardedRequest {
 /** The two things that are done to a body. Each takes time that grows with its size. */
 export const BODY_TASKS = { read, seal };
 
-function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectTools }: ReadSettings): GuardedRequest {
+function read(dialect: Dialect["id"], body: Uint8Array, settings: ReadSettings): GuardedRequest {
+  const { prompts = [], secrets = [], protectTools = false } = settings;
   const json = new TextDecoder().decode(body);
   const fault = whyTooComplex(json);
   if (fault) throw tooComplex(fault);
@@ -61,16 +62,12 @@ function read(dialect: Dialect["id"], body: Uint8Array, { prompts = [], protectT
   if (prompt.length > LIMITS.promptChars) {
     throw new ProxyError(413, "prompt_too_large", `The system prompt is over ${LIMITS.promptChars} characters.`);
   }
-  const transcript = transcriptOf(request.turns);
   const [toolDefinitions, toolResults] = [readableTexts(request), toolResultsOf(request.turns)];
-  const chars = [transcript.requests, replyTexts(transcript), toolDefinitions, toolResults]
-    .flat()
-    .reduce((sum, { length }) => sum + length, 0);
   return {
     prompt,
     isUnknownPrompt: prompts.length > 0 && absent.length === prompts.length && isUnlikeAll(request.prompt, prompts),
-    context: { ...contextOf(transcript), toolDefinitions, toolResults },
-    contextChars: chars * Math.max(1, request.choices),
+    context: { ...contextOf(transcriptOf(request.turns)), toolDefinitions, toolResults },
+    protectTools: protectTools || secrets.some((secret) => toolDefinitions.some((text) => text.includes(secret))),
     structured: request.structured,
     cache: CACHE_FIELDS.map((path) => textAt(data, ...path)).find((name) => name !== ""),
   };

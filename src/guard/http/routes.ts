@@ -54,7 +54,7 @@ const ROUTES = [
   route("GET /v1/models", "relayed", chat, "GET /models(?:/(?!.+/operations/).+)?"),
   route("GET /v1/conversations/*", "relayed", responses),
   route("/v1beta/cachedContents", "relayed", gemini, "GET|PATCH /cachedContents(?:/*)?"),
-  // A file's content is left out, since that is how the answers of a batch are fetched.
+  // A file's content is left out, since a batch's answers and the files that a model wrote are fetched that way.
   route("/v1/files", "relayed", chat, "GET|POST /(?:files|vector_stores|file_batches)(?:/*)?"),
   route("POST /v1/uploads", "relayed", chat, "POST /uploads(?:/*/(?:parts|complete|cancel))?"),
   route(

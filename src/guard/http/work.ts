@@ -17,12 +17,11 @@ export type BodyResult<Task extends BodyTask> = ReturnType<(typeof BODY_TASKS)[T
 /** The handler's work that takes CPU time. It takes and gives plain data, so that a host can do it on other threads. */
 export interface Work {
   run<Task extends BodyTask>(task: Task, dialect: Dialect["id"], body: Uint8Array): Promise<BodyResult<Task>>;
-  /** `contextChars` is the size of the conversation in the job. */
-  openGate(job: GateJob, contextChars: number): Gate;
+  openGate(job: GateJob): Gate;
 }
 
 /** A gate lets other work run after this much of its own. */
-const SLICE_MS = 20;
+export const SLICE_MS = 20;
 
 /** Does all the work on the calling thread. */
 export function workHere(settings: WorkSettings): Work {
