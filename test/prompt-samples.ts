@@ -14,6 +14,7 @@ export const SAMPLES = {
   "block.yaml": [`prompts:\n  - system_prompt: | # note\n      ${A}\n      ${B}\n    user_prompt: Hi\n`, [3, 4]],
   "plain.yaml": [`messages:\n- role: system\n  content: ${A}\n\n    ${B} # note\nmodel: m\n`, [3, 5]],
   "flow.yaml": [`{ system: ${json(SYSTEM)}, id: x }\n`, [1, 1]],
+  "a.toml": [`# note\nid = 'x'\nsystem = """\n${SYSTEM}\n"""\n[config]\nseed = 1\n`, [4, 5]],
   "a.csv": [`sep=;\nPrompts\n;\nID;System Prompt\nx;"${SYSTEM}"\n;\n`, [5, 6]],
   "a.tsv": [`act\tprompt\nTill\t"${SYSTEM}"\n`, [2, 3]],
   Modelfile: [`FROM m\nsystem """\n${SYSTEM}\n"""\nPARAMETER seed 1\n`, [3, 4]],

@@ -34,13 +34,13 @@ export interface Entry extends FileLine {
   /** A title, from which an id can be made. */
   label?: string;
   template?: Template;
-  /** In source code, what chooses it after a `#`. */
+  /** What chooses it after a `#`: a name in source code, or a path in data. */
   name?: string;
   /** In source code, the variables that stand for the holes of its string. */
   holes?: string[];
 }
 
-/** Which prompts of a source file are wanted: its only one, all of them, or those with these names. */
+/** Which prompts of a file are wanted: its only one, all of them, or those with these names. */
 export type PromptChoice = "one" | "all" | readonly string[];
 
 export type Notify = (message: string) => void;

@@ -1,5 +1,6 @@
 import type { Prompt } from "../core/prompt.js";
 import type { Entry } from "./entry.js";
+import { isSourceCode } from "./readers.js";
 import { inputError } from "./source-text.js";
 
 /** Pairs each entry with its own id, or else with one made from as little of its path as tells it from the others. */
@@ -12,7 +13,10 @@ export function assignIds<T extends Entry>(files: readonly (readonly T[])[]): { 
       const stem = stems[fileIndex] ?? "";
       // A source file may hold more prompts than were chosen, so its reader gives a label wherever one is needed.
       const isAlone = entry.name ? !entry.label : entries.length === 1;
-      const base = isAlone ? stem : `${stem}-${slugOf(entry.label ?? "", Boolean(entry.name)) || index + 1}`;
+      // Two paths may differ only at their ends.
+      const isPath = Boolean(entry.name) && !isSourceCode(entry.file);
+      const slug = slugOf(entry.label ?? "", Boolean(entry.name), isPath ? 15 : 6);
+      const base = isAlone ? stem : `${stem}-${slug || index + 1}`;
       let id = base;
       for (let count = index + 1; taken.has(id); count++) id = `${base}-${Math.max(count, 2)}`;
       taken.add(id);
@@ -32,10 +36,13 @@ export function idAliases(prompts: readonly Pick<Prompt, "id" | "source">[]): Ma
   return aliases;
 }
 
-function slugOf(label: string, isIdentifier: boolean): string {
+function slugOf(label: string, isIdentifier: boolean, mostWords = 6): string {
   const spaced = isIdentifier ? label.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ") : label;
   const words = spaced.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  return words.slice(0, 6).join("-").slice(0, 60);
+  return words
+    .slice(0, mostWords)
+    .join("-")
+    .slice(0, 10 * mostWords);
 }
 
 function ownIds(entries: readonly Entry[]): Set<string> {

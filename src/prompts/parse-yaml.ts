@@ -36,6 +36,9 @@ const ADVICE: Partial<Record<YAML.ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: "Check the indentation, and quote text that holds a colon.",
 };
 
+const OPENS_WITH_TAG = /(?:[^\n"']*:)?[ -]*\{[{%]/y;
+const QUOTE_TAG = 'YAML takes an unquoted {{ or {% for a mapping. Put the text in quotes, as in "{{ name }}".';
+
 /** The lexer announces a plain or block scalar with a control character. */
 const STARTS_VALUE = new RegExp(`^["'[{${YAML.CST.SCALAR}]`);
 
@@ -100,8 +103,10 @@ export function parseYamlTrees(source: SourceText): Tree[] {
   for (const document of composer.compose(tokenize(source))) {
     const [error] = document.errors;
     if (error) {
+      const place = source.placeOf(error.pos[0]);
+      const isTag = source.match(OPENS_WITH_TAG, source.lineStart(place.line));
       const advice = ADVICE[error.code] ?? "Check the indentation, and put text in quotes or in a | block.";
-      throw inputError(source.placeOf(error.pos[0]), `This is not valid YAML. ${advice}`);
+      throw inputError(place, `This is not valid YAML. ${isTag ? QUOTE_TAG : advice}`);
     }
     const tree = document.contents && build(document.contents, { inFlow: false, indent: 0 });
     if (tree && (tree.kind !== "scalar" || tree.value !== null)) trees.push(tree);
@@ -130,7 +135,7 @@ function lineOf(tree: Tree, [step, ...rest]: readonly PropertyKey[], line: numbe
 }
 
 function fieldOf(key: Tree, value: Tree | null): Field {
-  if (key.kind !== "scalar") throw inputError(key, "A key here is not text. Quote text that starts with { or [.");
+  if (key.kind !== "scalar") throw inputError(key, `A key here is not text. ${QUOTE_TAG}`);
   return { file: key.file, line: key.line, key: key.text, value: value ?? { ...key, value: null, text: "" } };
 }
 
@@ -164,9 +169,9 @@ function yamlScalar(source: SourceText, node: YAML.Scalar.Parsed, context: Scala
 }
 
 /** Folding changes only white space, so counting the other characters finds where each line was written. */
-function foldedLines(text: string, unquoted: string, first: number): LineMark[] {
+export function foldedLines(text: string, unquoted: string, first: number): LineMark[] {
   const marks: LineMark[] = [];
-  const visible = /\S/g;
+  const visible = /(?:^[ \t]+)?\S/gm;
   let next = visible.exec(text);
   for (const [index, line] of unquoted.split("\n").entries()) {
     const count = line.replace(/\s/g, "").length;
@@ -177,7 +182,7 @@ function foldedLines(text: string, unquoted: string, first: number): LineMark[] 
 }
 
 /** Keeps the line breaks as written, and one character for each that the scalar stands for. */
-function unquote(written: string, type: YAML.Scalar.Type | undefined): string {
+export function unquote(written: string, type: YAML.Scalar.Type | undefined): string {
   if (type === "BLOCK_FOLDED") return written.replace(/^[^\n]*/, "");
   if (type === "QUOTE_SINGLE") return written.slice(1).replaceAll("''", "'");
   if (type !== "QUOTE_DOUBLE") return written;
@@ -207,7 +212,7 @@ function rewrite(source: SourceText, start: number, written: string, text: strin
   return { start, end, text: [`|${chomping}${comment}`, ...lines].join("\n") };
 }
 
-function quote(text: string): string {
+export function quote(text: string): string {
   return JSON.stringify(text).replace(NEEDS_ESCAPE, unicodeEscape);
 }
 

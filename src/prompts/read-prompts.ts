@@ -37,7 +37,7 @@ const SKIPPED_FILES = [
   /^(?:\.|~\$)/,
   /^(?:readme|licen[cs]e)(?:[._-][a-z]{2,6}(?:-[a-z\d.]+)?)?(?:\.(?:md|markdown|txt))?$/i,
   /^(?:CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT|COPYING|NOTICE)(?:\.md|\.txt)?$/,
-  /^(?:leaktight\.ya?ml|package(?:-lock)?\.json|pnpm-lock\.yaml|requirements\.txt)$/i,
+  /^(?:leaktight\.ya?ml|package(?:-lock)?\.json|pnpm-lock\.yaml|requirements\.txt|(?:pyproject|cargo)\.toml)$/i,
   /\.hardened(?:\.|$)/i,
   // Partials.
   /^_.*\.(?:prompt|j2|jinja2?|hbs|handlebars)$/i,
@@ -64,8 +64,8 @@ export async function readPrompts(
       const path = resolve(cwd, file);
       const key = input === STDIN ? STDIN : await realpath(path).catch(() => path);
       const earlier = byFile.get(key) ?? [];
-      // Only of a source file can another input choose other prompts.
-      const isRead = earlier.length > 0 && !isSourceCode(file);
+      // Another input may choose other prompts of the same file by name.
+      const isRead = !name && earlier.some((entry) => !entry.name);
       const entries = isRead ? earlier : await readFile(file, path, choice, { ...options, onNotice: notify });
       const names = new Set(earlier.map((entry) => entry.name));
       byFile.set(key, [...earlier, ...entries.filter((entry) => !names.has(entry.name))]);

@@ -35,6 +35,13 @@ export function entriesInRecords(documents: Iterable<Tree>, notify: Notify): Ent
   return entries;
 }
 
+/** A text, or a list of texts, as a prompt by itself. `undefined` for anything else. */
+export function textsAsEntry(tree: Tree): Entry[] | undefined {
+  if (!(tree.kind === "list" ? tree.items : [tree]).every(({ kind }) => kind === "scalar")) return undefined;
+  const segments = segmentsOf(tree).filter(({ text }) => text.trim());
+  return segments.length > 0 ? [{ file: tree.file, line: tree.line, segments, fields: {} }] : [];
+}
+
 function* recordsIn(documents: Iterable<Tree>): Generator<Tree> {
   const messages: Tree[] = [];
   for (const document of documents) {

@@ -4,13 +4,14 @@ import { LIMITS } from "../core/limits.js";
 import { type Entry, messagesIn, type Notify, type PromptChoice } from "./entry.js";
 import { BLANK_OR_COMMENT, bodyEntries, findFrontMatter, ourKeysIn, skipLines } from "./front-matter.js";
 import { parseJsonTrees } from "./parse-json.js";
+import { parseTomlTree } from "./parse-toml.js";
 import { parseYamlTrees } from "./parse-yaml.js";
 import { LINE_TOO_LONG } from "./read-lines.js";
-import { entriesInRecords } from "./read-records.js";
+import { entriesInData } from "./read-paths.js";
 import { readRows, systemColumn } from "./read-table.js";
 import { at, inputError, type SourceText } from "./source-text.js";
 import { asTemplate, DOTPROMPT_ROLE, PROMPTY_ROLE, readDotprompt, readPrompty } from "./template-readers.js";
-import { type Segment, verbatim } from "./tree.js";
+import { type Segment, type Tree, verbatim } from "./tree.js";
 
 /** One kind of prompt file. */
 export interface Reader {
@@ -21,11 +22,10 @@ export interface Reader {
   isData?: boolean;
 }
 
-const RECORDS = { lacks: 'a "system" key, a system message or a "prompts" list of those', isData: true };
 const TEXT: Reader = { read: readPlainText, lacks: "some text" };
 const MARKDOWN: Reader = { ...TEXT, read: readMarkdown };
-const JSON_FILE: Reader = { ...RECORDS, read: (source, notify) => entriesInRecords(parseJsonTrees(source), notify) };
-const YAML: Reader = { ...RECORDS, read: (source, notify) => entriesInRecords(parseYamlTrees(source), notify) };
+const JSON_FILE = dataReader(parseJsonTrees);
+const YAML = dataReader(parseYamlTrees);
 const TABLE: Reader = { read: readRows, lacks: 'a header with a "system" or "prompt" column', isData: true };
 const MODELFILE: Reader = { read: readModelfile, lacks: "a SYSTEM instruction" };
 const PROMPTY: Reader = { read: readPrompty, lacks: 'text under "system:"' };
@@ -40,6 +40,7 @@ const CODE: Reader = {
   lacks: "a string that is named or used as one. To choose any other constant, add #NAME to the file's name",
 };
 const READABLE_CODE = /.\.(?:pyw?|[cm]?[jt]sx?)$/i;
+const DATA_AND_PATH = /^(.+?\.(?:json[cl]?|ndjson|ya?ml|toml))#(.+)$/is;
 /** A template of one of these makes a settings file or a page, not a prompt. */
 const NOT_PROSE = String.raw`(?<!\.(?:ya?ml|json|toml|ini|cfg|conf|env|properties|service|xml|html?|sh|py|[jt]s))`;
 const BY_NAME: [RegExp, Reader][] = [
@@ -49,7 +50,8 @@ const BY_NAME: [RegExp, Reader][] = [
   [/.\.te?xt$/i, TEXT],
   [/.\.(?:md|markdown)$/i, MARKDOWN],
   [/.\.jsonc?$/i, JSON_FILE],
-  [/.\.(?:jsonl|ndjson)$/i, { ...RECORDS, read: readJsonLines }],
+  [/.\.(?:jsonl|ndjson)$/i, dataReader(parseJsonLines)],
+  [/.\.toml$/i, dataReader((source) => [parseTomlTree(source)])],
   [/.\.ya?ml$/i, YAML],
   [/.\.[ct]sv$/i, TABLE],
   [/.\.prompty$/i, PROMPTY],
@@ -77,9 +79,13 @@ function readPlainText(source: SourceText, notify: Notify): Entry[] {
   return bodyEntries([verbatim(source, 0, source.text.length)], undefined, notify);
 }
 
-function readJsonLines(source: SourceText, notify: Notify): Entry[] {
+function dataReader(parse: (source: SourceText) => Iterable<Tree>): Reader {
+  return { read: (source, ...rest) => entriesInData(() => parse(source), ...rest), lacks: "a record", isData: true };
+}
+
+function parseJsonLines(source: SourceText): Iterable<Tree> {
   const index = source.text.split("\n").findIndex((line) => Buffer.byteLength(line) > LIMITS.lineBytes);
-  if (index < 0) return entriesInRecords(parseJsonTrees(source), notify);
+  if (index < 0) return parseJsonTrees(source);
   throw inputError({ file: source.file, line: index + 1 }, LINE_TOO_LONG);
 }
 
@@ -89,10 +95,10 @@ export function readerByName(file: string): Reader | undefined {
     : BY_NAME.find(([pattern]) => pattern.test(basename(file)))?.[1];
 }
 
-/** Splits `app.py#NAME`. Any other input is a path, whatever it holds. */
+/** Splits `app.py#NAME` and `settings.yaml#a.b`. Any other input is a path, whatever it holds. */
 export function splitChoice(input: string): { path: string; name?: string } {
-  const [, path = "", name] = /^(.*)#([^#/\\]+)$/s.exec(input) ?? [];
-  return READABLE_CODE.test(path) ? { path, name } : { path: input };
+  const [, path = "", name] = DATA_AND_PATH.exec(input) ?? /^(.*)#([^#/\\]+)$/s.exec(input) ?? [];
+  return READABLE_CODE.test(path) || DATA_AND_PATH.test(input) ? { path, name } : { path: input };
 }
 
 export function isSourceCode(file: string): boolean {

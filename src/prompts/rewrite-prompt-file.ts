@@ -10,7 +10,7 @@ import type { Edit } from "./tree.js";
 /**
  * The bytes of `file` with some system prompts replaced and all else as it was. `systems` maps a prompt as
  * `readPrompts` gave it to its new text, which is trimmed as any prompt is. `label` is the encoding that it was given.
- * `names` says which prompts of a source file are meant. Nothing is written.
+ * `names` says which prompts were chosen with a `#`. Nothing is written.
  */
 export async function rewritePromptFile(
   file: string,
@@ -46,7 +46,7 @@ export async function rewritePromptFile(
 
 async function entriesOf(file: string, text: string, names?: readonly string[]): Promise<Entry[]> {
   const source = new SourceText(file, text);
-  return readerOf(source).read(source, () => undefined, names ?? "one");
+  return readerOf(source).read(source, () => undefined, names?.length ? names : "one");
 }
 
 /** Edits count in the decoded text, which lacks the stored text's byte-order mark and the CR of each CRLF. */
