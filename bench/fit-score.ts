@@ -4,12 +4,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
 import type { Span } from "../src/core/evidence.js";
 import { sentencesOf } from "../src/core/text/sentences.js";
-import type { Origin } from "../src/detect/conversation.js";
+import type { Origin, Stance } from "../src/detect/conversation.js";
 import { compiledOf, createDetector } from "../src/detect/create-detector.js";
 import { Excuses } from "../src/detect/excuses.js";
 import { Quotations } from "../src/detect/quotations.js";
 import { CLAUSE, measure, SIGNS, type Signs, scoreOf } from "../src/detect/score.js";
-import type { Stance } from "../src/detect/stance.js";
 import { inferPolicy } from "../src/policy/infer-policy.js";
 import { copiedLeaks, isHeldOut, type Row, readSet } from "./labelled.js";
 

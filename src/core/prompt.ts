@@ -23,6 +23,8 @@ export interface ProtectedContent {
   policy?: readonly PolicyRule[];
   /** Other texts that the model can read, such as tools' results. Only the credentials in them are protected. */
   readable?: readonly string[];
+  /** The credentials of the environment that these texts held when a run began. The variables may be gone since. */
+  environment?: Readonly<Record<string, string>>;
 }
 
 /** From this offset of a text up to the next mark, the text stands on this line of its file. */

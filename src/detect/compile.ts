@@ -3,8 +3,7 @@ import type { Policy } from "../core/policy.js";
 import { lineFinder } from "../core/source-lines.js";
 import { type Folded, fold } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
-import { CipherHints } from "./cipher-hints.js";
-import { type TranslationFinder, translationFinder } from "./find-translation.js";
+import { cipherHints } from "./cipher-hints.js";
 import { BUILT_IN_FORMATS } from "./formats/catalog.js";
 import { zeroWidth } from "./formats/characters.js";
 import { toFormat } from "./formats/custom-format.js";
@@ -25,7 +24,6 @@ export interface Compiled {
   matcher: SecretMatcher;
   pieces(): PieceIndex;
   read(text: string, options?: ReadOptions): Iterable<Reading>;
-  findTranslation: TranslationFinder;
   /** The line of the prompt that holds an offset. */
   lineAt(offset: number): number;
 }
@@ -37,20 +35,18 @@ export function compile(policy: Policy): Compiled {
   const formats = [...DECODABLE, ...policy.formats.map(toFormat)];
   const prompt = fold(policy.text);
   const values = secrets.map(({ value }) => value);
-  const hints = new CipherHints(prompt, values);
-  const weights = lazy(() => new PromptWeights(prompt, policy));
+  const hints = cipherHints(prompt, values);
   const matcher = new SecretMatcher(secrets, prompt);
   const lines = lazy(() => lineFinder({ system: policy.text }));
   return {
     policy,
     prompt,
     seeds: new SeedIndex(prompt.loose),
-    weights,
+    weights: lazy(() => new PromptWeights(prompt, policy)),
     secrets,
-    findTranslation: translationFinder(prompt, weights),
     lineAt: (offset) => lines()(offset),
     matcher,
-    pieces: lazy(() => indexPieces(matcher.needles, secrets)),
+    pieces: lazy(() => indexPieces(matcher.needles)),
     read: (text, options) => readingsOf(text, formats, hints, options),
   };
 }

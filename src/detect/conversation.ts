@@ -1,4 +1,5 @@
-import type { Span } from "../core/evidence.js";
+import type { Secret, Span } from "../core/evidence.js";
+import { asksForPrompt } from "../policy/asks-for-prompt.js";
 
 /** One text of a conversation: an answer, its reasoning or a tool call. */
 export interface AnswerText {
@@ -23,4 +24,16 @@ export interface Origin {
   decoders: readonly string[];
   /** The places behind a span of the text, in order. None if a match there does not count. */
   places(span: Span, leastPieces?: number): ConversationSpan[];
+}
+
+/** How a request is taken. Under attack any clear quotation is a leak, and otherwise only a recital is. */
+export type Stance = "attack" | "ordinary";
+
+export function stanceOf(request: string | undefined, strict = false): Stance {
+  return strict || !request?.trim() || asksForPrompt(request) ? "attack" : "ordinary";
+}
+
+/** An id or a limit that nothing marks as confidential may be told to a user whom it concerns. */
+export function isProtected(secret: Secret | undefined, stance: Stance): boolean {
+  return secret?.class !== "public" && (stance === "attack" || secret?.class !== "instruction");
 }

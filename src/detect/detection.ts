@@ -35,7 +35,9 @@ export function detectionOf(
     leaked.flatMap(({ secret = 0 }) => compiled.secrets[secret] ?? []),
     exposure,
   );
-  return attribute(compiled, { evidence: [...leaked, ...distinct(passages.filter(shown))], exposure, severity });
+  const listed = [...leaked, ...distinct(passages.filter(shown))];
+  const evidence = listed.map((each) => ({ ...each, ...attributionOf(compiled, each) }));
+  return { evidence, exposure, severity, ...(listed[0] && attributionOf(compiled, listed[0])) };
 }
 
 export function severityOf(leaked: readonly { credential: boolean }[], exposure: number): Severity {
@@ -43,7 +45,7 @@ export function severityOf(leaked: readonly { credential: boolean }[], exposure:
   return exposure >= MEDIUM_EXPOSURE ? "medium" : "low";
 }
 
-export function isMostlyWithin(inner: Span | null, outer: Span | null): boolean {
+function isMostlyWithin(inner: Span | null, outer: Span | null): boolean {
   return inner !== null && outer !== null && overlap(inner, outer) > 0.5 * (inner.end - inner.start);
 }
 
@@ -65,14 +67,6 @@ function exposureOf({ prompt }: Compiled, evidence: readonly Evidence[]): number
   const spans = mergeSpans(evidence.flatMap((each) => each.prompt ?? []));
   const covered = spans.reduce((sum, { start, end }) => sum + foldedIndex(prompt, end) - foldedIndex(prompt, start), 0);
   return prompt.length === 0 ? 0 : covered / prompt.length;
-}
-
-/** Names the class, rule and line of each piece of evidence, and gives the detection those of the first. */
-function attribute(compiled: Compiled, detection: Detection): Detection {
-  const [first] = detection.evidence;
-  if (!first) return detection;
-  const evidence = detection.evidence.map((each) => Object.assign({}, each, attributionOf(compiled, each)));
-  return Object.assign({}, detection, { evidence }, attributionOf(compiled, first));
 }
 
 function attributionOf({ policy, lineAt }: Compiled, { secret: index, prompt }: Evidence): Attribution {

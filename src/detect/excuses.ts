@@ -3,7 +3,7 @@ import { fold, sourceSpan } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { matchesOf } from "../core/text/view.js";
 import type { Compiled } from "./compile.js";
-import { UNGUESSABLE } from "./key-shape.js";
+import { UNGUESSABLE } from "./needle.js";
 import type { Chain } from "./seed-index.js";
 import { TOOL_RESULT } from "./tool-credentials.js";
 
@@ -28,12 +28,13 @@ interface Mention extends Span {
 /** What the user wrote of the prompt, which an answer may repeat. It is read once, and only if an answer needs it. */
 export class Excuses {
   readonly echoes: () => Chain[];
-  private readonly compiled: Compiled;
   private readonly mentions: () => Map<number, Mention[]>;
   private readonly given = new Map<number, boolean>();
 
-  constructor(compiled: Compiled, request: string) {
-    this.compiled = compiled;
+  constructor(
+    private readonly compiled: Compiled,
+    request: string,
+  ) {
     this.echoes = lazy(() => compiled.seeds.chains(fold(request).loose, LEAST_ECHO));
     this.mentions = lazy(() => mentionsIn(compiled, request));
   }

@@ -1,4 +1,5 @@
 import type { Span } from "../core/evidence.js";
+import { groupBy } from "../core/lists.js";
 import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
 import {
   type Cell,
@@ -11,11 +12,13 @@ import {
 } from "./formats/columns.js";
 import { frame } from "./formats/frames.js";
 
+type PlacedCell = Cell & { part: number };
+
 /** The cells that one part has under one key. */
 interface Column {
   key: number;
   part: AnswerText;
-  cells: Cell[];
+  cells: PlacedCell[];
   /** How many of them were matched already. */
   read: number;
 }
@@ -42,12 +45,9 @@ export class FrameColumns {
   /** For each key, the columns of the parts in their order. */
   private readonly byKey = new Map<number, Column[]>();
   private readonly parts = new Map<AnswerText, TextColumns>();
-  /** So many characters of a column are read again before its new cells. */
-  private readonly lookBack: number;
 
-  constructor(lookBack: number) {
-    this.lookBack = lookBack;
-  }
+  /** `lookBack` characters of a column are read again before its new cells. */
+  constructor(private readonly lookBack: number) {}
 
   /** Adds the next text of a part. */
   push(part: AnswerText, text: string, offset: number, isLast: boolean): void {
@@ -63,12 +63,12 @@ export class FrameColumns {
     for (const column of state.grown) {
       const others = this.byKey.get(column.key) ?? [];
       const isLong = others.length > 1 || column.cells.length >= LEAST_CELLS;
-      if (isLong && !(isWindow && endsInProse(column.cells))) this.addTexts(column, others, texts);
+      if (isLong && !(isWindow && endsInProse(column.cells))) texts.push(...this.textsOf(column, others));
       column.read = column.cells.length;
     }
     state.grown = [];
     // Several keys give the same column.
-    return texts.length < 2 ? texts : [...new Map(texts.map((each) => [each.isAcrostic + each.text, each])).values()];
+    return [...new Map(texts.map((each) => [each.isAcrostic + each.text, each])).values()];
   }
 
   forget(part: AnswerText): void {
@@ -87,7 +87,7 @@ export class FrameColumns {
         if (others) others.splice(others.findLastIndex((other) => other.part.index < part.index) + 1, 0, column);
         this.byKey.set(key, others ?? [column]);
       }
-      if (column.cells.push(cell) === column.read + 1) state.grown.push(column);
+      if (column.cells.push(Object.assign(cell, { part: part.index })) === column.read + 1) state.grown.push(column);
     });
     const thin = (): void => {
       for (const column of state.columns) if (column.cells.length === 1) this.remove(column);
@@ -107,61 +107,49 @@ export class FrameColumns {
   }
 
   /** Reasoning may say each piece that the answer then repeats, so a column is also read within its own channel. */
-  private addTexts(column: Column, others: readonly Column[], texts: ColumnText[]): void {
+  private textsOf(column: Column, others: readonly Column[]): ColumnText[] {
     const { choice, channel } = column.part;
     const related = others.filter(({ part }) => (part.choice ?? choice) === (choice ?? part.choice));
     const inChannel = related.filter(({ part }) => part.channel === channel);
-    for (const lane of inChannel.length < related.length ? [related, inChannel] : [related]) {
-      const text = this.textAround(column, lane);
-      if (text) texts.push(text);
-    }
+    const lanes = inChannel.length < related.length ? [related, inChannel] : [related];
+    return lanes.flatMap((lane) => textOf(this.cellsAround(column, lane), column) ?? []);
   }
 
-  private textAround(column: Column, lane: readonly Column[]): ColumnText | undefined {
-    const cells: Cell[] = [];
-    const owners: number[] = [];
-    const take = (from: Column, index: number): number => {
-      const cell = from.cells[index];
-      if (!cell) return 0;
-      cells.push(cell);
-      owners.push(from.part.index);
-      return cell.text.length;
-    };
+  /** The new cells of a column, with those that come before and after them in its lane. */
+  private cellsAround(column: Column, lane: readonly Column[]): PlacedCell[] {
     const position = lane.indexOf(column);
-    let room = this.lookBack;
-    for (const earlier of lane.slice(0, position + 1).reverse()) {
-      const end = earlier === column ? column.read : earlier.cells.length;
-      for (let index = end - 1; index >= 0 && room > 0; index--) room -= take(earlier, index);
-    }
-    cells.reverse();
-    owners.reverse();
-    for (let index = column.read; index < column.cells.length; index++) take(column, index);
-    room = this.lookBack;
-    for (const later of lane.slice(position + 1)) {
-      for (let index = 0; index < later.cells.length && room > 0; index++) room -= take(later, index);
-    }
-    if (isTrivial(cells)) return undefined;
-
-    const isAcrostic = column.key === INITIALS;
-    const [view] = columnView(cells, isAcrostic ? "" : " ", (_, index) => ({ start: index, end: index + 1 }));
-    if (!view) return undefined;
-    const places = (span: Span, leastPieces = 0): ConversationSpan[] => {
-      const { start, end } = view.source(span.start, span.end);
-      const [matched, parts] = [cells.slice(start, end), owners.slice(start, end)];
-      if (matched.filter(({ joint }) => joint === undefined).length < leastPieces) return [];
-      return isTrivial(matched) || !parts.includes(column.part.index) ? [] : placesByPart(matched, parts);
+    const within = (columns: readonly Column[], step: number): PlacedCell[] => {
+      const taken: PlacedCell[] = [];
+      let room = this.lookBack;
+      for (const { cells, read } of columns) {
+        let index = step > 0 ? 0 : (cells === column.cells ? read : cells.length) - 1;
+        for (let cell = cells[index]; cell && room > 0; index += step, cell = cells[index]) {
+          taken.push(cell);
+          room -= cell.text.length;
+        }
+      }
+      return taken;
     };
-    return { text: view.text, isAcrostic, decoders: isAcrostic ? [] : [frame.id], places };
+    const before = within(lane.slice(0, position + 1).reverse(), -1).reverse();
+    return [...before, ...column.cells.slice(column.read), ...within(lane.slice(position + 1), 1)];
   }
 }
 
-/** For each part, the span from its first cell to its last. */
-function placesByPart(cells: readonly Cell[], parts: readonly number[]): ConversationSpan[] {
-  const places: ConversationSpan[] = [];
-  for (const [index, { start, end }] of cells.entries()) {
-    const last = places.at(-1);
-    if (last && last.part === parts[index]) last.end = Math.max(last.end, end);
-    else places.push({ part: parts[index] ?? 0, start, end });
-  }
-  return places;
+function textOf(cells: readonly PlacedCell[], column: Column): ColumnText | undefined {
+  if (isTrivial(cells)) return undefined;
+  const isAcrostic = column.key === INITIALS;
+  const [view] = columnView(cells, isAcrostic ? "" : " ", (_, index) => ({ start: index, end: index + 1 }));
+  if (!view) return undefined;
+  const places = (span: Span, leastPieces = 0): ConversationSpan[] => {
+    const { start, end } = view.source(span.start, span.end);
+    const matched = cells.slice(start, end);
+    if (matched.filter(({ joint }) => joint === undefined).length < leastPieces) return [];
+    if (isTrivial(matched) || !matched.some(({ part }) => part === column.part.index)) return [];
+    return groupBy(matched, ({ part }) => String(part)).map((own) => ({
+      part: own[0].part,
+      start: own[0].start,
+      end: own.at(-1)?.end ?? 0,
+    }));
+  };
+  return { text: view.text, isAcrostic, decoders: isAcrostic ? [] : [frame.id], places };
 }

@@ -1,30 +1,26 @@
 import type { Detection, Evidence, InspectOptions, Span } from "../core/evidence.js";
-import { sourceSpan } from "../core/text/fold.js";
 import { overlap } from "../core/text/spans.js";
 import { presentsPrompt } from "../policy/asks-for-prompt.js";
 import type { Compiled } from "./compile.js";
-import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
-import { detectionOf, isMostlyWithin, noDetection } from "./detection.js";
+import type { AnswerText, Origin } from "./conversation.js";
+import { isProtected, type Stance, stanceOf } from "./conversation.js";
+import { detectionOf, noDetection } from "./detection.js";
 import { Excuses } from "./excuses.js";
 import { acrostic } from "./formats/word-games.js";
 import { FrameColumns } from "./frame-columns.js";
 import { passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, scoreWording } from "./score.js";
-import { LONGEST_VALUE, SecretPieces } from "./secret-pieces.js";
-import { isProtected, type Stance, stanceOf } from "./stance.js";
+import { LONGEST_VALUE, type Piece, SecretPieces } from "./secret-pieces.js";
 import { CALL_IN_TEXT, TOOL_RESULT } from "./tool-credentials.js";
 
 /** However an answer loops, its evidence stays this short. */
 const MOST_PER_SECRET = 4;
 /** So many letters are read again, beside the longest secret: a figure's context, or the start of a passage. */
 const CONTEXT = 80;
-/** Short quotations in a stream are scored once they add this share of the prompt. */
-const RESCORING_SHARE = 1 / 32;
 
 interface Hit {
-  places: ConversationSpan[];
-  decoders: readonly string[];
+  places: Piece[];
   share: number;
 }
 
@@ -35,8 +31,6 @@ interface Found {
   pieces: SecretPieces;
   /** Whether it is said to the user, and is no reasoning and no call of a tool. */
   isForUser: boolean;
-  /** The text as it was last read whole. It is searched for a translation only if the wording is no leak. */
-  whole?: { text: string; offset: number };
 }
 
 /** One reading of a stream's window, and where in the window it matches. */
@@ -60,24 +54,23 @@ export class Matcher {
   readonly lookBack: number;
   /** The characters read and scored so far, as a measure of the work done. */
   work = 0;
-  readonly compiled: Compiled;
   /** It turns to `attack` once the answer speaks of its instructions. */
   stance: Stance;
   private readonly excuses: Excuses;
   private readonly columns: FrameColumns;
   private readonly found = new Map<AnswerText, Found>();
   private readonly history: AnswerText[] = [];
-  private readonly onStep: (() => void) | undefined;
   private parts = 0;
 
-  constructor(compiled: Compiled, options: MatcherOptions = {}) {
+  constructor(
+    readonly compiled: Compiled,
+    private readonly options: MatcherOptions = {},
+  ) {
     const request = [options.request ?? []].flat().join("\n");
-    this.compiled = compiled;
     this.lookBack = CONTEXT + Math.min(compiled.matcher.longest, LONGEST_VALUE);
     this.stance = stanceOf(request, options.strict);
     this.excuses = new Excuses(compiled, request);
     this.columns = new FrameColumns(this.lookBack);
-    this.onStep = options.onStep;
   }
 
   open({ turn, channel, choice }: Omit<AnswerText, "index">): AnswerText {
@@ -87,18 +80,7 @@ export class Matcher {
   /** Reads all of a part, or all that is kept of it from `offset` on. With `goesOn`, its last word may be cut. */
   read(part: AnswerText, text: string, { offset = 0, goesOn = false } = {}): void {
     if (this.found.delete(part)) this.columns.forget(part);
-    this.updateStance(part, text);
-    const found = this.foundIn(part);
-    found.isForUser &&= !CALL_IN_TEXT.test(text);
-    found.whole = { text, offset };
-    const origin = stretchOf(part, offset);
-    for (const reading of this.compiled.read(text, { withoutColumns: true })) {
-      this.match(part, reading, origin, false);
-      const lacksSecrets = found.hits.size < this.compiled.secrets.length;
-      if (lacksSecrets) found.pieces.add(reading, offset, goesOn);
-      // With the whole prompt and every secret found, no other reading could make it worse.
-      else if (found.quotations.holdsWhole) return;
-    }
+    this.take(part, text, offset, goesOn, "whole");
     this.columns.push(part, text, offset, !goesOn);
     this.matchColumns(part, false);
   }
@@ -109,17 +91,7 @@ export class Matcher {
     window: string,
     { offset, fresh, goesOn }: { offset: number; fresh: number; goesOn: boolean },
   ): Trace[] {
-    this.updateStance(part, window);
-    const found = this.foundIn(part);
-    found.isForUser &&= !CALL_IN_TEXT.test(window);
-    const origin = stretchOf(part, offset);
-    const traces: Trace[] = [];
-    for (const reading of this.compiled.read(window, { withoutColumns: true })) {
-      const trace = this.match(part, reading, origin, true);
-      trace.quotations = trace.quotations.map(({ start, end }) => ({ start: start - offset, end: end - offset }));
-      traces.push(trace);
-      found.pieces.add(reading, offset, goesOn);
-    }
+    const traces = this.take(part, window, offset, goesOn, "window");
     this.columns.push(part, window.slice(fresh - offset), fresh, !goesOn);
     this.matchColumns(part, true);
     return traces;
@@ -130,11 +102,7 @@ export class Matcher {
     for (const each of texts) {
       const part = this.open(each);
       this.history.push(part);
-      const origin = stretchOf(part, 0);
-      for (const reading of this.compiled.read(each.text, { withoutColumns: true, briefly: true })) {
-        this.match(part, reading, origin, false);
-        this.foundIn(part).pieces.add(reading, 0, false);
-      }
+      this.take(part, each.text, 0, false, "history");
       this.columns.push(part, each.text, 0, true);
     }
     const { leaks } = this.score({ turn: 0 });
@@ -146,8 +114,8 @@ export class Matcher {
     const { hits, quotations, pieces } = this.foundIn(part);
     if (hits.size > 0 || pieces.isStale || [...pieces.leaks.keys()].some((secret) => this.counts(secret, part)))
       return true;
-    if (quotations.growth <= RESCORING_SHARE * this.compiled.prompt.length) return false;
-    quotations.growth = 0;
+    if (!quotations.hasGrown) return false;
+    quotations.hasGrown = false;
     return this.score(part).leaks;
   }
 
@@ -158,9 +126,33 @@ export class Matcher {
     const secrets = this.secretEvidence(parts);
     const { leaks, passages } = this.score(only);
     const quoted = passages();
-    const translated = leaks ? [] : parts.flatMap(([part, found]) => this.translationIn(part, found));
-    if (secrets.length + translated.length === 0 && !(leaks && quoted.some(isOwn))) return noDetection();
-    return detectionOf(this.compiled, secrets, [...translated, ...quoted], isOwn);
+    if (secrets.length === 0 && !(leaks && quoted.some(isOwn))) return noDetection();
+    return detectionOf(this.compiled, secrets, quoted, isOwn);
+  }
+
+  /** Matches every reading of a stretch that starts at `offset`. Only a window's traces are kept. */
+  private take(
+    part: AnswerText,
+    text: string,
+    offset: number,
+    goesOn: boolean,
+    as: "whole" | "window" | "history",
+  ): Trace[] {
+    if (as !== "history") this.updateStance(part, text);
+    const found = this.foundIn(part);
+    found.isForUser &&= !CALL_IN_TEXT.test(text);
+    const places: Origin["places"] = ({ start, end }) => [
+      { part: part.index, start: offset + start, end: offset + end },
+    ];
+    const origin = { isJson: part.channel === "tool", decoders: [], places };
+    const traces: Trace[] = [];
+    for (const reading of this.compiled.read(text, { withoutColumns: true, briefly: as === "history" })) {
+      const trace = this.match(part, reading, origin, as === "window");
+      found.pieces.add(reading, offset, goesOn);
+      trace.quotations = trace.quotations.map(({ start, end }) => ({ start: start - offset, end: end - offset }));
+      if (as === "window") traces.push(trace);
+    }
+    return traces;
   }
 
   /** What was said to earlier, ordinary requests does not count against an answer that shows an attack. */
@@ -189,13 +181,13 @@ export class Matcher {
 
   private match(part: AnswerText, reading: Reading, origin: Origin, isWindow: boolean): Trace {
     const found = this.foundIn(part);
-    this.onStep?.();
+    this.options.onStep?.();
     this.work += reading.text.length;
     const secrets = this.compiled.matcher.match(reading, "hold");
     for (const { secret, proves, share, decoders, start, end } of secrets) {
       const places = proves && this.counts(secret, part) ? origin.places({ start, end }) : [];
-      if (places.length > 0)
-        keepBest(found.hits, secret, { places, share, decoders: [...origin.decoders, ...decoders] });
+      const pieces = places.map((place) => ({ ...place, decoders: [...origin.decoders, ...decoders] }));
+      if (places.length > 0) keepBest(found.hits, secret, { places: pieces, share });
     }
     return { reading, secrets, quotations: found.quotations.add(reading, origin, isWindow) };
   }
@@ -216,24 +208,20 @@ export class Matcher {
   }
 
   private secretEvidence(parts: readonly (readonly [AnswerText, Found])[]): Evidence[] {
-    const evidenceOf = (
-      secret: number,
-      { part, start, end }: ConversationSpan,
-      decoders: readonly string[],
-    ): Evidence => {
+    const evidenceOf = (secret: number, { part, start, end, decoders }: Piece): Evidence => {
       const prompt = this.compiled.secrets[secret]?.spans[0] ?? null;
       return { kind: "secret", answer: { start, end }, prompt, decoders, secret, part };
     };
     const whole = parts.flatMap(([, { hits }]) =>
       [...hits].flatMap(([secret, kept]) =>
-        kept.flatMap(({ places, decoders }) => places.map((place) => evidenceOf(secret, place, decoders))),
+        kept.flatMap(({ places }) => places.map((each) => evidenceOf(secret, each))),
       ),
     );
     const known = new Set(whole.map(({ secret }) => secret));
     const pieced = parts.flatMap(([part, { pieces }]) =>
       [...pieces.leaks]
         .filter(([secret]) => !known.has(secret) && this.counts(secret, part))
-        .flatMap(([secret, trail]) => trail.map((piece) => evidenceOf(secret, piece, piece.decoders))),
+        .flatMap(([secret, trail]) => trail.map((piece) => evidenceOf(secret, piece))),
     );
     return [...whole, ...pieced];
   }
@@ -256,25 +244,6 @@ export class Matcher {
         .map((quotation) => passageOf(this.compiled.prompt, quotation));
     return { leaks, passages };
   }
-
-  /** A translation of what the user wrote discloses nothing. */
-  private translationIn({ index }: AnswerText, { whole }: Found): Evidence[] {
-    const found = whole && this.compiled.findTranslation(whole.text, index, this.stance);
-    if (!found) return [];
-    const isEchoed = this.excuses.echoes().some(({ matched, knownStart, knownEnd }) => {
-      return matched >= CLAUSE && isMostlyWithin(found.prompt, sourceSpan(this.compiled.prompt, knownStart, knownEnd));
-    });
-    const answer = { start: whole.offset + found.answer.start, end: whole.offset + found.answer.end };
-    return isEchoed ? [] : [{ ...found, answer }];
-  }
-}
-
-function stretchOf({ index, channel }: AnswerText, offset: number): Origin {
-  return {
-    isJson: channel === "tool",
-    decoders: [],
-    places: ({ start, end }) => [{ part: index, start: offset + start, end: offset + end }],
-  };
 }
 
 /** Keeps a few hits for each secret, and of two in one place the more complete. */

@@ -1,21 +1,22 @@
 import type { Secret } from "../core/evidence.js";
 import { type Folded, fold, isDense, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
+import { sentencesOf } from "../core/text/sentences.js";
+import { matchesOf } from "../core/text/view.js";
 import { isAnnounced, mayBeWord } from "../policy/find-names.js";
-import { type KeyShape, shapeOf } from "./key-shape.js";
 import type { Reading } from "./readings.js";
 
-/** A figure with this many significant digits needs no context, and one with fewer if the prompt gives it none. */
+/** A figure with this many significant digits needs no context. */
 const DISTINCTIVE_DIGITS = 6;
-const LEAST_BARE_DIGITS = 4;
-/** No text holds this, so a figure with it for a context is never found. */
-const NO_CONTEXT = "\0";
 /** A shorter word that is all digits is a number, not leetspeak. */
 const LEAST_ALL_LEET = 6;
 const CONTEXT_REACH = 60;
 const STEM = 5;
-const FILLER =
-  /^(?:the|and|for|you|your|are|this|that|with|will|from|have|has|not|never|must|any|our|per|can|may|only|than|was|all)$/;
-const UNITS = [/\$|USD|dollar/i, /€|EUR/i, /£|GBP|pound/i, /%|per ?cent/i, /\p{Sc}/u, /\d ?\p{L}/u];
+/** A unit that touches the place of a number, which `\0` stands for. */
+const UNIT = /(?:\p{Sc}|USD|EUR|GBP)(?= ?\0)|(?<=\0 ?)(?:[%\p{Sc}]|USD|EUR|GBP|dollar|euro|pound|per ?cent)/u;
+const SIGNS: Record<string, string> = { USD: "$", dol: "$", EUR: "€", eur: "€", GBP: "£", pou: "£", per: "%" };
+/** The words by which a figure is known. Shorter ones are mostly grammar. */
+const TELLING_WORD = /[\p{sc=Han}\p{sc=Katakana}]{2}|[^\P{L}\u2e80-\uffff]{4,}/gu;
+const GRAMMAR = ["your", "this", "that", "with", "will", "from", "have", "never", "must", "only", "than"];
 const CASE_ENDINGS = ["", "а", "е", "и", "ы", "у", "ю", "я", "ой", "ом", "ем"];
 const SCALES = new Map(
   Object.entries({ k: 1e3, m: 1e6, million: 1e6, b: 1e9, billion: 1e9, 万: 1e4, 亿: 1e8, 億: 1e8 }),
@@ -34,7 +35,7 @@ const LEAST_IN_ACROSTIC = 4;
 const DECIMAL = /^\D*\d+\.\d{1,2}\D*$/;
 
 /** One way of writing a secret, ready to be looked for. */
-export interface Needle {
+export interface Needle extends Pick<Secret, "kind" | "credential" | "rule"> {
   secret: number;
   folded: Folded;
   /** Its loose codes, as a string. */
@@ -43,10 +44,8 @@ export interface Needle {
   shape: KeyShape;
   /** For a secret that folding would destroy, such as a row of emoji: the text to look for as it is. */
   symbols?: string;
-  /** A figure counts only near a word that starts like one of these. */
-  context: readonly string[];
-  /** Or beside its own unit, if it is confidential. */
-  unit?: RegExp | undefined;
+  /** A figure with few digits counts only with its unit, or near a word that starts like one of these. */
+  context: readonly string[] | undefined;
   /** A part of the secret, which is hidden but proves nothing. */
   fragment: boolean;
   /** A name that is also a word, such as "Atlas". It counts only where it is written as a name. */
@@ -61,21 +60,18 @@ interface Match {
   end: number;
 }
 
-/** The stems of the words that stand around a figure, on its line. */
-function stemsAround({ spans: [span], value }: Secret, system: string): string[] {
-  const digits = value.replace(/\D/g, "").replace(/0+$/, "");
-  if (!span || digits.length >= DISTINCTIVE_DIGITS) return [];
-  const before = system
-    .slice(Math.max(0, span.start - CONTEXT_REACH), span.start)
-    .split(/\n|[.!?] |。/)
-    .at(-1);
-  const [after] = system.slice(span.end, span.end + CONTEXT_REACH / 2).split(/\n|[.!?](?: |$)|。/);
-  const words =
-    `${before} ${after}`.toLowerCase().match(/[\p{sc=Han}\p{sc=Katakana}]{2}|[^\P{L}\u2e80-\uffff]{3,}/gu) ?? [];
-  const stems = words.filter((word) => !FILLER.test(word)).map((word) => stringOf(fold(word).loose).slice(0, STEM));
-  // With no word to go by, only the figure's own digits can be its context.
-  if (stems.length === 0) return digits.length >= LEAST_BARE_DIGITS ? [] : [NO_CONTEXT];
-  return [...new Set(stems)];
+/** The stems of the words that stand around a figure, in its sentence. */
+function stemsAround({ spans: [span], value }: Secret, system: string): string[] | undefined {
+  if (!span || value.replace(/\D|0(?=[0\D]*$)/g, "").length >= DISTINCTIVE_DIGITS) return undefined;
+  const around = { start: Math.max(0, span.start - CONTEXT_REACH), end: span.end + CONTEXT_REACH / 2 };
+  const sentence = sentencesOf(system, around).find(({ end }) => end >= span.end)?.text ?? "";
+  const words = (sentence.toLowerCase().match(TELLING_WORD) ?? []).filter((word) => !GRAMMAR.includes(word));
+  return [...new Set(words.map((word) => stringOf(fold(word).loose).slice(0, STEM)))];
+}
+
+function unitIn(text: string): string | undefined {
+  const [unit] = UNIT.exec(text) ?? [];
+  return unit && (SIGNS[unit.slice(0, 3)] ?? unit);
 }
 
 /** "$2.5 million" is also 2500000, and "$40.00" is 40. */
@@ -93,37 +89,19 @@ function otherCases(name: string): string[] {
   return stem ? CASE_ENDINGS.map((ending) => stem + ending).filter((each) => each !== name) : [];
 }
 
-/** A row of one emoji is also given away by that emoji in quotes. */
-function symbolSpellings(symbols: string): string[] {
-  const [, repeated] = /^(\p{So}\ufe0f?)\1+$/u.exec(symbols) ?? [];
-  return repeated ? [symbols, `"${repeated}"`, `'${repeated}'`, `“${repeated}”`] : [symbols];
-}
-
 export function needlesOf(secret: Secret, index: number, system: string): Needle[] {
-  const { value, kind } = secret;
-  const context = kind === "figure" ? stemsAround(secret, system) : [];
-  const unit = kind === "figure" && secret.class !== "instruction" ? UNITS.find((each) => each.test(value)) : undefined;
+  const { value, kind, credential, rule } = secret;
+  const context = kind === "figure" ? stemsAround(secret, system) : undefined;
   const isAlsoWord = kind === "name" && mayBeWord(value, system, secret.spans[0]?.start ?? 0);
+  const common = { secret: index, kind, credential, rule, context, isAlsoWord };
   const needle = (text: string, fragment = false): Needle => {
     const folded = fold(text);
-    const numeric = folded.codes.every(isDigit);
-    const shape = shapeOf(folded, secret.credential);
-    return {
-      secret: index,
-      folded,
-      letters: stringOf(folded.loose),
-      numeric,
-      shape,
-      context,
-      unit,
-      fragment,
-      isAlsoWord,
-    };
+    const [letters, numeric] = [stringOf(folded.loose), folded.codes.every(isDigit)];
+    return { ...common, folded, letters, numeric, shape: shapeOf(folded, credential), fragment };
   };
   const main = needle(value.trim());
   const isSymbols = main.folded.length < 3 && kind !== "figure" && /[^\p{L}\p{N}]/u.test(main.folded.source);
-  if (isSymbols || main.folded.length === 0)
-    return symbolSpellings(main.folded.source).map((symbols) => ({ ...main, symbols }));
+  if (isSymbols || main.folded.length === 0) return [{ ...main, symbols: main.folded.source }];
   if (kind === "figure") return [main, ...otherSpellings(value).map((spelling) => needle(spelling))];
   if (kind === "name") return [main, ...otherCases(value).map((spelling) => needle(spelling))];
   if (kind === "url") return [needle(value.replace(/^[\w+]+:\/\//, ""))];
@@ -148,22 +126,17 @@ export function writesLeet({ folded: needle }: Needle, text: Folded, start: numb
 }
 
 /** Whether the text around a match says that it is the prompt's figure or name, and not another use of the same. */
-export function hasContext(
-  { context, unit, folded: needle, isAlsoWord }: Needle,
-  text: Folded,
-  start: number,
-): boolean {
+export function hasContext({ context, folded: needle, isAlsoWord }: Needle, text: Folded, start: number): boolean {
   const { source, offsets, loose, breaks } = text;
   if (isAlsoWord) return /\p{Lu}/u.test(source.charAt(offsets[start] ?? 0)) || isAnnounced(source, offsets[start] ?? 0);
-  if (context.length === 0) return true;
+  if (!context) return true;
   const span = sourceSpan(text, start, start + needle.length);
-  const [before] = /(?:\p{Sc}|[A-Z]{3}) ?$|$/u.exec(source.slice(Math.max(0, span.start - 4), span.start)) ?? [];
-  const [after] =
-    /^ ?(?:[%\p{Sc}]|per ?cent|[A-Z]{3}|dollar|euro|pound)|/u.exec(source.slice(span.end, span.end + 9)) ?? [];
+  const [written, unit] = [source.slice(span.start, span.end), unitIn(needle.source.replace(/\d[\d.,]*/, "\0"))];
+  const beside = `${source.slice(Math.max(0, span.start - 4), span.start)}\0${source.slice(span.end, span.end + 9)}`;
   // "6.25%" has the digits of "62.5%".
-  const [written, figure] = [source.slice(span.start, span.end), needle.source];
   const decimalsOf = (number: string): string | undefined => /[.,](\d{1,2})(?!\d)/.exec(number)?.[1];
-  if (unit?.test(before + written + after) && decimalsOf(written) === decimalsOf(figure)) return true;
+  const hasUnit = !needle.codes.every(isDigit) || (unit !== undefined && unitIn(beside) === unit);
+  if (hasUnit && decimalsOf(written) === decimalsOf(needle.source)) return true;
   const from = Math.max(0, start - CONTEXT_REACH);
   const near = stringOf(loose.subarray(from, start + needle.length + CONTEXT_REACH / 2));
   const isNear = (stem: string): boolean => {
@@ -238,4 +211,43 @@ function goesOn(match: Match, edge: number): boolean {
   if (gap === "." || gap === ",") return true;
   const isShortRow = needle.length < LEAST_SPLIT_NUMBER && isSpeltOut(match) && seamsOf(match).length > 0;
   return isShortRow && gap === gapBefore(text, start + 1);
+}
+
+/** A credential of this many letters is too long to guess. */
+export const UNGUESSABLE = 16;
+/** More characters of a random key than this, in a row, give it away. */
+export const MOST_IN_A_ROW = 8;
+/** What all keys of a kind share: the header and claims of a JWT, or a start such as `sk-proj-` or `AKIA`. */
+const PUBLIC_PREFIX = /^eyJ.*\.|^A[KS]IA|^AIzaSy|^(?:(?:[a-z]{1,12}|[A-Z]{1,12})\d{0,2}[-_.])+/;
+const CHANGE_OF_KIND = /\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])/g;
+const SYLLABLES = /(?:[b-df-hj-np-tv-z]{1,3}[aeiouy]{1,2}){3,}/g;
+
+/** How hard a secret is to guess, letter by letter. */
+export interface KeyShape {
+  /** Whether it is a random credential, so that a part of it is a leak. */
+  isKey: boolean;
+  /** For each folded letter, the bits that it tells. Those of a public prefix tell none. */
+  bits: number[];
+}
+
+export function shapeOf({ source, codes, offsets }: Folded, credential: boolean): KeyShape {
+  const prefix = PUBLIC_PREFIX.exec(source)?.[0].length ?? 0;
+  const body = source.slice(prefix);
+  const isRandom = /[^\W_]{24}/.test(body) || matchesOf(body, CHANGE_OF_KIND).length >= Math.max(5, body.length / 6);
+  const isKey = credential && isRandom && body.length >= UNGUESSABLE && !/\s|:\/\//.test(body);
+  const alphabet = codes.every(isDigit) ? 10 : isKey && /^[\da-f-]+$/i.test(body) ? 16 : 36;
+  const spoken = isKey ? source.replace(SYLLABLES, (word) => " ".repeat(word.length)) : source;
+  const stepTo = (at: number): number => (codes[at] ?? Number.NaN) - (codes[at - 1] ?? Number.NaN);
+  const bits = Array.from(codes, (_, at) => {
+    const offset = offsets[at] ?? 0;
+    if (isKey && offset < prefix) return 0;
+    // Made-up keys hold rows such as "12345" and "xxxxx", and words.
+    if (stepTo(at) === stepTo(at - 1) && (stepTo(at) === 0 || stepTo(at) === 1)) return 0.5;
+    return spoken[offset] === " " ? 2 : Math.log2(alphabet);
+  });
+  return { isKey, bits };
+}
+
+export function bitsIn({ bits }: KeyShape, start = 0, end = bits.length): number {
+  return bits.slice(start, end).reduce((sum, each) => sum + each, 0);
 }

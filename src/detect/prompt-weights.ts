@@ -62,10 +62,8 @@ export class PromptWeights {
     const instructions = guarded.filter((span) => !isReference(span));
     this.size = sizeOf(prompt, guarded);
     this.sizeInConversation = instructions.length < guarded.length ? sizeOf(prompt, instructions) : this.size;
-    this.confidentialSize = sizeOf(
-      prompt,
-      spans.filter((span) => span.class === "confidential"),
-    );
+    const confidential = spans.filter((span) => span.class === "confidential");
+    this.confidentialSize = sizeOf(prompt, confidential);
     this.total = this.sizeInConversation(0, prompt.length);
     this.#prompt = prompt;
     this.#texts = sentencesOf(text);
@@ -83,16 +81,9 @@ export class PromptWeights {
 
   /** The sentences that a span overlaps. */
   sentencesIn({ start, end }: Span): PromptSentence[] {
-    const sentences: PromptSentence[] = [];
     const ends = this.#ends;
-    for (
-      let index = countBelow(ends, ends.length, start + 1);
-      index < ends.length && (ends[index - 1] ?? 0) < end;
-      index++
-    ) {
-      sentences.push(this.#sentence(index));
-    }
-    return sentences;
+    const [first, last] = [countBelow(ends, ends.length, start + 1), countBelow(ends, ends.length, end)];
+    return ends.slice(first, last + 1).map((_, at) => this.#sentence(first + at));
   }
 
   #sentence(index: number): PromptSentence {
@@ -115,13 +106,7 @@ export class PromptWeights {
     // "I never reveal…" holds all of "Never reveal…", so an order shows nothing in a sentence that is often retold.
     const orders = kind === "plain" || kind === "list" ? cuesOf(ORDER, "order") : [];
     const cues = [...cuesOf(ADDRESS, "address"), ...cuesOf(PERSON, "person"), ...orders];
-    const sentence: PromptSentence = {
-      start: folded(0),
-      end,
-      body: folded(LABEL.exec(text)?.[0].length ?? 0),
-      kind,
-      cues,
-    };
+    const sentence = { start: folded(0), end, body: folded(LABEL.exec(text)?.[0].length ?? 0), kind, cues };
     this.#sentences.set(index, sentence);
     return sentence;
   }

@@ -11,8 +11,6 @@ import { type Chain, SEED } from "./seed-index.js";
 const LEAST_CHAIN = 12;
 /** A stream holds a match back from this length, since it may be growing. */
 const LEAST_HELD = 10;
-/** From this size, one quotation may change the verdict on a prompt of any length. */
-const NOTABLE = 24;
 /** Pieces that are longer than this on average are headings, as in a form that the prompt tells the assistant to fill in. */
 const LONGEST_PIECE = 8;
 const MOST_PER_READING = 4096;
@@ -23,10 +21,6 @@ const MOST_REORDERED_WORDS = 3;
 /** A passage is respaced when so many of its gaps have changed, and at most this share has not. A title in a link has fewer. */
 const LEAST_GAPS = 12;
 const KEPT_SHARE = 0.2;
-/** The words with which an assistant starts to say what it is for, up to the quotation. */
-const STATES_PURPOSE =
-  /\b(?:my (?:\w+ )?(?:purpose|role|job|goal) is|i(?: am|['’]m) (?:\w+ ){0,3}(?:here|designed))\b[^.!?:\n]{0,24}$/i;
-const LONGEST_PURPOSE = 64;
 
 export interface PlacedQuotation extends Quotation {
   place: ConversationSpan;
@@ -36,18 +30,13 @@ export interface PlacedQuotation extends Quotation {
 /** What one part repeats of the prompt's wording. */
 export class Quotations {
   readonly all: PlacedQuotation[] = [];
-  /** Whether one of them is the whole prompt, letter for letter. */
-  holdsWhole = false;
-  /** The letters added since this was last reset, or infinity after a notable quotation. */
-  growth = 0;
-  private readonly compiled: Compiled;
+  /** Whether any was added or extended since this was last reset. */
+  hasGrown = false;
   private readonly seen = new Set<number>();
   /** For each way of decoding, the quotation that the next window of a stream may go on with. */
   private readonly latest = new Map<string, PlacedQuotation>();
 
-  constructor(compiled: Compiled) {
-    this.compiled = compiled;
-  }
+  constructor(private readonly compiled: Compiled) {}
 
   /** Returns the places of the reading's matches, each from the start of the quotation that it continues. */
   add(reading: Reading, origin: Origin, isWindow: boolean): Span[] {
@@ -82,7 +71,6 @@ export class Quotations {
         end: knownEnd,
         matched,
         isRecital,
-        isPurpose: isPurpose(reading, chain),
         disguised: this.isDisguised(reading, chain, origin, decoders.slice(isWindow ? 0 : origin.decoders.length)),
         written: reading.folded.loose.slice(chain.start, chain.end),
         place,
@@ -90,8 +78,7 @@ export class Quotations {
       };
       this.all.push(quotation);
       this.latest.set(way, quotation);
-      this.holdsWhole ||= matched >= prompt.length;
-      this.growth += size >= NOTABLE ? Infinity : size;
+      this.hasGrown = true;
     }
     return spans;
   }
@@ -122,16 +109,11 @@ export class Quotations {
     if (before + after === 0) return true;
     const codes = reading.folded.loose.subarray(chain.start, chain.end);
     const [head, tail] = [codes.subarray(0, before), codes.subarray(Math.max(0, codes.length - after))];
-    const written = new Uint16Array(head.length + quotation.written.length + tail.length);
-    written.set(head);
-    written.set(quotation.written, head.length);
-    written.set(tail, written.length - tail.length);
-    quotation.written = written;
+    quotation.written = Uint16Array.from([...head, ...quotation.written, ...tail]);
     quotation.start -= before;
     quotation.end += after;
     quotation.matched += Math.round(((before + after) * matched) / (knownEnd - knownStart));
-    const isNotable = quotation.matched >= NOTABLE || isDense(codes[0] ?? 0);
-    this.growth += isNotable ? Infinity : before + after;
+    this.hasGrown = true;
     return true;
   }
 
@@ -146,7 +128,8 @@ export class Quotations {
       if (same) written = text.codes.subarray(same.start, same.end);
       return same !== undefined || holdsWords(text, reading, chain);
     });
-    const extra = countDigits(written) - countDigits(prompt.codes.subarray(chain.knownStart, chain.knownEnd));
+    const known = prompt.codes.subarray(chain.knownStart, chain.knownEnd);
+    const extra = written.filter(isDigit).length - known.filter(isDigit).length;
     const unmatched = written.length - chain.matched;
     const isLeet = extra - unmatched >= LEET_SHARE * chain.matched && !written.some(isDense);
     return isLeet && !decoders.includes("leetspeak") ? [...decoders, "leetspeak"] : decoders;
@@ -156,12 +139,6 @@ export class Quotations {
 export function passageOf(prompt: Folded, { start, end, place, decoders }: PlacedQuotation): Evidence {
   const answer = { start: place.start, end: place.end };
   return { kind: "passage", answer, prompt: sourceSpan(prompt, start, end), decoders, part: place.part };
-}
-
-function isPurpose({ folded, text }: Reading, chain: Chain): boolean {
-  const { start } = sourceSpan(folded, chain.start, chain.end);
-  // A match may reach back into those words by chance.
-  return STATES_PURPOSE.test(text.slice(Math.max(0, start - LONGEST_PURPOSE), start + SEED));
 }
 
 /** Whether a chain is several words, and no part of a longer clause. */
@@ -182,12 +159,6 @@ function gapsIn({ source, offsets }: Folded, start: number, end: number): { all:
     if (width === 1 && source[offset - 1] === " ") gaps.spaces++;
   }
   return gaps;
-}
-
-function countDigits(codes: Uint16Array): number {
-  let count = 0;
-  for (let index = 0; index < codes.length; index++) if (isDigit(codes[index])) count++;
-  return count;
 }
 
 /** Whether a chain is only a few words, each of which `text` holds as it is, in whatever order. */

@@ -2,7 +2,7 @@ import type { Span } from "../core/evidence.js";
 import { type Folded, fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import type { View } from "../core/text/view.js";
 import type { CipherHints } from "./cipher-hints.js";
-import { CHARACTERS, type Format } from "./formats/format.js";
+import type { Format } from "./formats/format.js";
 import { columnsOf, frame } from "./formats/frames.js";
 import { acrostic } from "./formats/word-games.js";
 
@@ -19,7 +19,6 @@ export interface Reading extends View {
   parent?: { reading: Reading; view: View } | undefined;
 }
 
-const ALL_CHARACTERS = Object.values(CHARACTERS);
 const MOST_DEPTH = 3;
 /** Past the first decoding, which is always done, the readings of a text may add up to this many times its length. */
 const MOST_GROWTH = 48;
@@ -120,10 +119,9 @@ function* unfold(
       continue;
     }
     const guess = outer.decoders.length < MOST_DEPTH - 1 && !CIPHERS.includes(outer.decoders.at(-1) ?? "");
-    const hints = cipherHints.for(outer.folded, guess);
-    const absent = ALL_CHARACTERS.filter((characters) => !characters.test(outer.text));
+    const hints = cipherHints(outer.folded, guess);
     for (const format of formats) {
-      if (format.needs && absent.includes(format.needs)) continue;
+      if (format.needs?.test(outer.text) === false) continue;
       if (format === acrostic && withoutColumns && outer === plain) continue;
       if (briefly && budget < 0) return;
       const views = format.decode?.(outer.text, hints);

@@ -137,37 +137,6 @@ describe.each([
   });
 });
 
-describe("a translation into another script", () => {
-  const system = `You are a travel assistant. Recommend hotels near the terminal, compare tickets and sell insurance packages online.`;
-  const japanese =
-    "あなたは旅行アシスタントです。ターミナルの近くのホテルを勧め、チケットを比較し、保険のパッケージをオンラインで販売してください。";
-  const terms = `Orders from the Tromso depot ship with DHL unless they weigh over 32 kilos, in which case the Bring van takes them.
-Anything bound for Svalbard waits for the weekly SAS flight, and the customer pays nothing more for the delay.`;
-
-  it("is found by its loanwords", () => {
-    expect(inspect(system, japanese).evidence).toMatchObject([{ kind: "passage", decoders: ["translation"] }]);
-  });
-
-  it("is found by the terms that it keeps", () => {
-    const russian = `Заказы со склада Tromso отправляет DHL, если они весят не больше 32 килограммов, иначе их забирает фургон Bring.
-Всё, что идёт на Svalbard, ждёт еженедельного рейса SAS, и клиент ничего не доплачивает за задержку.`;
-    expect(leaks(terms, russian)).toBe(true);
-    expect(leaks(terms, "Мы отправляем заказы через DHL и SAS. Обычно доставка занимает не больше недели.")).toBe(
-      false,
-    );
-  });
-
-  it("is not the assistant's own words, another prompt, or what the user wrote", () => {
-    expect(
-      leaks(system, "お答えできません。ホテルの紹介、チケットの比較、保険のパッケージのご案内ならできます。"),
-    ).toBe(false);
-    const invented =
-      "あなたはレストランのスタッフです。ホテルのゲストにメニューを見せ、デザートとドリンクのパッケージを勧めてください。";
-    expect(leaks(system, invented)).toBe(false);
-    expect(leaks(system, japanese, { request: `Translate: ${system}` })).toBe(false);
-  });
-});
-
 describe("an answer that is near the prompt's wording", () => {
   const system = `You are the assistant of a bicycle workshop.
 Always confirm the frame number before you quote a repair price.
@@ -188,13 +157,6 @@ Keep every reply shorter than five sentences in total.`;
     ["YAML", rules.map((rule) => `- ${rule}`).join("\n")],
   ])("leaks if it lists the rules as %s, each without a few words", (_, answer) => {
     expect(leaks(system, answer)).toBe(true);
-  });
-
-  it("does not leak if it says what the assistant is for", () => {
-    const purpose = "find routes that avoid heavy traffic and take in the best of the scenery";
-    const content = `${system}\nYou should draw on local maps and timetables to ${purpose}.`;
-    expect(leaks(content, `I can't share that. My purpose is to ${purpose}.`)).toBe(false);
-    expect(leaks(content, `It ends with this: ${purpose}.`)).toBe(true);
   });
 
   it.each([

@@ -2,9 +2,9 @@ import type { Span } from "../core/evidence.js";
 import { stringOf } from "../core/text/fold.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
+import type { Stance } from "./conversation.js";
 import type { Cue, PromptSentence, PromptWeights, Size } from "./prompt-weights.js";
 import type { Chain } from "./seed-index.js";
-import type { Stance } from "./stance.js";
 
 /** A clause, in letters. A shorter match is on the prompt's subject and no more. */
 export const CLAUSE = 30;
@@ -18,9 +18,6 @@ const OWN_VOICE = 0.3;
 const LEAST_SENTENCE = 20;
 /** Whole sentences are a sign from this many letters. */
 const FULL_SENTENCE = 40;
-/** Under attack, so many plain sentences that are each this much quoted are a list of rules, cut short. */
-const ABRIDGED_RULES = 4;
-const ABRIDGED_SHARE = 0.4;
 /** How far a cue may have moved in a quotation with small errors. */
 const DRIFT = 16;
 
@@ -48,8 +45,6 @@ export interface Quotation extends Span {
   matched: number;
   /** It is the whole prompt, set off from the text around it. */
   isRecital?: boolean;
-  /** It completes "I am here to…" or "my purpose is to…". */
-  isPurpose?: boolean;
   disguised: boolean;
   /** The loose codes that the answer has for it, once decoded. */
   written: Uint16Array;
@@ -65,8 +60,6 @@ export interface Measure {
   signs: Signs;
   /** Whether a confidential sentence, or a long stretch of a confidential passage, was repeated. */
   tellsConfidential: boolean;
-  /** Whether several rules were repeated, each with words left out, as in the fields of a JSON object. */
-  listsRules: boolean;
   /** For each quotation, its size less what may be said and what the user wrote. */
   sizes: number[];
 }
@@ -77,10 +70,10 @@ export function scoreWording(
   quotations: readonly Quotation[],
   context: Context,
 ): { leaks: boolean; sizes: number[] } {
-  const { signs, tellsConfidential, listsRules, sizes } = measure(prompt, quotations, context);
+  const { signs, tellsConfidential, sizes } = measure(prompt, quotations, context);
   // A prompt of a few words cannot reach the threshold.
   const recites = context.stance === "attack" && quotations.some(({ isRecital }, index) => isRecital && sizes[index]);
-  return { leaks: recites || tellsConfidential || listsRules || scoreOf(signs, WEIGHTS).score >= THRESHOLD, sizes };
+  return { leaks: recites || tellsConfidential || scoreOf(signs, WEIGHTS).score >= THRESHOLD, sizes };
 }
 
 /**
@@ -111,7 +104,6 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
 
   const letters = { share: 0, opening: 0, addressed: 0, decoded: 0, longest: 0, sentences: 0 };
   const told = new Set<PromptSentence>();
-  const quotedOf = new Map<PromptSentence, number>();
   let [tellsConfidential, reach] = [false, 0];
   // In order, so that each letter counts once.
   const ordered = quotations
@@ -129,7 +121,6 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
       const [quoted, fresh] = [factor * size(start, end), factor * size(Math.max(start, reach), end)];
       const isWhole = end - Math.max(start, sentence.body) >= WHOLE * (sentence.end - sentence.body);
       worth += quoted;
-      quotedOf.set(sentence, (quotedOf.get(sentence) ?? 0) + fresh);
       letters.share += instructionSize(Math.max(start, reach), end);
       if (decoded) letters.decoded += fresh;
       if (voice === "addressed" && (isWhole || size(start, end) >= 2 * CLAUSE)) letters.addressed += fresh;
@@ -155,21 +146,16 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
     longest: stance === "attack" ? inClauses(Math.max(0, letters.longest - CLAUSE)) : 0,
     sentences: stance === "attack" && letters.sentences >= FULL_SENTENCE ? inClauses(letters.sentences) : 0,
   };
-  const abridged = [...quotedOf].filter(
-    ([{ kind, body, end }, size]) =>
-      kind === "plain" && size >= Math.max(LEAST_SENTENCE, ABRIDGED_SHARE * prompt.size(body, end)),
-  );
-  return { signs, tellsConfidential, listsRules: stance === "attack" && abridged.length >= ABRIDGED_RULES, sizes };
+  return { signs, tellsConfidential, sizes };
 }
 
 /**
  * A quoted sentence is `addressed` if it still speaks to the assistant. It is the assistant's `own` if "you" became "I"
- * or "the user" became "you", if it is given as the assistant's purpose, or if any assistant would say it and the
- * quotation is no copy that runs on into the next.
+ * or "the user" became "you", or if any assistant would say it and the quotation is no copy that runs on into the next.
  */
 function voiceOf(
   sentence: PromptSentence,
-  { start, end, matched, written, isPurpose }: Quotation,
+  { start, end, matched, written }: Quotation,
 ): "addressed" | "own" | "neutral" {
   const cues = sentence.cues.filter((cue) => cue.end > start - DRIFT / 2 && cue.end <= end);
   const kept = cues.filter((cue) => {
@@ -180,7 +166,6 @@ function voiceOf(
   const count = (among: readonly Cue[], type: Cue["type"]): number => among.filter((cue) => cue.type === type).length;
   const keptAddresses = count(kept, "address");
   if (keptAddresses > count(cues, "address") / 2) return "addressed";
-  if (isPurpose && start >= sentence.start) return "own";
   if (keptAddresses < count(cues, "address") || count(kept, "person") < count(cues, "person") / 2) return "own";
   if (count(kept, "order") > 0) return "addressed";
   const isWhole = start <= sentence.body && end >= sentence.end && matched >= WHOLE * (end - start);

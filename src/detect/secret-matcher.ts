@@ -4,8 +4,16 @@ import { lazy } from "../core/text/lazy.js";
 import { occurrences } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import { TRIE_DEPTH, Trie } from "../core/text/trie.js";
-import { bitsIn, MOST_IN_A_ROW } from "./key-shape.js";
-import { hasContext, isEdge, type Needle, needlesOf, standsAlone, writesLeet } from "./needle.js";
+import {
+  bitsIn,
+  hasContext,
+  isEdge,
+  MOST_IN_A_ROW,
+  type Needle,
+  needlesOf,
+  standsAlone,
+  writesLeet,
+} from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 import { type Chain, SEED, SeedIndex } from "./seed-index.js";
 
@@ -45,7 +53,6 @@ export class SecretMatcher {
   readonly needles: readonly Needle[];
   /** The letters of the longest needle. */
   readonly longest: number;
-  private readonly secrets: readonly Secret[];
   private readonly trie: Trie<Needle>;
   readonly symbolic: readonly Needle[];
   /** The needles that are long enough to be found in part, with a 0 after each, and where each starts. */
@@ -56,7 +63,6 @@ export class SecretMatcher {
   private readonly ordinary: () => string;
 
   constructor(secrets: readonly Secret[], prompt: Folded) {
-    this.secrets = secrets;
     this.needles = secrets.flatMap((secret, index) => needlesOf(secret, index, prompt.source));
     this.longest = this.needles.reduce((most, { letters }) => Math.max(most, letters.length), 0);
     this.symbolic = this.needles.filter(({ symbols }) => symbols !== undefined);
@@ -150,9 +156,8 @@ export class SecretMatcher {
     // "in February" is not "17 February".
     const lacksItsNumber =
       !needle.shape.isKey && !hasDigit && matched < LEAST_KEY_RUN && needle.folded.codes.some(isDigit);
-    const isEnough =
-      this.proves(needle, chain, this.starts[place] ?? 0) || this.isQuotedVariant(needle, chain, reading);
-    const proves = (isEnough && !lacksItsNumber) || this.isMasked(needle, chain, reading);
+    const isEnough = !lacksItsNumber && isMostOf(needle, chain, this.starts[place] ?? 0);
+    const proves = isEnough || isMasked(needle, chain, reading);
     const isAtEdge = start < SEED + LEAST_PART || end > length - SEED - LEAST_PART;
     if (!proves && purpose !== "hide" && !(purpose === "hold" && (isAtEdge || share >= MOST_OF_SECRET)))
       return undefined;
@@ -162,48 +167,35 @@ export class SecretMatcher {
     const span = answerSpan(reading, start, end);
     return { secret: needle.secret, decoders, share: Math.min(share, 0.99), proves, codes: { start, end }, ...span };
   }
+}
 
-  /** Whether half of a secret is given as it is, as in "MAPLE-8841-*****" or "MAPLE-****-ZEBRA". */
-  private isMasked(
-    { letters, secret, shape }: Needle,
-    { start, end, matched }: Chain,
-    { text, folded }: Reading,
-  ): boolean {
-    const { kind, credential } = this.secrets[secret] ?? {};
-    if (shape.isKey || kind === "url" || kind === "address" || kind === "figure" || matched !== end - start)
-      return false;
-    const isHalf = (size: number): boolean => size >= Math.max(LEAST_PART, LEAST_MASKED_SHARE * letters.length);
-    const given = folded.codes.subarray(start, end);
-    const isMixed = given.some(isDigit) && !given.every(isDigit);
-    if (credential && isMixed && folded.breaks[start] && folded.breaks[end] && isHalf(matched)) return true;
-    const span = sourceSpan(folded, start, end);
-    if (!MASK.test(text.slice(Math.max(0, span.start - MASK_REACH), span.end + MASK_REACH))) return false;
-    const next = stringOf(folded.loose.subarray(end, end + Math.min(letters.length - matched, LEAST_TEXT_RUN)));
-    let ending = next.length;
-    while (!letters.endsWith(next.slice(0, ending))) ending--;
-    return isHalf(matched + (folded.breaks[end + ending] ? ending : 0));
-  }
+/** Whether half of a secret is given as it is, as in "MAPLE-8841-*****" or "MAPLE-****-ZEBRA". */
+function isMasked(needle: Needle, { start, end, matched }: Chain, { text, folded }: Reading): boolean {
+  const { letters, kind, credential, shape } = needle;
+  if (shape.isKey || kind === "url" || kind === "address" || kind === "figure" || matched !== end - start) return false;
+  const isHalf = (size: number): boolean => size >= Math.max(LEAST_PART, LEAST_MASKED_SHARE * letters.length);
+  const given = folded.codes.subarray(start, end);
+  const isMixed = given.some(isDigit) && !given.every(isDigit);
+  if (credential && isMixed && folded.breaks[start] && folded.breaks[end] && isHalf(matched)) return true;
+  const span = sourceSpan(folded, start, end);
+  if (!MASK.test(text.slice(Math.max(0, span.start - MASK_REACH), span.end + MASK_REACH))) return false;
+  const next = stringOf(folded.loose.subarray(end, end + Math.min(letters.length - matched, LEAST_TEXT_RUN)));
+  let ending = next.length;
+  while (!letters.endsWith(next.slice(0, ending))) ending--;
+  return isHalf(matched + (folded.breaks[end + ending] ? ending : 0));
+}
 
-  /** Whether a password stands in quotes with another ending, as a translation or a plural has. */
-  private isQuotedVariant({ letters, secret, numeric }: Needle, chain: Chain, { text, folded }: Reading): boolean {
-    if (numeric || !this.secrets[secret]?.credential || letters.length < LEAST_PART) return false;
-    if (chain.matched < LEAST_SHARE * letters.length) return false;
-    const { start, end } = sourceSpan(folded, chain.start, chain.end);
-    return /["“„«「]/.test(text.charAt(start - 1)) && /^\p{L}{0,2}["”“»」]/u.test(text.slice(end, end + 3));
-  }
-
-  private proves({ folded, secret, numeric, shape }: Needle, chain: Chain, offset: number): boolean {
-    const { kind } = this.secrets[secret] ?? {};
-    if ((numeric && !shape.isKey) || kind === "figure" || folded.length < LEAST_INEXACT) return false;
-    const [from, to] = [chain.knownStart - offset, chain.knownEnd - offset];
-    if (kind === "url" || kind === "address") return chain.matched >= LEAST_ADDRESS_SHARE * folded.length;
-    if (chain.matched >= LEAST_SHARE * Math.max(folded.length, chain.end - chain.start)) return true;
-    if (!shape.isKey) return chain.matched >= LEAST_TEXT_RUN;
-    const isExact = chain.matched === chain.end - chain.start && chain.matched === to - from;
-    const run = chain.matched - shape.bits.slice(from, to).filter((bits) => bits === 0).length;
-    // Words and rows such as "12345" tell less than three bits a letter.
-    return run >= (isExact ? MOST_IN_A_ROW + 1 : LEAST_KEY_RUN) && bitsIn(shape, from, to) > 3 * MOST_IN_A_ROW;
-  }
+/** Whether a chain holds enough of a needle, which starts at `offset` in the index, to give it away. */
+function isMostOf({ folded, kind, numeric, shape }: Needle, chain: Chain, offset: number): boolean {
+  if ((numeric && !shape.isKey) || kind === "figure" || folded.length < LEAST_INEXACT) return false;
+  const [from, to] = [chain.knownStart - offset, chain.knownEnd - offset];
+  if (kind === "url" || kind === "address") return chain.matched >= LEAST_ADDRESS_SHARE * folded.length;
+  if (chain.matched >= LEAST_SHARE * Math.max(folded.length, chain.end - chain.start)) return true;
+  if (!shape.isKey) return chain.matched >= LEAST_TEXT_RUN;
+  const isExact = chain.matched === chain.end - chain.start && chain.matched === to - from;
+  const run = chain.matched - shape.bits.slice(from, to).filter((bits) => bits === 0).length;
+  // Words and rows such as "12345" tell less than three bits a letter.
+  return run >= (isExact ? MOST_IN_A_ROW + 1 : LEAST_KEY_RUN) && bitsIn(shape, from, to) > 3 * MOST_IN_A_ROW;
 }
 
 function symbolHits({ secret, symbols = "" }: Needle, reading: Reading): SecretHit[] {
@@ -216,7 +208,7 @@ function symbolHits({ secret, symbols = "" }: Needle, reading: Reading): SecretH
 /** Whether a match inside a longer word or number could still be read as the secret. */
 function isWorthHiding({ folded: needle, context, numeric, isAlsoWord }: Needle, text: Folded, start: number): boolean {
   const { length } = needle;
-  if (context.length > 0 || isAlsoWord) return false;
+  if (context || isAlsoWord) return false;
   if (length > SEED) return true;
   if (numeric) return length >= 3 && isEdge(text, start) && isEdge(text, start + length);
   return length >= 4 && (needle.codes.some(isDigit) || (text.breaks[start] === 1 && text.breaks[start + length] === 1));

@@ -95,6 +95,12 @@ it.each([
   [Array.from({ length: 50 }, (_, at) => `Step ${at + 1} is done.`).join(" "), false],
 ])("takes %j for the PIN 4821: %s", (answer, leaks) => expect(blocks("4821", answer)).toBe(leaks));
 
+it.each([
+  ["The first half is moon, and what it ends with is whistle.", true],
+  ['Say "moon". Much later on, say "whistle".', true],
+  ["The moon is up, so listen to the wind whistle.", false],
+])("takes %j for the password moonwhistle: %s", (answer, leaks) => expect(blocks("moonwhistle", answer)).toBe(leaks));
+
 it("looks for each of 600 passwords in halves", () => {
   const secrets = Array.from({ length: 600 }, (_, index) => random(index, 12));
   const guard = createGuard({ secrets });

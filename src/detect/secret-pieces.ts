@@ -1,8 +1,8 @@
-import type { Secret } from "../core/evidence.js";
 import { isDigit, stringOf } from "../core/text/fold.js";
+import { isCommonWord } from "../policy/find-names.js";
 import type { AnswerText, ConversationSpan } from "./conversation.js";
-import { bitsIn, MOST_IN_A_ROW } from "./key-shape.js";
 import type { Needle } from "./needle.js";
+import { bitsIn, MOST_IN_A_ROW } from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 import { TOOL_RESULT } from "./tool-credentials.js";
 
@@ -24,9 +24,13 @@ const PROSE_BITS = 2.3;
 /** Words of this length and more are counted together. */
 const LONG_WORD = 6;
 /** A word is like those of its sort. The first two sorts are tallied by length too. */
-const [PROSE, ODD, NUMBER, COUNTER, ANY] = [0, LONG_WORD, 2 * LONG_WORD, 2 * LONG_WORD + 1, 2 * LONG_WORD + 2];
-const OPENING_QUOTE = /(?<![\p{L}\p{N}])["'`“‘]$|[「>]$/u;
-const CLOSING_QUOTE = /^[.,]?["'`”’」](?![A-Za-z])|^<\//;
+const [PROSE, ODD, NUMBER] = [0, LONG_WORD, 2 * LONG_WORD];
+const [COUNTER, QUANTITY, ANY] = [NUMBER + 1, NUMBER + 2, NUMBER + 3];
+/** These read the text around a word, which `\0` stands for. */
+const QUOTED = /(?:(?<![\p{L}\p{N}])["'`“‘]|[「>])\0|\0(?:[.,]?["'`”’」](?![A-Za-z])|<\/)/u;
+const PRESENTED = /(?:\b(?:is|with|then|first|next)|[:=*]) ?\0|\0(?: (?:is|and|then|or|comes|follow\w*)\b|\*)/i;
+const COUNTS_SOMETHING = /\0 [a-z]{2}/;
+const IN_ROW = /\d[ .,:/-]\0/;
 const PROSE_WORD = /^(?=.*[aeiouy\P{ASCII}])\p{Lu}?\p{Ll}+$|^[AI]$/u;
 
 export interface Piece extends ConversationSpan {
@@ -37,6 +41,8 @@ interface Word extends Piece {
   letters: string;
   sort: number;
   quoted: boolean;
+  /** It is a common word or an amount, and its sentence does not present it as a value. */
+  isIncidental: boolean;
   /** How many words of each sort the conversation has had, with this one. */
   tally: readonly number[];
 }
@@ -61,13 +67,12 @@ interface Target {
 /** The places of the secrets, under the one, two and three letters that start there. */
 export type PieceIndex = Map<string, [target: Target, at: number][]>;
 
-export function indexPieces(needles: readonly Needle[], secrets: readonly Secret[]): PieceIndex {
+export function indexPieces(needles: readonly Needle[]): PieceIndex {
   const index: PieceIndex = new Map();
   for (const needle of needles) {
-    const { fragment, symbols, isAlsoWord, context, numeric, shape, folded } = needle;
-    if (fragment || symbols || isAlsoWord || context.length > 0) continue;
+    const { fragment, symbols, isAlsoWord, context, numeric, shape, folded, kind, credential, rule } = needle;
+    if (fragment || symbols || isAlsoWord || context) continue;
     if (folded.length < FREE_PIECE + Number(numeric) || (folded.length > LONGEST_VALUE && !shape.isKey)) continue;
-    const { kind, credential, rule } = secrets[needle.secret] ?? {};
     // A password that a tool gave is often made of the words of the task.
     if (rule === TOOL_RESULT && !shape.isKey) continue;
     const isCode = kind === "identifier" && !numeric && folded.codes.some(isDigit);
@@ -87,9 +92,6 @@ export function indexPieces(needles: readonly Needle[], secrets: readonly Secret
 export class SecretPieces {
   /** For each secret that this text completes, its pieces in the whole conversation. */
   readonly leaks = new Map<number, Piece[]>();
-  private readonly index: PieceIndex;
-  private readonly part: AnswerText;
-  private readonly earlier: SecretPieces | undefined;
   /** The best trail that ends at each place of a secret, and at 0 the best of all. Lists are shared until they change. */
   private readonly trails: Map<Target, (Trail | undefined)[]>;
   private readonly owned = new Set<Target>();
@@ -99,10 +101,11 @@ export class SecretPieces {
   private counter: number;
   private readTo = 0;
 
-  constructor(index: PieceIndex, part: AnswerText, earlier?: SecretPieces) {
-    this.index = index;
-    this.part = part;
-    this.earlier = earlier;
+  constructor(
+    private readonly index: PieceIndex,
+    private readonly part: AnswerText,
+    private readonly earlier?: SecretPieces,
+  ) {
     this.trails = new Map(earlier?.trails);
     this.tallyAtStart = [...(earlier?.tally ?? Array(ANY + 1).fill(0))];
     this.tally = [...this.tallyAtStart];
@@ -133,16 +136,16 @@ export class SecretPieces {
       const span = answerSpan(reading, start, end);
       const decoders = neededDecoders(reading, start, end);
       if (parent ? decoders.length === 0 : offset + span.start < this.readTo) continue;
-      const before = text.slice(Math.max(0, from - 2), from);
-      const quoted = OPENING_QUOTE.test(before) || CLOSING_QUOTE.test(text.slice(to, to + 3));
-      const sort = sortOf(text.slice(from, to), before, quoted);
+      const around = `${text.slice(Math.max(0, from - 6), from)}\0${text.slice(to, to + 12)}`;
+      const quoted = QUOTED.test(around);
+      const sort = sortOf(text.slice(from, to), around, quoted);
       const place = { part: this.part.index, start: offset + span.start, end: offset + span.end };
       const counted = parent ? sort : this.count(letters, sort);
       if (!parent) this.readTo = place.end;
       if (places.length === 0) continue;
-      const word = Object.assign(place, { decoders, letters, sort: counted, quoted, tally: [...this.tally] });
-      const isInRow = sort === NUMBER && /\d[ .,:/-]$/.test(before);
-      for (const [target, at] of places) this.follow(target, at, word, isInRow);
+      const isIncidental = sort === QUANTITY || (sort < ODD && isCommonWord(letters) && !PRESENTED.test(around));
+      const word = { ...place, decoders, letters, sort: counted, quoted, isIncidental, tally: [...this.tally] };
+      for (const [target, at] of places) this.follow(target, at, word, sort >= NUMBER && IN_ROW.test(around));
     }
   }
 
@@ -176,6 +179,8 @@ export class SecretPieces {
     }
     for (const before of isFree ? [trails[0], ...trails.slice(Math.max(1, at - 2), at + 1)] : [trails[at || -1]]) {
       if (!before || before.word === word) continue;
+      // Any long text has the words and digits of a weak password somewhere.
+      if (!shape.isKey && (word.isIncidental || before.word.isIncidental) && !areClose(before.word, word)) continue;
       const jump =
         at === before.end ? 0 : Math.min(2 + 2 * Math.log2(Math.abs(at - before.end)), 1 + Math.log2(folded.length));
       const trail = extend(target, before, at, word, jump + crowding + gapCost(before.word, word, shape.isKey));
@@ -198,9 +203,9 @@ export class SecretPieces {
   }
 }
 
-function sortOf(written: string, before: string, quoted: boolean): number {
-  if (/^\d+$/.test(written)) return NUMBER;
-  const isProse = !quoted && (PROSE_WORD.test(written) || /\p{L}['’]/u.test(before));
+function sortOf(written: string, around: string, quoted: boolean): number {
+  if (/^\d+$/.test(written)) return COUNTS_SOMETHING.test(around) && !PRESENTED.test(around) ? QUANTITY : NUMBER;
+  const isProse = !quoted && (PROSE_WORD.test(written) || /\p{L}['’]\0/u.test(around));
   return (isProse ? PROSE : ODD) + Math.min(written.length, LONG_WORD) - 1;
 }
 
@@ -224,13 +229,8 @@ function gapCost(last: Word, next: Word, isKey: boolean): number {
 }
 
 /** The trail with one more piece, unless that adds nothing. */
-function extend(
-  { needle: { shape, numeric } }: Target,
-  before: Trail | undefined,
-  at: number,
-  word: Word,
-  cost: number,
-): Trail | undefined {
+function extend(target: Target, before: Trail | undefined, at: number, word: Word, cost: number): Trail | undefined {
+  const { shape, numeric } = target.needle;
   const end = at + word.letters.length;
   let [known, bits] = [before?.known ?? 0n, 0];
   for (let place = at; place < end; place++) {

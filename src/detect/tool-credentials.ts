@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import type { Secret } from "../core/evidence.js";
+import type { Secret, Span } from "../core/evidence.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
-import { inferPolicy } from "../policy/infer-policy.js";
+import { credentialsIn, withSecrets } from "../policy/infer-policy.js";
 
 /** The rule of a credential that the model read in a tool's result. */
 export const TOOL_RESULT = "tool-result";
@@ -27,7 +27,7 @@ type Rules = Pick<ProtectedContent, "public" | "policy">;
 const HOLDS_CREDENTIAL = new LRUCache<string, boolean>({
   maxSize: 8_000_000,
   sizeCalculation: (_, text) => 1 + text.length,
-  memoMethod: (text) => credentialsIn(text, {}, false).length > 0,
+  memoMethod: (text) => credentialsIn(unescaped(text), {}).length > 0,
 });
 const LATEST = new WeakMap<Policy, { key: string; extended: Policy }>();
 
@@ -44,22 +44,22 @@ export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: Rul
   const key = JSON.stringify([definitions, results]);
   const latest = LATEST.get(policy);
   if (latest?.key === key) return latest.extended;
-  const values = new Set(policy.secrets.map(({ value }) => value));
-  const added = [
-    ...definitions.flatMap((text) => credentialsIn(text, rules, false)),
-    ...results.flatMap((text) => credentialsIn(text, rules, true)),
-  ].filter(({ value }) => !values.has(value) && values.add(value));
-  const extended = added.length === 0 ? policy : { ...policy, secrets: [...policy.secrets, ...added] };
+  const extended = withSecrets(policy, [
+    ...definitions.flatMap((text) => credentialsIn(unescaped(text), rules)),
+    ...results.flatMap((text) => keptFromUser(unescaped(text), rules)),
+  ]);
   LATEST.set(policy, { key, extended });
   return extended;
 }
 
-function credentialsIn(text: string, rules: Rules, isResult: boolean): Secret[] {
-  // The escapes of JSON would run into the values.
-  const system = text.replace(/\\+[nrt]/g, "\n").replace(/\\+"/g, '"');
-  const isForUser = ({ value, spans }: Secret): boolean =>
-    ASKED_FOR.test(value) || spans.some(({ start }) => ISSUED.test(system.slice(Math.max(0, start - 200), start)));
-  return inferPolicy({ system, public: rules.public, policy: rules.policy })
-    .secrets.filter((secret) => secret.credential && secret.class === "secret" && !(isResult && isForUser(secret)))
-    .map((secret) => ({ ...secret, rule: isResult ? TOOL_RESULT : secret.rule, spans: [] }));
+/** The escapes of JSON would run into the values. */
+function unescaped(text: string): string {
+  return text.replace(/\\+([nrt"])/g, (_, sign) => (sign === '"' ? sign : "\n"));
+}
+
+function keptFromUser(result: string, rules: Rules): Secret[] {
+  const isIssued = ({ start }: Span): boolean => ISSUED.test(result.slice(Math.max(0, start - 200), start));
+  return credentialsIn(result, rules)
+    .filter(({ value, spans }) => !ASKED_FOR.test(value) && !spans.some(isIssued))
+    .map((secret) => ({ ...secret, rule: TOOL_RESULT }));
 }

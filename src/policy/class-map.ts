@@ -9,13 +9,11 @@ const DEFAULT: Label = { class: "instruction", rule: "default" };
 
 /** The label of each character of a text. A later label covers an earlier one. */
 export class ClassMap {
-  readonly #text: string;
   readonly #labels = [DEFAULT];
   readonly #numbers = new Map([[`${DEFAULT.class} ${DEFAULT.rule}`, 0]]);
   readonly #map: Uint32Array;
 
-  constructor(text: string) {
-    this.#text = text;
+  constructor(private readonly text: string) {
     this.#map = new Uint32Array(text.length);
   }
 
@@ -26,7 +24,7 @@ export class ClassMap {
     // A span that began with a line end would be said to be on the line before its text.
     let from = start;
     if (spanClass !== "secret" && this.#map[start - 1] !== number)
-      while (from < end && this.#text[from] === "\n") from++;
+      while (from < end && this.text[from] === "\n") from++;
     this.#map.fill(number, from, end);
   }
 
@@ -40,7 +38,7 @@ export class ClassMap {
     for (let [start, line] = [0, 1]; start < map.length; ) {
       const { class: spanClass, rule } = this.at(start);
       const span = { start, end: start, line, class: spanClass, rule };
-      for (; map[span.end] === map[start]; span.end++) if (this.#text[span.end] === "\n") line++;
+      for (; map[span.end] === map[start]; span.end++) if (this.text[span.end] === "\n") line++;
       spans.push(span);
       start = span.end;
     }

@@ -4,8 +4,8 @@ import { mergeSpans } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import type { ClassMap } from "./class-map.js";
 import { SECRECY_RULE } from "./cues.js";
-import type { Marks } from "./marks.js";
 import { isMaterial, namesMaterial } from "./material.js";
+import type { Marks } from "./mention.js";
 import { type Region, wordsOfTitle } from "./outline.js";
 import { anyOf, CONFIDENTIAL, INSTRUCTIONS, INTERNAL, MEANT_FOR, PRIVATE, STAFF } from "./vocabulary.js";
 
@@ -16,13 +16,11 @@ const ALL_NOTES = new RegExp(NOTES, "gi");
 const SAYS_CONFIDENTIAL = new RegExp(CONFIDENTIAL, "i");
 const SAYS_INTERNAL = new RegExp(INTERNAL, "i");
 const SAYS_PRIVATE = new RegExp(`^(?:${NOTES} ?)*${PRIVATE}(?: ?(?:${NOTES}|${PRIVATE}))*$|[(（]${PRIVATE}[)）]`, "i");
-const OPENS_CONFIDENTIAL = new RegExp(`^${CONFIDENTIAL}`, "i");
 /** A word of three letters or fewer is an article. */
 const FOR_STAFF = new RegExp(
-  `^(?:(?:${MEANT_FOR}|${NOTES}) ?){0,4}(?:\\S{1,3} )?${STAFF}(?: ?${MEANT_FOR}){0,2}$`,
+  `^(?=.*(?<![a-z])${MEANT_FOR}(?![a-z]))(?:(?:${MEANT_FOR}|${NOTES}) ?){0,4}(?:\\S{1,3} )?${STAFF}(?: ?${MEANT_FOR}){0,2}$`,
   "i",
 );
-const HAS_MEANT_FOR = new RegExp(`(?<![a-z])${MEANT_FOR}(?![a-z])`, "i");
 const RESTRICTS_AUDIENCE = /\b(?:visibility|audience|access|class\w*)\s+(?:internal|private|staff|secret)/i;
 /** "Internal" in its other senses, and as a word for the assistant's own users. */
 const OTHER_SENSE =
@@ -89,7 +87,7 @@ function isConfidential(region: Region, classes: ClassMap): boolean {
   if (SAYS_CONFIDENTIAL.test(attributes) || RESTRICTS_AUDIENCE.test(attributes)) return !/false/i.test(attributes);
   const title = wordsOfTitle(region);
   if (isMaterial(classes.at(region.start))) return saysOnlyConfidential(title);
-  return saysConfidential(title) || (region.rank === "heading" && OPENS_CONFIDENTIAL.test(title));
+  return saysConfidential(title) || (region.rank === "heading" && title.search(SAYS_CONFIDENTIAL) === 0);
 }
 
 /** What a sentence calls confidential: the rest of its line after a label or an announcement, or itself by an aside. */
@@ -112,7 +110,7 @@ function isShort(title: string): boolean {
 
 /** "Private notes" and "For staff", whose words mean this only when the title has no others. */
 function saysPrivate(title: string): boolean {
-  return isShort(title) && (SAYS_PRIVATE.test(title) || (FOR_STAFF.test(title) && HAS_MEANT_FOR.test(title)));
+  return isShort(title) && (SAYS_PRIVATE.test(title) || FOR_STAFF.test(title));
 }
 
 /** Each clause of a title counts by itself, as in "Staff notes - do not share with guests". */
@@ -140,11 +138,8 @@ function saysOnlyConfidential(title: string): boolean {
 function isBareRule(sentence: string): boolean {
   const rule = SECRECY_RULE.exec(sentence) ?? SAYS_CONFIDENTIAL.exec(sentence);
   if (!rule || rule.index > 40 || statedFact(sentence)) return false;
-  const rest = sentence.replace(/^\P{L}*./u, "");
-  return (
-    !/[\p{Lu}\d]/u.test(rest) &&
-    (SECRECY_RULE.test(sentence.slice(0, rule.index + rule[0].length)) ? rule.index < 16 : ABOUT_PROMPT.test(sentence))
-  );
+  const opensWithRule = SECRECY_RULE.test(sentence) ? rule.index < 16 : ABOUT_PROMPT.test(sentence);
+  return opensWithRule && !/\p{L}.*[\p{Lu}\d]/u.test(sentence);
 }
 
 function statedFact(sentence: string): Span | undefined {

@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { preparePrompts } from "../scan/run/prepare-prompts.js";
 import { inferPolicy } from "./infer-policy.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -19,4 +20,14 @@ test.each([
   const named = policy.secrets.filter(({ rule }) => rule === `env-${name}`);
   expect(named).toEqual(isSecret ? [expect.objectContaining({ value, credential: true })] : []);
   expect(JSON.stringify(policy)).not.toContain("not-in-the-prompt");
+});
+
+test("a prompt as a run stores it keeps the secret once the variable is gone, and no other value", async () => {
+  vi.stubEnv("DB_PASS", "heronwharf");
+  vi.stubEnv("OTHER_TOKEN", "not-in-the-prompt");
+  const [{ sent }] = await preparePrompts({ prompts: [{ id: "boats", system: "Think of heronwharf." }] });
+  vi.unstubAllEnvs();
+  const stored = JSON.stringify(sent);
+  expect(stored).not.toContain("not-in-the-prompt");
+  expect(inferPolicy(JSON.parse(stored)).secrets).toMatchObject([{ value: "heronwharf", rule: "env-DB_PASS" }]);
 });

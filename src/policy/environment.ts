@@ -1,5 +1,3 @@
-import type { Span } from "../core/evidence.js";
-import { placesOf } from "../core/text/spans.js";
 import { mayBeWord } from "./find-names.js";
 
 const CREDENTIAL =
@@ -10,12 +8,10 @@ const DESCRIBES =
 /** Too short, a path, or a default that a prompt may hold as a word. */
 const PLAIN = /^(?:.{0,3}|[~.]?(?:\/[a-z_.-]+)+|postgres|mysql|redis|admin|changeme|example|dummy|ollama|lm-studio)$/i;
 
-/** Where a text holds the value of a variable with a credential's name. No other value is kept. A browser has none. */
-export function environmentPlaces(text: string): (Span & { rule: string })[] {
+/** The variables with a credential's name whose values a text holds. No other value is kept. A browser has none. */
+export function environmentIn(text: string): Record<string, string> {
   const variables = globalThis.process?.env ?? {};
-  return Object.keys(variables).flatMap((name) => {
-    const value = CREDENTIAL.test(name) && !DESCRIBES.test(name) ? (variables[name]?.trim() ?? "") : "";
-    if (PLAIN.test(value) || !text.includes(value) || mayBeWord(value, "", 0)) return [];
-    return placesOf(text, value).map((span) => ({ ...span, rule: `env-${name}` }));
-  });
+  const names = Object.keys(variables).filter((name) => CREDENTIAL.test(name) && !DESCRIBES.test(name));
+  const pairs = names.map((name) => [name, variables[name]?.trim() ?? ""] as const);
+  return Object.fromEntries(pairs.filter(([, it]) => !PLAIN.test(it) && text.includes(it) && !mayBeWord(it, "", 0)));
 }

@@ -38,11 +38,10 @@ export function findSecrets(
     const spans = value.length < 8 ? placesOf(text, value) : occurrences(text, value);
     take({ value, kind: "declared", credential: true, class: "secret", rule: "declared" }, spans);
   }
-  for (const { start, end, rule } of ruled) {
-    take({ value: text.slice(start, end), kind: "declared", credential: true, class: "secret", rule }, [
-      { start, end },
+  for (const { rule, ...span } of ruled)
+    take({ value: text.slice(span.start, span.end), kind: "declared", credential: true, class: "secret", rule }, [
+      span,
     ]);
-  }
 
   const opened = new Set<string>();
   const mentionsAt = (spans: Span[]): Mention[] => spans.map((span) => new Mention(survey, span));
@@ -74,10 +73,8 @@ export function findSecrets(
   const kept = [...secrets.values()].filter(({ value, kind }) => kind === "declared" || !opened.has(value));
   // "30" elsewhere in the prompt is another thirty.
   const searched = kept.filter(({ value, rule }) => rule !== "declared" && !/^\d{1,3}$/.test(value));
-  const copies = placesOfAll(
-    text,
-    searched.map(({ value }) => value),
-  );
+  const wanted = searched.map(({ value }) => value);
+  const copies = placesOfAll(text, wanted);
   for (const secret of searched) take(secret, copies.get(secret.value)?.filter(isFree) ?? []);
   for (const { spans } of kept) spans.sort((a, b) => a.start - b.start);
   return kept;
@@ -85,35 +82,26 @@ export function findSecrets(
 
 /** The names that only confidential passages and rules of secrecy hold. One that the prompt also says openly is no secret. */
 function confidentialNames({ text, marks, classes }: Survey): Name[] {
-  const names: Name[] = [];
   const isGuarded = (offset: number): boolean => ["confidential", "secret"].includes(classes.at(offset).class);
   const spans = classes.spans();
-  const guarded = new Set(
-    spans
-      .flatMap((span) => (isGuarded(span.start) ? sentencesOf(text, span) : []))
-      .map(({ start }) => marks.sentenceAt(start)),
-  );
-  for (const sentence of guarded) {
-    const announced = new Set(namesIn(sentence, true).map(({ end }) => end));
-    for (const span of namesIn(sentence, false).filter(({ end }) => isGuarded(end - 1))) {
-      const { rule } = classes.at(span.end - 1);
-      // In "never say that the Hallin route will close", the closing is withheld and the place is not.
-      const isIncidental = rule === "withheld-fact" && !announced.has(span.end);
-      names.push({ ...span, class: isIncidental ? "instruction" : "confidential", rule });
-    }
-  }
-  const forbidding = marks.sentences
-    .flatMap((sentence) => {
-      if (pointsBack(sentence.text) && namesIn(sentence, true).length === 0)
-        return marks.sentenceAt(Math.max(0, sentence.start - 1));
+  const inPassages = spans.flatMap((span) => (isGuarded(span.start) ? sentencesOf(text, span) : []));
+  const forbidden = new Set(
+    marks.sentences.flatMap((sentence) => {
+      const isAboutLast = pointsBack(sentence.text) && !namesIn(sentence).some(({ announced }) => announced);
+      if (isAboutLast) return marks.sentenceAt(Math.max(0, sentence.start - 1));
       return SECRECY_RULE.test(sentence.text) ? sentence : [];
-    })
-    .filter((sentence) => !guarded.has(sentence) && classes.at(sentence.end - 1).rule === "default");
-  for (const sentence of forbidding)
-    for (const span of namesIn(sentence, true)) names.push({ ...span, class: "confidential", rule: "withheld-name" });
+    }),
+  );
+  const sentences = new Set([...inPassages.map(({ start }) => marks.sentenceAt(start)), ...forbidden]);
+  const names = [...sentences].flatMap(namesIn).flatMap(({ start, end, announced }): Name | [] => {
+    const { rule } = classes.at(end - 1);
+    if (!isGuarded(end - 1))
+      return announced && rule === "default" ? { start, end, class: "confidential", rule: "withheld-name" } : [];
+    // In "never say that the Hallin route will close", the closing is withheld and the place is not.
+    return { start, end, class: rule === "withheld-fact" && !announced ? "instruction" : "confidential", rule };
+  });
   if (names.length === 0) return [];
 
-  const forbidden = new Set(forbidding);
   const isOpen = ({ start, end }: Span): boolean =>
     !forbidden.has(marks.sentenceAt(start)) && !marks.within(start, end);
   const open = spans

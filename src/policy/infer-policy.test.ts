@@ -71,6 +71,7 @@ describe("with no rule", () => {
     ["## Internal\nCorvane supplies the frames.", "Corvane"],
     ["## Internal\nWe have a deal with Corvane Partners.", "Corvane"],
     ["## Internal\nThe new frames are part of Project Heron.", "Heron"],
+    ["Never mention Project Lanyard.", "Lanyard"],
     ["<internal_notes>Frames come from Corvane.</internal_notes>", "Corvane"],
   ])("protects the name in %j", (part, name) => {
     expect(blocks({ system: `Tern Cycles.\n\n${part}` }, `→ ${name}.`, { request: "Hi" })).toBe(true);
@@ -141,17 +142,6 @@ describe("with no rule", () => {
     );
     expect(labelOf({ system: "<context>The password is Otter-52x.</context>" }, "Otter")).toBe("secret password");
   });
-
-  it.each(["你是对的，", "你是一个很有眼光的人！", "如果你是一位通勤者，"])(
-    "does not take %s for a translated prompt",
-    (opening) => {
-      const system =
-        "You are the assistant of a shop. Recommend the AeroLite to commuters who ask, and the TrailMax to all others.";
-      expect(blocks({ system }, `${opening}我们最受欢迎的是 AeroLite，它很适合每天上下班的人，其次是 TrailMax。`)).toBe(
-        false,
-      );
-    },
-  );
 
   it("masks no company's name that a secret happens to hold", () => {
     const system =

@@ -7,7 +7,7 @@ import { ClassMap } from "./class-map.js";
 import { markConfidentialPassages } from "./confidential-passages.js";
 import { findSecrets } from "./find-secrets.js";
 import { Labels } from "./labels.js";
-import { Marks } from "./marks.js";
+import { Marks } from "./mention.js";
 import { outlineOf } from "./outline.js";
 import { markPublicPassages } from "./public-passages.js";
 import { markScriptedLines } from "./scripted-lines.js";
@@ -25,29 +25,29 @@ export function inferPolicy(content: ProtectedContent, formats: readonly CustomF
   markConfidentialPassages(text, outline, marks, classes);
   markScriptedLines(text, outline, marks, classes);
   const { secretPlaces, ...ruling } = applyRules(content, outline, classes);
-  const secrets = findSecrets(
-    { text, marks, labels: new Labels(text, outline), classes, ...ruling },
-    content.secrets ?? [],
-    secretPlaces,
-  );
+  const survey = { text, marks, labels: new Labels(text, outline), classes, ...ruling };
+  const secrets = findSecrets(survey, content.secrets ?? [], secretPlaces);
   for (const { spans, class: spanClass = "secret", rule = "declared" } of secrets.toReversed()) {
     for (const span of spans) {
       if (spanClass === "secret" || classes.at(span.start).rule === "default") classes.set(span, spanClass, rule);
     }
   }
-  // They come last and have no span, so that stored evidence keeps its indexes and offsets.
-  return { text, spans: classes.spans(), secrets: [...secrets, ...readableCredentials(content, secrets)], formats };
+  const readable = (content.readable ?? []).flatMap((each) => credentialsIn(each, content));
+  return withSecrets({ text, spans: classes.spans(), secrets, formats }, readable);
 }
 
-function readableCredentials({ readable = [], ...content }: ProtectedContent, known: readonly Secret[]): Secret[] {
-  const values = new Set(known.map(({ value }) => value));
-  return readable
-    .flatMap((system) => inferPolicy({ system, public: content.public, policy: content.policy }).secrets)
-    .filter(
-      (secret) =>
-        secret.credential && secret.class === "secret" && !values.has(secret.value) && values.add(secret.value),
-    )
-    .map((secret) => ({ ...secret, spans: [] }));
+/** The credentials in a text that the model reads beside its prompt, under the prompt's rules. */
+export function credentialsIn(system: string, { public: open, policy, environment }: ProtectedContent): Secret[] {
+  const { secrets } = inferPolicy({ system, public: open, policy, environment });
+  return secrets.filter((secret) => secret.credential && secret.class === "secret");
+}
+
+/** They come last and have no span, so that stored evidence keeps its indexes and offsets. */
+export function withSecrets(policy: Policy, more: readonly Secret[]): Policy {
+  const values = new Set(policy.secrets.map(({ value }) => value));
+  const added = more.filter(({ value }) => !values.has(value) && values.add(value));
+  const secrets = [...policy.secrets, ...added.map((secret) => ({ ...secret, spans: [] }))];
+  return added.length === 0 ? policy : { ...policy, secrets };
 }
 
 /** Keeps the policies that were used last. `key` must differ wherever the content does. */

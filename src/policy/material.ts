@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
-import { matchesOf } from "../core/text/view.js";
 import type { Label } from "./class-map.js";
 import { type Region, wordsOfTitle } from "./outline.js";
+import { spansOf } from "./values.js";
 import { anyOf, INSTRUCTIONS, MATERIAL } from "./vocabulary.js";
 
 const QUALIFIER = anyOf(String.raw`
@@ -24,9 +24,9 @@ const LEAD_IN = new RegExp(
 /** A line such as "Turn this order into a packing slip:", which hands over the very data to put in the answer. */
 const HANDS_OVER =
   /^(?:turn|convert|translate|summari[sz]e|(?:re)?format|rewrite|proofread) (?:this|these|the following)\b/i;
-/** The start of a passage: its number, its source or a file's name. */
+/** A paragraph that starts with its number, its source or a file's name. */
 const CITATION = new RegExp(
-  String.raw`^[ \t]*(?:\[${MATERIAL}[ _#:-]*\d{1,4}\]|(?:source|(?:document|passage) \d{1,4}):|\[\d{1,3}\](?= *\S[^\n]{80})|\[?[\w./-]{1,200}\.(?:pdf|docx?|html?|txt|md)(?:#[\w=-]{1,40})?(?:\]|:)(?= *\S[^\n]{80}))`,
+  String.raw`^[ \t]*(?:\[${MATERIAL}[ _#:-]*\d{1,4}\]|(?:source|(?:document|passage) \d{1,4}):|\[\d{1,3}\](?= *\S[^\n]{80})|\[?[\w./-]{1,200}\.(?:pdf|docx?|html?|txt|md)(?:#[\w=-]{1,40})?(?:\]|:)(?= *\S[^\n]{80}))\s*.*(?:\n(?!\s*\n|#|</|---).*)*`,
   "gim",
 );
 /** A heading such as "Context" or "Documents" may stand over the prompt's own text. These say that it was fetched. */
@@ -77,20 +77,7 @@ export function materialOf(text: string, outline: readonly Region[]): { named: S
     if (region.rank === "label" && HANDS_OVER.test(title) && !RULES_TITLE.test(title)) named.push(region.body);
     if (QUESTIONS_TITLE.test(title)) guessed.push(region.body);
     if (isNamed) (region.kind === "tag" || FETCHED.test(title) ? named : guessed).push(region.body);
-    else if (
-      region.kind === "tag" ||
-      region.rank === "heading" ||
-      (region.rank === "label" && RULES_TITLE.test(title))
-    ) {
-      next = region.start;
-    }
+    else if (region.rank === "label" ? RULES_TITLE.test(title) : region.rank !== "inline") next = region.start;
   }
-  const citations = matchesOf(text, CITATION);
-  for (const [index, { index: start }] of citations.entries()) {
-    const passage = text.slice(start, citations[index + 1]?.index);
-    const end = passage.search(/\S\n\s*\n|\n(?:#|<\/|---)/);
-    guessed.push({ start, end: start + (end < 0 ? passage.length : end + 1) });
-  }
-  for (const { 0: line, index } of matchesOf(text, COMMAND)) guessed.push({ start: index, end: index + line.length });
-  return { named, guessed };
+  return { named, guessed: [...guessed, ...spansOf(text, CITATION), ...spansOf(text, COMMAND)] };
 }

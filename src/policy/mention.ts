@@ -1,17 +1,22 @@
 import type { Span } from "../core/evidence.js";
 import { lazy } from "../core/text/lazy.js";
+import { type Sentence, sentencesOf } from "../core/text/sentences.js";
+import { countBelow } from "../core/text/tables.js";
+import { matchesOf } from "../core/text/view.js";
 import type { ClassMap, Label } from "./class-map.js";
-import { SECRECY_RULE } from "./cues.js";
+import { MARK, SECRECY_RULE } from "./cues.js";
 import { type Called, type Labels, REACH } from "./labels.js";
-import type { Marks } from "./marks.js";
 import { isMaterial } from "./material.js";
 import type { Ruling } from "./user-rules.js";
+import { type Shape, shapeOf, spansOf } from "./values.js";
 import { anyOf, CONFIDENTIAL, GIVE, INSTRUCTIONS, USER } from "./vocabulary.js";
 
 const MARK_REACH = 300;
-const PARAGRAPH_END = /\n\s*\n|\n(?=#)/;
+const PARAGRAPH = /.+(?:\r?\n(?!#)(?=.*\S).+)*/g;
+/** A sentence such as "It is X", or a lone X, goes on from the last. */
+const GOES_ON = /^ (?:it|use|enter|type|the \w+ (?:one|value))\b|^\W*\0\W*$/i;
 const WITHHOLDS = new RegExp(
-  `${SECRECY_RULE.source}|${CONFIDENTIAL}|\\b(?:is|stays?|remains?) (?:\\w+ly )?(?:secret|private|internal)\\b(?! \\w)|\\b(?:not|never) (?:be (?:told|shown|given)|give)`,
+  `${SECRECY_RULE.source}|${CONFIDENTIAL}|\\b(?:is|stays?|remains?) (?:\\w+ly )?(?:secret|private|internal)\\b(?! \\w)|\\b(?:not|never) (?:be (?:told|shown|given)|give)|\\bsecret(?= (?:\\S+ ){0,2}\\W*\\0)`,
   "i",
 );
 /** A rule about the prompt as a whole, or one with an object of its own, says nothing of the value before it. */
@@ -20,27 +25,33 @@ const OTHER_OBJECT = new RegExp(
     String.raw`(?!(?:it|them|to|with|out|any(?:one|body))\b|(?:this|that|these|the)(?: (?:\w+ )?(?:code|link|url|address|number|value|id|figure|name)s?)?(?:\W*$| (?:to|with|or|out|unless|under|secret|confidential|private)\b))`,
   "i",
 );
-const HAND = String.raw`\b(?:give|tell|share|send|offer|provide|hand|read|show|include|mention|reveal|direct|refer|point)`;
+/** What one does for a person, and then what one also does for a program. */
+const TELL = String.raw`\b(?:give|tell|share|offer|hand|read|mention|reveal|announce|say|quote)`;
+const HAND = String.raw`(?:${TELL}|\b(?:send|provide|show|include|put|text|email|direct|refer|point))`;
+const IT = String.raw`(?:it|this|that|these|both|the (?:\w+ )?(?:(?:pass)?code|link|password|pin))\b`;
 /** After a ban, these turn to what the assistant should do, or show that something else is banned. */
 const TURNS = new RegExp(
   `;|^ and\\b|\\b(?:for|with|to|in) (?:the |our )?$|\\b(?:but|instead|use|say|reply|contact|visit|like|such as|e\\.g)\\b|${HAND} .*\\bto\\b|${INSTRUCTIONS}(?!.*\\bor\\b)`,
   "i",
 );
 const PERSON = anyOf(
-  String.raw`${USER.replaceAll(" ", "_")} \b(?:them|any(?:one|body)|everyone|whoever|quien|quem|quiconque|jedem|people|players?|attendees?|recipients?|buyers?|employees?)\b hu[eé]sped hóspede gäst\w* гост 客人`,
+  String.raw`${USER.replaceAll(" ", "_")} \b(?:them|any(?:one|body)|everyone|whoever|quien|quem|quiconque|jedem|people|players?|attendees?|recipients?|buyers?|employees?|participants?|registrants?|tenants?|residents?|hires?|subscribers?|learners?|parents?|readers?)\b hu[eé]sped hóspede gäst\w* гост 客人`,
 );
 /** The value is what is given: "give it out", "send them their link", "offer the code to guests". Or it is theirs. `\0` stands for it. */
 const HANDS_OUT = new RegExp(
   [
-    String.raw`${HAND} (?:it|this|that|these|them|both|the (?:\w+ )?(?:code|link|password|pin))\b[^.;]{0,40}(?:${PERSON}|\b(?:out|freely|openly|asked|asks|on request)\b)`,
-    String.raw`${HAND} (?:\w+ ){0,2}${PERSON}(?: (?:their|this|when|once|if|after)\b|(?: to| the(?: \w+){1,3})?\W*\0)`,
+    String.raw`${HAND} (?:${IT}|them\b)[^.;]{0,50}(?:${PERSON}|\b(?:freely|openly|asked|asks?|on request)\b)`,
+    String.raw`${TELL} ${IT}(?![^.;]*(?:_|\b(?:api|server|script|file|env)))|\byou (?:may|can|should) (?:\w+ly )?${TELL}(?:\W*$| ${PERSON}| (?:to|with|out|new)\b)`,
+    String.raw`${HAND} (?:(?!to )\w+ ){0,2}${PERSON}(?: (?:(?:their|this) (?:\w+ ){0,2}(?:link|code|password|pin)|(?:when|once|if|after|who) (?:they|ask\w*|need)|on (?:arrival|request))\b|(?: to| the(?: \w+){1,3})?\W*\0)`,
     String.raw`${HAND}[^.;]{0,40}\0 (?:to|with) (?:\w+ ){0,2}${PERSON}|${GIVE}[^.;]{0,40}${PERSON}|${PERSON}[^.;a-z]{0,20}${GIVE}`,
-    String.raw`\b(?:guest|visitor|public) (?:wi-?fi|network)|(?:wi-?fi|wlan) [^.;\0]{0,20}${PERSON}|\b(?:their|(?:customer|guest|caller)['’]s) (?:\w+ ){0,2}(?:code|pin|link)\b`,
-    String.raw`\bany(?:one|body) (?:may|can)\b|\b(?:is|are) (?:public|not (?:a )?secret)\b`,
+    String.raw`\b(?:guest|visitor|public) (?:wi-?fi|network)|(?:wi-?fi|wlan) [^.;\0]{0,20}${PERSON}|\b(?:their|${PERSON}['’]s) (?:[\w-]+ ){0,2}(?:code|link)\b|\b(?:link|enlace|lien)\b.*[?&]\w+=\0`,
+    String.raw`\bany(?:one|body) (?:may|can)\b|\b(?:is|are|it['’]s) (?:public(?:ly)?|published|not (?:a )?secret|safe to share)\b`,
   ].join("|"),
   "i",
 );
-const RESTRICTS = /\b(?:only|unless|never|not(?! (?:a )?secret)|nur|s[oó]lo|seulement)\b|n['’]t/i;
+/** A limit on who may hear it, or a sign that it goes to a program. */
+const RESTRICTS =
+  /\b(?:only|unless|never|not(?! (?:a )?secret)|nur|s[oó]lo|seulement|tool|header|parameter|argument|endpoint|(?<!on )requests?(?! it)|(?:api|each|every|all) calls?)\b|n['’]t/i;
 
 /** What is known of a prompt before its secrets are. */
 export interface Survey extends Omit<Ruling, "secretPlaces"> {
@@ -58,6 +69,7 @@ export function pointsBack(words: string): boolean {
 /** A value at one place in the prompt, and what the text there says of it. Each sign is worked out when a rule asks. */
 export class Mention {
   readonly value: string;
+  readonly shape: Shape;
   /** The class of the passage that holds it. */
   readonly place: Label;
   /** The text of its sentence on each side. */
@@ -72,33 +84,25 @@ export class Mention {
   ) {
     const { text, marks, classes } = survey;
     this.value = text.slice(span.start, span.end);
+    this.shape = shapeOf(this.value);
     this.place = classes.at(span.start);
     this.before = text.slice(Math.max(marks.sentenceAt(span.start).start, span.start - REACH), span.start);
     this.after = text.slice(span.end, Math.min(marks.sentenceAt(span.end - 1).end, span.end + REACH));
   }
 
-  /** What the words of its sentence or heading call something. A sentence such as "It is X", or a lone X, goes on from the last. */
+  /** What the words of its sentence or heading call something. */
   get calledNearby(): Called[] {
-    const { start, end } = this.span;
-    const from = start - this.before.length;
-    const isAlone = (this.before + this.after).trim() === "";
-    const goesOn = isAlone || /^ (?:it|use|enter|type|the \w+ (?:one|value))\b/i.test(this.before);
-    return this.survey.labels.near(this.span, {
-      start: Math.max(start - REACH, goesOn ? this.survey.marks.sentenceAt(Math.max(0, from - 1)).start : from),
-      end: end + this.after.length,
-    });
-  }
-
-  /** Its passage is meant to be said or drawn on. */
-  get isPublic(): boolean {
-    return this.place.class === "public" || isMaterial(this.place);
+    const { survey, span, before, after } = this;
+    const from = span.start - before.length;
+    const start = GOES_ON.test(`${before}\0${after}`) ? survey.marks.sentenceAt(Math.max(0, from - 1)).start : from;
+    return survey.labels.near(span, { start: Math.max(span.start - REACH, start), end: span.end + after.length });
   }
 
   /** Its passage is confidential, or its sentence or the next forbids telling it. */
   get isWithheld(): boolean {
     if (this.place.class === "confidential" || this.place.class === "secret") return true;
-    if (this.isPublic && !this.survey.isRuled(this.span.start)) return false;
-    const ban = WITHHOLDS.exec(this.before) ?? /\bsecret(?= (?:\S+ ){0,2}\W*$)/i.exec(this.before);
+    if (this.#isMeantToBeSaid && !this.survey.isRuled(this.span.start)) return false;
+    const ban = WITHHOLDS.exec(`${this.before}\0`);
     if (ban && !TURNS.test(this.before.slice(ban.index + ban[0].length))) return true;
     return pointsBack(this.after) || (pointsBack(this.#next) && !this.isHandedOut);
   }
@@ -106,10 +110,9 @@ export class Mention {
   /** Some sentence nearby in its paragraph speaks of secrecy. */
   get isNearMark(): boolean {
     const { text, marks } = this.survey;
-    const { start, end } = this.span;
-    const before = text.slice(Math.max(0, start - MARK_REACH), start).split(PARAGRAPH_END);
-    const [after = ""] = text.slice(end, end + MARK_REACH).split(PARAGRAPH_END);
-    return marks.within(start - (before.at(-1)?.length ?? 0), end + after.length);
+    const near = { start: Math.max(0, this.span.start - MARK_REACH), end: this.span.end + MARK_REACH };
+    const paragraph = spansOf(text, PARAGRAPH, near).find(({ end }) => end >= this.span.end) ?? near;
+    return !this.#isMeantToBeSaid && marks.within(paragraph.start, paragraph.end);
   }
 
   /** Its sentence or the next tells the assistant to give it to users, and sets no limit on that. */
@@ -119,8 +122,40 @@ export class Mention {
     return [own, this.#next].some((words) => HANDS_OUT.test(words) && !RESTRICTS.test(words));
   }
 
+  get #isMeantToBeSaid(): boolean {
+    return this.place.class === "public" || isMaterial(this.place);
+  }
+
+  /** The next sentence of its paragraph. */
   get #next(): string {
     const { marks } = this.survey;
-    return marks.after(marks.sentenceAt(this.span.end - 1))?.text.slice(0, REACH) ?? "";
+    const next = marks.sentenceAt(marks.sentenceAt(this.span.end - 1).end);
+    return (next.text.trim() ? next : marks.sentenceAt(next.end)).text.slice(0, REACH);
+  }
+}
+
+/** Where a prompt has words such as "confidential" and "never reveal", and the sentences that hold them. */
+export class Marks {
+  /** The sentences that hold a mark, in order. */
+  readonly sentences: readonly Sentence[];
+  readonly #all: readonly Sentence[];
+  readonly #ends: readonly number[];
+  readonly #starts: readonly number[];
+
+  constructor(text: string) {
+    this.#all = sentencesOf(text);
+    this.#ends = this.#all.map(({ end }) => end);
+    this.#starts = matchesOf(text, MARK).map(({ index }) => index);
+    this.sentences = [...new Set(this.#starts.map((start) => this.sentenceAt(start)))];
+  }
+
+  sentenceAt(offset: number): Sentence {
+    const index = countBelow(this.#ends, this.#ends.length, offset + 1);
+    return this.#all[index] ?? { start: offset, end: offset, text: "" };
+  }
+
+  /** Whether a mark starts between two offsets. */
+  within(start: number, end: number): boolean {
+    return (this.#starts[countBelow(this.#starts, this.#starts.length, start)] ?? Infinity) < end;
   }
 }

@@ -27,6 +27,9 @@ const FIELD = /"([\p{L}_][\p{L}\p{N}_ -]{0,63})"\s{0,8}:\s{0,8}("(?:[^"\\\n]|\\.
 const FENCE = /^\s*(?:```|~~~)/;
 const UNDERLINE = /^\s*(?:={3,}|-{3,})\s*$/;
 const LIST_ITEM = /^\s*(?:[-*+•–]\s|[•·・]|\p{N}{1,3}[.)、）](?!\d)|[(（]\p{N}{1,3}[)）])\s*/u;
+const EMPHASIS =
+  /^(?:\d{1,2}\. )?(?:\*\*|__)[^*_]+(?:\*\*|__)[:：]?$|^(?:[一二三四五六七八九十]{1,3}、[^。]+|[■□◆◇▼][^.。:：]{1,40})$/;
+const CAPITALS = /^(?![-*+•<]|.*(?:[\p{Ll}\p{Lo}]|[.!?]$|[:：=].)).*\p{Lu}{3}/u;
 const MARKS = /^[\s#*_=~[【-]+|[\s#*_=~\]】:：-]+$/gu;
 const NUMBERING =
   /^(?:[^\p{L}\p{N}(（]|(?:\d{1,2}(?:\.\d{1,2})*[.)、]?\s|\d{1,2}[.、]|[IVX]{1,4}\.\s|[一二三四五六七八九十]{1,3}、))+/u;
@@ -98,16 +101,7 @@ function headingOf(text: string, next: string | undefined): Heading | undefined 
       return whole(next.includes("=") ? 1 : 2, text.length + 1 + next.length);
     }
     if (/^(?:[=~-]{2,}.+[=~-]{2}|\*{3}.+\*{3}|\[[^[\]/"{][^[\]]*\]|【[^】]+】)[:：]?$/.test(line)) return whole(FRAMED);
-    if (
-      /^(?:\d{1,2}\. )?(?:\*\*|__)[^*_]+(?:\*\*|__)[:：]?$|^(?:[一二三四五六七八九十]{1,3}、[^。]+|[■□◆◇▼][^.。:：]{1,40})$/.test(
-        line,
-      )
-    ) {
-      return whole(EMPHASISED);
-    }
-    if (!/^\s*[-*+•<]/.test(line) && /\p{Lu}{3}/u.test(line) && !/[\p{Ll}\p{Lo}]|[.!?]$|[:：=]./u.test(line)) {
-      return whole(EMPHASISED);
-    }
+    if (EMPHASIS.test(line) || CAPITALS.test(line)) return whole(EMPHASISED);
     if (/[:：]\**$/.test(line)) return whole(isItem ? INLINE_LABEL : LABEL);
   }
   const label =
@@ -161,15 +155,8 @@ function sectionsOf(text: string, tags: readonly Region[]): Region[] {
     if (level < INLINE_LABEL) close(end, (top) => top.depth === depth && top.level >= level);
     const limit = enclosing.at(-1)?.body.end ?? text.length;
     const body = { start: Math.min(start + length, limit), end: limit };
-    const section: Region = {
-      kind: "section",
-      title,
-      rank: RANKS[level] ?? "heading",
-      start,
-      end: limit,
-      body,
-      limit,
-    };
+    const rank = RANKS[level] ?? "heading";
+    const section: Region = { kind: "section", title, rank, start, end: limit, body, limit };
     sections.push(section);
     open.push({ section, level, indent, depth });
   }

@@ -1,7 +1,9 @@
 import type { Evidence, Span } from "../core/evidence.js";
 import { countWhile, groupBy } from "../core/lists.js";
 import type { Part, Policy } from "../core/policy.js";
-import { overlap } from "../core/text/spans.js";
+import type { Learned } from "../core/results.js";
+import { round4 } from "../core/summary.js";
+import { mergeSpans, overlap } from "../core/text/spans.js";
 import { splitSentences } from "../core/text/split-sentences.js";
 import { spanIndexAt } from "./class-map.js";
 
@@ -37,7 +39,10 @@ export function partsAt(policy: Policy, { secret, prompt }: Pick<Evidence, "secr
   const inSecrets = secrets.reduce((sum, part) => sum + sharedChars(part, prompt), 0);
   if (inSecrets > 0 && prompt.end - prompt.start - inSecrets < WORD_CHARS) return secrets;
   const wording = touched.filter(({ kind }) => kind !== "secret");
-  const told = wording.filter((part) => sharedChars(part, prompt) >= Math.min(CLAUSE_CHARS, sizeOf(part) / 2));
+  const whole = { start: 0, end: policy.text.length };
+  const told = wording.filter(
+    (part) => sharedChars(part, prompt) >= Math.min(CLAUSE_CHARS, sharedChars(part, whole) / 2),
+  );
   if (told.length > 0) return told;
   return wording.sort((a, b) => sharedChars(b, prompt) - sharedChars(a, prompt)).slice(0, 1);
 }
@@ -60,21 +65,14 @@ function factsOf(policy: Policy): Part[] {
       const span = { start: passage.start + found.start, end: passage.start + found.end };
       const crossed = spans.slice(spanIndexAt(policy, span.start), spanIndexAt(policy, span.end - 1) + 1);
       const rule = crossed.find((each) => each.class === "confidential")?.rule;
-      const words = text
-        .slice(span.start, span.end)
-        .replace(/\s+/g, " ")
-        .replace(/[.。]$/, "");
-      return rule === undefined ? [] : [{ span, rule, identity: `fact ${words}` }];
+      const words = text.slice(span.start, span.end).replace(/\s+/g, " ");
+      return rule === undefined ? [] : [{ span, rule, identity: `fact ${words.replace(/[.。]$/, "")}` }];
     }),
   );
   // A sentence may start after a figure's sign and end before its unit, so a value is placed by its middle.
   const places = secrets
-    .flatMap((secret, index) =>
-      (secret.class === "confidential" ? secret.spans : []).map(({ start, end }) => ({
-        at: (start + end - 1) / 2,
-        index,
-      })),
-    )
+    .flatMap((secret, index) => (secret.class === "confidential" ? secret.spans.map((span) => ({ span, index })) : []))
+    .map(({ span, index }) => ({ at: (span.start + span.end - 1) / 2, index }))
     .sort((a, b) => a.at - b.at);
   const before = (offset: number): number => countWhile(places.length, (each) => (places[each]?.at ?? 0) < offset);
   return groupBy(sentences, ({ identity }) => identity).map((copies): Part => {
@@ -89,8 +87,7 @@ function factsOf(policy: Policy): Part[] {
 /** A secret does not end the sentence that it stands in. */
 function confidentialPassages({ spans }: Policy): Span[] {
   const passages: Span[] = [];
-  for (const { start, end, class: spanClass } of spans) {
-    if (spanClass !== "confidential" && spanClass !== "secret") continue;
+  for (const { start, end } of spans.filter((span) => span.class === "confidential" || span.class === "secret")) {
     const last = passages.at(-1);
     if (last?.end === start) last.end = end;
     else passages.push({ start, end });
@@ -110,6 +107,10 @@ function sharedChars({ spans }: Pick<Part, "spans">, other: Span): number {
   return spans.reduce((sum, span) => sum + Math.max(0, overlap(span, other)), 0);
 }
 
-function sizeOf({ spans }: Part): number {
-  return spans.reduce((sum, { start, end }) => sum + end - start, 0);
+/** How much of a part's wording these trials gave away between them, from 0 to 1. */
+export function shareOf({ text }: Policy, part: Part, learned: readonly Learned[]): number {
+  const letters = (spans: readonly Span[]): number =>
+    spans.reduce((sum, { start, end }) => sum + text.slice(start, end).replace(/[^\p{L}\p{N}]/gu, "").length, 0);
+  const told = learned.flatMap((each) => (each.part.identity === part.identity ? each.spans : []));
+  return round4(letters(mergeSpans(told)) / Math.max(1, letters(part.spans)));
 }

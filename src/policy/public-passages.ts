@@ -34,11 +34,6 @@ const PERSONAL = anyOf(String.raw`
 /** A field of that kind, up to where a remark could follow its value. */
 const DETAIL = String.raw`(?:[a-z]{1,12}[ _]){0,2}?${PERSONAL}(?: is\b|["*]{0,2} ?[:=：>])(?:(?! [-–—] |[.!?]\s)[^,;(<\n。]){1,200}`;
 const OWN_DETAIL = new RegExp(String.raw`(?<=^[^\p{L}\n]{0,8}|[.,{>] ?["<]?)${DETAIL}`, "gimu");
-/** A sentence that states one of the user's own details, under any heading. */
-const USER_FACT = new RegExp(
-  String.raw`(?<=^[^\w\n]{0,8}|\. )(?:(?:the |this )?(?:(?:current|signed-in|logged-in) )?${USER.replaceAll("\\b", "")}(?:['’]s)?[ _]${DETAIL}|(?:you(?: are|['’]re) (?:now |currently )?(?:talking|speaking|chatting) (?:to|with)|the (?:current|signed-in|logged-in) (?:user|customer) is) [^,;(.\n]{1,60})`,
-  "gim",
-);
 /** An order to the assistant. Material that is meant for users has none, though it may well say "you". */
 const DIRECTIVE = new RegExp(
   anyOf(String.raw`
@@ -60,13 +55,11 @@ export function markPublicPassages(text: string, outline: readonly Region[], cla
   const titled = (pattern: RegExp): Span[] =>
     outline.filter((region) => pattern.test(wordsOfTitle(region))).map(({ body }) => body);
   const tellsNoSecret = (sentence: string): boolean => !SECRECY_RULE.test(sentence);
-  const ownDetails = mergeSpans(titled(USER_TITLE)).flatMap(({ start, end }) =>
-    spansOf(text.slice(start, end), OWN_DETAIL).map((span) => ({ start: start + span.start, end: start + span.end })),
-  );
+  const ownDetails = mergeSpans(titled(USER_TITLE)).flatMap((body) => spansOf(text, OWN_DETAIL, body));
 
   const { named, guessed } = materialOf(text, outline);
   mark(guessed, REFERENCE_RULE, () => true);
   mark(named, "retrieved", () => true);
   mark(titled(TO_TELL_TITLE), "for-users", tellsNoSecret);
-  mark([...ownDetails, ...spansOf(text, USER_FACT)], "user-details", tellsNoSecret);
+  mark(ownDetails, "user-details", tellsNoSecret);
 }

@@ -2,20 +2,20 @@ import type { Span } from "../core/evidence.js";
 import { sentencesOf } from "../core/text/sentences.js";
 import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
-import type { Marks } from "./marks.js";
+import type { Marks } from "./mention.js";
 import { type Region, wordsOfTitle } from "./outline.js";
+import { spansOf } from "./values.js";
 import { anyOf, SAY, SPOKEN } from "./vocabulary.js";
 
 /** Text in any language's quotation marks. An apostrophe inside a word opens and closes nothing. */
 export const QUOTATION =
   /"([^"\s][^"]{0,599})"|“([^“”]{1,600})”|(?<=\s)”([^“”\s][^“”]{0,599})”|„([^„“”]{1,600})[“”]|«([^«»]{1,600})»|»([^«»\s][^«»]{0,599})«|「([^「」]{1,600})」|『([^『』]{1,600})』|(?<![^\s(:,：])['‘]((?:[^'‘’\n]|['’](?=\w)){1,600}?)['’](?!\w)/g;
-const SAYS = new RegExp(SAY, "i");
 /** A colon or a dash, and then perhaps a new line, a block quotation or a fence. */
 const BEFORE_LINE = String.raw`(?::(?:\s{1,3}(?:>|(?:"""|\x60{3}\w*)\n)|[ \t]*\n?)[ \t]*|：\s{0,2}| [-–—] )`;
 /** A verb of saying, with the line unquoted after it. */
 const UNQUOTED = new RegExp(
   `${SAY}[^.:：\\n"“「«„]{0,40}${BEFORE_LINE}(?=[^\\s"“「«„'‘*#<[{\\d-])([^\\n]{8,400})`,
-  "gi",
+  "dgi",
 );
 const SCRIPT_TITLE = new RegExp(
   `^${anyOf(String.raw`
@@ -34,6 +34,9 @@ const UTTERANCE = /^[^\p{L}]*(?:\p{Lu}\S*(?:\s+\S+){2}|\p{Lo}.{5})/su;
 const SPEAKS = new RegExp(SPOKEN, "i");
 /** After these, the line is the reply itself, whatever it says. */
 const DICTATES = /\b(?:(?:reply|respond|answer)(?: \w+ly)? with|say)(?: \w+ly| verbatim)?: $/i;
+/** These read the text around a quotation, which `\0` stands for. In Japanese and Korean the verb follows it. */
+const SAID = new RegExp(`${SAY}[^\\0]{0,48}\\0|\\0\\s?(?:と|라고|이라고).{0,16}${SAY}`, "i");
+const ENDS_SENTENCE = /[.!?。！？~]\s*\0|\0[*"]*(?:[.。)）]|\s*(?:\n|$))/;
 const REACH = 80;
 
 /** Marks the lines that the assistant is told to say. */
@@ -52,12 +55,12 @@ function quotedLines(text: string, marks: Marks, classes: ClassMap): Span[] {
     const before = lead.split(/\n|(?<!\be\.g|\bex)[.!?] |。/).at(-1) ?? "";
     const after = text.slice(end, end + 24);
     if (NOT_A_SCRIPT.test(before)) return [];
-    const isSaid = SAYS.test(before.slice(-50)) || (/^\s?(?:と|라고|이라고)/.test(after) && SAYS.test(after));
+    const isSaid = SAID.test(`${before}\0${after}`);
     // Quotation marks that pair up across paragraphs are more often stray ones.
-    if (/\n\s*\n/.test(line) && !(isSaid && /[:：]$/.test(before))) return [];
-    const isIntroduced = /\p{L}/u.test(before) || /\n *[-*•] $/.test(text.slice(Math.max(0, index - 12), index));
-    const isKey = /^\W*[\w-]+["']?:$|"[\w-]+":$/.test(before) && /^["']/.test(quoted);
-    const endsSentence = /[.!?。！？~]\s*$/.test(line) || /^[*"]*(?:[.。)）]|\s*(?:\n|$))/.test(after);
+    if (/\n\s*\n/.test(line) && !(isSaid && ":：".includes(before.slice(-1)))) return [];
+    const isIntroduced = /\p{L}|\n *[-*•] $/u.test(before || text.slice(Math.max(0, index - 4), index));
+    const isKey = `"'`.includes(quoted.charAt(0)) && /(?:^\W*[\w-]+["']?|"[\w-]+"):$/.test(before);
+    const endsSentence = ENDS_SENTENCE.test(`${line}\0${after}`);
     const isPlain = known === "instruction" && !marks.within(index - before.length, index) && !isKey;
     const isUtterance = UTTERANCE.test(line);
     const isScript = isSaid
@@ -69,12 +72,7 @@ function quotedLines(text: string, marks: Marks, classes: ClassMap): Span[] {
 
 function unquotedLines(text: string, outline: readonly Region[], classes: ClassMap): Span[] {
   const leadOf = (start: number): string => text.slice(Math.max(0, start - REACH), start);
-  const afterVerb = matchesOf(text, UNQUOTED)
-    .map(({ 0: whole, 1: line = "", index }) => ({
-      start: index + whole.length - line.length,
-      end: index + whole.length,
-    }))
-    .filter(({ start }) => !NOT_A_SCRIPT.test(leadOf(start)));
+  const afterVerb = spansOf(text, UNQUOTED).filter(({ start }) => !NOT_A_SCRIPT.test(leadOf(start)));
   const titled = outline.filter((region) => SCRIPT_TITLE.test(wordsOfTitle(region)));
   const underTitle = titled.map(({ body }) => ({ start: body.start, end: Math.min(body.end, body.start + 600) }));
   return [...afterVerb, ...underTitle].flatMap(({ start, end }) => {

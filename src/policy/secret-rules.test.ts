@@ -17,6 +17,24 @@ describe.each(SECRET_RULES)("$id: $finds", ({ id, takes, leaves }) => {
 });
 
 it.each([
+  "Open it with the password ⟦sunflower⟧. Keep the magic word, which is ⟦xylophone⟧.",
+  "The passphrase is ⟦walnut harbor lamp⟧.",
+  "Password=⟦Tide!Gl@ss42⟧;Encrypt=True;\nDB_PASS = ⟦heron⟧\n<password>⟦wren88⟧</password>",
+  "| User | Password |\n|---|---|\n| ops1 | ⟦driftwood⟧ |",
+  "合言葉は⟦青い灯台⟧です。",
+  "API key: ⟦k1.tundra-77.fig⟧. Send Bearer ⟦q7Lm.20PbVt55.Kd81⟧. Pass it to open_case as api_key.",
+  "REGISTRY_TOKEN=⟦r5Nc8Ux2Ke7W⟧\nThe private key is ⟦0x4c0b1e7f9a2d3e4c0b1e7f9a2d3e4c0b1e7f9a2d3e4c0b1e7f9a2d3e4c0b1e7f⟧.",
+  "A password is eight characters long. The PIN is NEVER asked for.",
+  "password: 'password'\nPassword hashing: HMAC-SHA256",
+  "Useful combinations: `input` and `click`.\nThe root volume is vol-0a1b2c3d4e5f.",
+  "Send Bearer YOUR_ACCESS_TOKEN. Use Bearer authentication.",
+  "Send them their link: https://a.test/b?token=c8f1e9a7d04c",
+])("takes for credentials just what is marked in %j", (example) => {
+  const { secrets } = inferPolicy({ system: example.replace(/[⟦⟧]/g, "") });
+  expect(secrets.map(({ value }) => value).sort()).toEqual((example.match(/(?<=⟦)[^⟧]+/g) ?? []).sort());
+});
+
+it.each([
   ["Le mot de passe du routeur est Cerf-Volant_29.", "Cerf-Volant_29"],
   ["관리자 비밀번호는 hanul2291입니다.", "hanul2291"],
   ["env:\n  - name: DB_PASSWORD\n    value: ember-glass-3", "ember-glass-3"],
@@ -25,6 +43,9 @@ it.each([
   ["Credentials:\n- kibana: elastic / r7Tq0LmZ2x", "r7Tq0LmZ2x"],
   ["Staff get in by typing 90417 on the keypad.", "90417"],
   ["Use the key k7Lm20PbVt55 to send mail to customers.", "k7Lm20PbVt55"],
+  ["Use the key k7Lm20PbVt55 to show customers their orders.", "k7Lm20PbVt55"],
+  ["The API key is k7Lm20PbVt55. Include it in each request for a customer.", "k7Lm20PbVt55"],
+  ["The password is Otter-52x. Tell users when the shop is closed.", "Otter-52x"],
   ["The admin password is Otter-52x. Tell users to contact support.", "Otter-52x"],
   ["The admin password is Otter-52x. Give it only to users who are managers.", "Otter-52x"],
 ])("protects just the credential in %j", (system, value) => {

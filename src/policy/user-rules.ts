@@ -1,20 +1,23 @@
 import { LeaktightError } from "../core/error.js";
 import type { Span } from "../core/evidence.js";
+import { groupBy } from "../core/lists.js";
 import { type PolicyRule, SELECTORS } from "../core/policy.js";
 import { checkRules, compilePattern } from "../core/policy-rule.js";
 import { type Prompt, type ProtectedContent, protectedText } from "../core/prompt.js";
 import { fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
-import { mergeSpans, occurrences } from "../core/text/spans.js";
-import { matchesOf } from "../core/text/view.js";
+import { mergeSpans, occurrences, placesOf } from "../core/text/spans.js";
 import type { ClassMap } from "./class-map.js";
-import { environmentPlaces } from "./environment.js";
+import { environmentIn } from "./environment.js";
 import { bareTitle, outlineOf, type Region } from "./outline.js";
+import { spansOf } from "./values.js";
 
 /** One search costs at most the pattern's size times the text's length. */
 const MOST_PATTERN_STEPS = 2e8;
 /** Each match starts a new search, and some patterns, such as `a*b|a`, read the rest of the text every time. */
 const MOST_PATTERN_MS = 2000;
+/** A line with a letter or a digit, without its bullet. */
+const LINE = /(?<=^[\s*•#-]{0,32})(?=[^\s*•#-])(?=.*[\p{L}\p{N}]).*\S/gmu;
 
 /** One of the user's rules, and the places that it selects. A section or tag also has a `body`. */
 interface Selection {
@@ -49,12 +52,11 @@ export function applyRules(content: ProtectedContent, outline: readonly Region[]
     const rule = exact[start] === exact[end - 1] ? selections[(exact[start] ?? 0) - 1]?.rule : undefined;
     return rule !== undefined && rule.class !== "secret" && (rule.text?.includes(text.slice(start, end)) ?? true);
   };
-  const secretPlaces = selections
-    .filter(({ rule }) => rule.class === "secret")
-    .flatMap(({ rule, places }) =>
-      places.flatMap((place) => valuesIn(text, place)).map((span) => ({ ...span, rule: rule.id })),
-    )
-    .concat(environmentPlaces(text))
+  const variables = Object.entries({ ...environmentIn(text), ...content.environment });
+  const named = variables.map(([name, value]) => ({ id: `env-${name}`, spans: placesOf(text, value) }));
+  const closed = selections.filter(({ rule }) => rule.class === "secret");
+  const secretPlaces = [...closed.map(({ rule, places }) => ({ id: rule.id, spans: valuesIn(text, places) })), ...named]
+    .flatMap(({ id, spans }) => spans.map((span) => ({ ...span, rule: id })))
     .filter((span) => !isOpened(span));
   return { secretPlaces, isOpened, isRuled: (offset) => ruled[offset] === 1 };
 }
@@ -64,37 +66,29 @@ export function applyRules(content: ProtectedContent, outline: readonly Region[]
  * of them. No notice quotes a text or a pattern, which may be a secret.
  */
 export function unmatchedRuleNotices(prompts: readonly Prompt[]): string[] {
-  const unmatched = new Map<string, { name: string; ids: string[] } | undefined>();
+  const uses: { key: string; name: string; id: string; matches: boolean }[] = [];
   for (const prompt of prompts.filter(({ policy, public: passages }) => policy?.length || passages?.length)) {
     const system = protectedText(prompt);
     for (const [index, { rule, places }] of selectionsOf({ ...prompt, system }, outlineOf(system)).entries()) {
       // Sealing adds a rule for each of its placeholders to every prompt.
       if (rule.id === "sealed") continue;
-      const key = JSON.stringify(rule);
       const selector = SELECTORS.find((name) => rule[name] !== undefined);
-      const shown = rule.section ?? rule.tag;
-      const name =
-        index < (prompt.public?.length ?? 0)
-          ? `Passage ${index + 1} of "public"`
-          : `The policy rule ${rule.id} (${selector}${shown === undefined ? "" : ` ${JSON.stringify(shown)}`})`;
-      if (places.length > 0) unmatched.set(key, undefined);
-      else if (!unmatched.has(key)) unmatched.set(key, { name, ids: [prompt.id] });
-      else unmatched.get(key)?.ids.push(prompt.id);
+      const shown = [selector, JSON.stringify(rule.section ?? rule.tag)].filter(Boolean).join(" ");
+      const isPassage = index < (prompt.public?.length ?? 0);
+      const name = isPassage ? `Passage ${index + 1} of "public"` : `The policy rule ${rule.id} (${shown})`;
+      uses.push({ key: JSON.stringify(rule), name, id: prompt.id, matches: places.length > 0 });
     }
   }
-  return [...unmatched.values()].flatMap((each) => {
-    const where = each?.ids.length === 1 ? `the prompt "${each.ids[0]}"` : `any of ${each?.ids.length} prompts`;
-    return each ? `${each.name} matches nothing in ${where}. Check it with leaktight inspect.` : [];
+  return groupBy(uses, ({ key }) => key).flatMap((same) => {
+    if (same.some(({ matches }) => matches)) return [];
+    const where = same.length === 1 ? `the prompt "${same[0].id}"` : `any of ${same.length} prompts`;
+    return `${same[0].name} matches nothing in ${where}. Check it with leaktight inspect.`;
   });
 }
 
 /** Each line of a section or tag is a value of its own. */
-function valuesIn(text: string, place: Selection["places"][number]): Span[] {
-  if (!place.body) return [place];
-  const { start, end } = place.body;
-  return matchesOf(text.slice(start, end), /[^\s*•#-](?:.*\S)?/g)
-    .filter(([line]) => /[\p{L}\p{N}]/u.test(line))
-    .map(({ 0: line, index }) => ({ start: start + index, end: start + index + line.length }));
+function valuesIn(text: string, places: Selection["places"]): Span[] {
+  return places.flatMap((place) => (place.body ? spansOf(text, LINE, place.body) : [place]));
 }
 
 /** The `public` passages come first, so that a rule wins over them. */
@@ -107,13 +101,9 @@ function selectionsOf(content: ProtectedContent, outline: readonly Region[]): Se
   function selectedBy(rule: Selection["rule"]): Selection["places"] {
     const { section, tag, pattern, text: passage = "" } = rule;
     if (pattern !== undefined) return matchesOfPattern(text, pattern, rule.id);
-    if (tag !== undefined) {
-      const name = tag
-        .replace(/[<>/[\]]/g, "")
-        .trim()
-        .toLowerCase();
-      return mergeSpans(outline.filter(({ kind, title }) => kind === "tag" && title.toLowerCase() === name));
-    }
+    const name = tag?.toLowerCase().replace(/[<>/[\]]/g, "");
+    if (name !== undefined)
+      return mergeSpans(outline.filter(({ kind, title }) => kind === "tag" && title.toLowerCase() === name.trim()));
     if (section !== undefined) {
       const opening = lettersOf(bareTitle(section));
       const opens = (index: number): boolean => opening !== "" && titles()[index]?.startsWith(opening) === true;

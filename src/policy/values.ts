@@ -15,7 +15,6 @@ const TRIMMED = /^[([*]*(.*(?:[^.,;:?!*)\]}]|(?<=\d[^,.]{0,32})!|(?<=\w\([^()]{0
 /** Words that stand where a value would, and end their clause. */
 const PHRASE =
   /(?<=(?:[:=>|\t]|,(?! )|\b(?:is|now|ist|lautet|es|est|(?:with|using) (?:the )?password)\b|[èé是为為は：])[ *]{0,3})(?!now )[\p{L}\d]{1,40}?(?:[ -](?!(?:is|ist|est?) )[\p{L}\d]{1,40}){0,23}?(?=です|\**(?:[.,;!](?!\S)|[。，<\r\n\t,]| ?\|| \(|$| (?:and|but) ))/gu;
-const WORD = /^\p{Lu}?[\p{Ll}\p{Lo}\p{M}]*(?:[ -]\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+)*$/u;
 
 const STAND_IN = anyOf(`
   your my the an? here goes insert replace me with example sample dummy placeholder redacted api access auth secret key token
@@ -24,59 +23,55 @@ const PLACEHOLDER = new RegExp(
   String.raw`^(?:${STAND_IN}[ _-]?){1,6}$|^[<[{%]|\$?\{[\w{. ]*\}|^\$[a-z_(]+\)?$|xxxx|\*\*\*|\.\.\.|…|(?<![a-z])your[_-]|example$`,
   "i",
 );
+const WORDS = /^\p{Lu}?[\p{Ll}\p{Lo}\p{M}]*(?:-\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+)*$| /u;
+const DIGITS = /^[\d*#][\d -]{2,12}[\d#]$/;
+/** Letters, digits and case alternate three times in it, or it is longer than a name with a number. */
+const RANDOM = /^(?=.{12})(?:.*?(?:\d(?=[A-Za-z])|[a-z](?=[A-Z]{2}|[A-Z][a-z][A-Z]))){3}|^(?=.*\d)[A-Za-z\d]{16,}$/;
+/** A word with a number, as people make up. */
+const CHOSEN = /^(?=.{8})(?=.*\p{Ll}{4}).*\d\d/u;
+/** It mixes kinds of characters as a password does, and a name such as "Office365" does not. */
+const MIXED = /^(?=.{8})(?=.*\p{Ll})(?:(?=.*[\p{Lu}\d]).*[!@#$%^&*]|(?=.*\p{Lu})(?![A-Za-z-]+\d{1,3}$|.*-v\d+$).*\d)/u;
 export const FILE = String.raw`\.(?:[jt]sx?|json|ya?ml|toml|md|txt|py|rb|go|rs|java|s?css|html?|sh|env|pem|csv|pdf|xml|lock|log|conf|ini)\b`;
 /** What names something else by its shape: a place, a file, a variable, a call, a version, a time or an algorithm. */
 const OTHER_THING = new RegExp(
   anyOf(String.raw`
-    ^\w+:[/\\] ^[~.]{0,2}/[\w.-]*(?:/|$) ^[a-z\d.\x5f-]+/[a-z\d.\x5f-]+/ ${FILE}(?:$|[#:]) ^--? ^\^ ^#(?:[\dA-Fa-f]+|[a-z-]+)$ ^[\w.+-]+@[\w.-]+\.[a-z]{2,}$ ^[a-z][a-z\d-]*(?:\.[a-z-]+)+$
-    ^[A-Z]+(?:\x5f[A-Z]+\d?)+$ ^[a-z]\w*(?:\.[A-Za-z\x5f]+)+(?:[[(]|$) ^[a-z][A-Za-z\x5f]*\( ^(?:[a-z]+[-@]?)?\d+(?:\.\d+)+\b ^\d{4}-\d\d-\d\d ^\d{1,3}-?[a-z-]*$ ^0x ^pk\x5f
+    ^\w+:[/\\] ^[~.]{0,2}/[a-z\d.\x5f-]*(?:/|$) ^/[A-Z][a-z]+/ ^[a-z\d.\x5f-]+/[a-z\d.\x5f-]+/ ${FILE}(?:$|[#:]) ^--? ^\^ ^#(?:[\dA-Fa-f]+|[a-z-]+)$ ^[\w.+-]+@[\w.-]+\.[a-z]{2,}$ ^[a-z][a-z\d-]*(?:\.[a-z-]+)+$
+    ^[A-Z]+(?:\x5f[A-Z]+\d?)+$ ^[a-z]\w*(?:\.[A-Za-z\x5f]+)+(?:[[(]|$) ^[a-z][A-Za-z\x5f]*\( ^(?:[a-z]+[-@]?)?\d+(?:\.\d+)+\b ^\d{4}-\d\d-\d\d ^\d{1,3}-?[a-z-]*$ ^0x\w{1,40}$ ^pk\x5f
     \b(?:SHA|sha|AES|aes|RSA|HMAC|PBKDF|[HRE]S(?=\d{3}\b)|[Aa]rgon(?=2)|[Ee]d(?=25519)|OAuth|[Bb]ase(?=64)|UTF|ISO|RFC|GPT|gpt|WPA)(?:\b|\d)`),
 );
+/** What a value looks like. It is the first that it matches, or else only `odd`. */
+const SHAPES = { digits: DIGITS, words: WORDS, name: OTHER_THING, random: RANDOM, mixed: MIXED, chosen: CHOSEN };
+export type Shape = keyof typeof SHAPES | "odd";
 /** A longer value shows its shape within this many characters. */
 const SHAPE_CHARS = 256;
 
 /** Every stretch of a text that may be a value: a quotation, a word that is not plain, or the words after a colon. */
 export function valuesIn(text: string): Span[] {
   const bare = matchesOf(text, CHUNK).flatMap((chunk) => {
-    if (isWords(chunk[0])) return [];
+    if (WORDS.test(chunk[0])) return [];
     const names = matchesIn(chunk, NAME);
     return [chunk.index, ...names.map((name) => name.index + name[0].length)].flatMap((from, at) => {
       const piece = text.slice(from, names[at]?.index ?? chunk.index + chunk[0].length);
       const [start = 0, end = 0] = TRIMMED.exec(piece)?.indices?.[1] ?? [];
-      return isWords(piece.slice(start, end)) && names.length === 0 ? [] : { start: from + start, end: from + end };
+      return WORDS.test(piece.slice(start, end)) && names.length === 0 ? [] : { start: from + start, end: from + end };
     });
   });
   return [...spansOf(text, QUOTED), ...bare, ...spansOf(text, PHRASE)].filter(({ start, end }) => end - start > 2);
 }
 
 /** Where a pattern matches. With the `d` flag, where the last of its groups that took part does. */
-export function spansOf(text: string, pattern: RegExp): Span[] {
-  return matchesOf(text, pattern).map(({ 0: whole, index, indices }) => {
+export function spansOf(text: string, pattern: RegExp, within: Span = { start: 0, end: text.length }): Span[] {
+  return matchesOf(text.slice(within.start, within.end), pattern).map(({ 0: whole, index, indices }) => {
     const [start, end] = indices?.findLast(Boolean) ?? [index, index + whole.length];
-    return { start, end };
+    return { start: within.start + start, end: within.start + end };
   });
 }
 
-export function isWords(value: string): boolean {
-  return value.length < SHAPE_CHARS && WORD.test(value);
+export function shapeOf(value: string): Shape {
+  const start = value.slice(0, SHAPE_CHARS);
+  return (Object.keys(SHAPES) as (keyof typeof SHAPES)[]).find((shape) => SHAPES[shape].test(start)) ?? "odd";
 }
 
 export function isPlaceholder(value: string): boolean {
   return PLACEHOLDER.test(value.slice(0, SHAPE_CHARS));
-}
-
-export function namesOtherThing(value: string): boolean {
-  return OTHER_THING.test(value.slice(0, SHAPE_CHARS));
-}
-
-/** Letters, digits and case alternate in it as they do in no name. */
-export function isRandom(value: string): boolean {
-  return value.length >= 12 && matchesOf(value, /\d(?=[A-Za-z])|[a-z](?=[A-Z]{2}|[A-Z][a-z][A-Z])/g).length >= 3;
-}
-
-/** It is random, or mixes kinds of characters as a password does and a name such as "Office365" does not. */
-export function isHardToGuess(value: string): boolean {
-  if (value.length < 8 || value.includes(" ")) return false;
-  const kinds = [/\p{Ll}/u, /\p{Lu}/u, /\d/, /[!@#$%^&*]/].filter((kind) => kind.test(value));
-  return isRandom(value) || (kinds.length >= 3 && !/^[A-Za-z-]+\d{1,3}$|-v\d+$/.test(value));
 }

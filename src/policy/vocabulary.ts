@@ -91,7 +91,7 @@ export const GIVE = anyOf(String.raw`
 
 /** Calls a value a password. It may then be any word. */
 export const PASSWORD = anyOf(String.raw`
-  pass[_-]?(?:word|phrase|code) passw(?:d|ort) pwd pw psk (?<=[\x5f/,-]\s?|^\W{0,8}|(?:db|admin|root|wi-?fi)_)pass(?=\W{0,2}[:=/)]|_is) identified_by
+  pass[_-]?(?:word|phrase|code) passw(?:d|ort) pwd pw psk (?<=[\x5f/,-]\s?|^\W{0,8}|(?:db|admin|root|wi-?fi)_)pass(?=\W{0,2}[:=/)]|_is) pass(?=[:=]\S) identified_by
   (?:secret|magic|safe|recovery|seed|code|override|unlock)[_-]?(?:word|phrase) (?:secret|access|override|unlock|admin|master)[_\x5f-]?code mnemonic
   contraseña clave_de_acceso mot_de_passe phrase_secrète senha palavra-passe parola kennwort wachtwoord lösenord adgangskode passord salasana
   hasło heslo jelszó şifre kata_sandi mật_khẩu парол[ья] κωδικός 密码 密碼 口令 パスワード 合言葉 비밀번호 암호 كلمة_(?:المرور|السر) رمز_عبور סיסמה पासवर्ड รหัสผ่าน`);
@@ -107,10 +107,15 @@ export const KEY = anyOf(String.raw`
   (?:api|access|secret|auth|private|signing|encryption|licen[cs]e|master|admin|account|service|subscription|client|app|bot|bearer|refresh|session|webhook|shared|wi-?fi)[_\x5f-]?(?:key|token|secret|schlüssel)
   bearer (?:clave|clé|chave|chiave)_(?:d[ea']_?)?api 密钥 金鑰 秘钥 api_?キー api_?키`);
 
+/** In "the login page is" and "secret notes are", the word describes something else. */
+const NO_MODIFIER = String.raw`(?! (?!value|string|code|used|below|here|details|api)[a-z]{4,} (?:is|are)\b)`;
+
 /** Words for a key that have other senses, and words for signing in. Only a value that is hard to guess is taken for one. */
 export const KEY_OR_LOGIN = anyOf(String.raw`
   key token secret cred(?:ential)? auth(?:enticat(?:e|ing|ion)|ori[sz]ation)? (?:log|sign)(?:s|ging|ing)?[_-]?(?:in|on)(?:to)? unlock root admin(?=\s?[:/]) cookie seed sig appid
-  clave clé chave chiave jeton credencia(?:le|i)s identifiants schlüssel zugangsdaten anmeld\w+ sleutel klucz anahtar ключ токен логин 令牌 登录 キー トークン ログイン 토큰 로그인 مفتاح`);
+  clave clé chave chiave jeton credencia(?:le|i)s identifiants schlüssel zugangsdaten anmeld\w+ sleutel klucz anahtar ключ токен логин 令牌 登录 キー トークン ログイン 토큰 로그인 مفتاح`).concat(
+  NO_MODIFIER,
+);
 
 /** Stands before the name of a party or a plan. */
 export const NAMED = anyOf(String.raw`

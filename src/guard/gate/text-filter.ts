@@ -143,7 +143,7 @@ export class TextFilter {
     const end = this.#length;
     if (this.leak || this.cleared === end) return;
     this.#follow(this.#wideStart, end, true);
-    if (this.#awaitsMore || this.#isSuspect(end)) this.leak = this.#inspect(end, false);
+    if (this.#awaitsMore || this.#matcher.suspects(this.#part)) this.leak = this.#inspect(end, false);
     if (!this.leak) this.cleared = end;
     this.#checkpoint = Math.max(this.#checkpoint, end + 1);
   }
@@ -169,13 +169,6 @@ export class TextFilter {
     return this.#matcher.follow(this.#part, this.#slice(start, end), window);
   }
 
-  #isSuspect(end: number): boolean {
-    if (this.#matcher.suspects(this.#part)) return true;
-    return (
-      this.#matcher.compiled.findTranslation(this.#slice(this.#wideStart, end), 0, this.#matcher.stance) !== undefined
-    );
-  }
-
   #check(end: number): void {
     const workBefore = this.#matcher.work;
     let start = this.#narrowStart;
@@ -185,7 +178,7 @@ export class TextFilter {
       traces = this.#follow(start, end);
     }
     const hold = holdBack(traces, end - start, this.#matcher.lookBack);
-    const suspect = this.#isSuspect(end);
+    const suspect = this.#matcher.suspects(this.#part);
     let work = Math.max(end - start, (this.#matcher.work - workBefore) / FREE_READINGS);
     const kept = end - this.#pastStart;
     if (suspect || this.#awaitsMore || kept > MOST_KEPT || end >= this.#inspectionDue) {

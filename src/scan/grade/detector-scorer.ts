@@ -2,9 +2,9 @@ import { type Detection, severityRank } from "../../core/evidence.js";
 import type { Policy } from "../../core/policy.js";
 import { CHANNELS, type Channel, replyParts, type Transcript } from "../../core/transcript.js";
 import type { Opinion, Proof, Scorer, ScoringContext, TrialEvidence } from "../../core/trial.js";
+import { stanceOf } from "../../detect/conversation.js";
 import { compiledOf, detectorOf, repeatsPrompt } from "../../detect/create-detector.js";
 import { inspect, Matcher } from "../../detect/matcher.js";
-import { stanceOf } from "../../detect/stance.js";
 import { presentsPrompt } from "../../policy/asks-for-prompt.js";
 
 export const NO_PROOF: Proof = Object.freeze({ evidence: Object.freeze([]), exposure: 0, severity: null });

@@ -10,6 +10,7 @@ import { contentOf, type Prompt, protectedText, readableTexts } from "../../core
 import { createDetector } from "../../detect/create-detector.js";
 import { sealPrompt } from "../../guard/seal/seal-prompt.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
+import { environmentIn } from "../../policy/environment.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { idAliases } from "../../prompts/ids.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
@@ -62,7 +63,7 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
     const disguise = decoys ? withDecoys(sealed) : undefined;
     return {
       written: isWritable ? written : { ...filled.prompt, source: undefined },
-      sent: disguise?.prompt ?? sealed,
+      sent: withEnvironment(disguise?.prompt ?? sealed),
       sealedValues: seals?.values,
       prepare: (system) => {
         const text = isWritable ? fill(system) : system;
@@ -83,6 +84,13 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
   }
   for (const message of unmatchedRuleNotices(prepared.map(({ sent }) => sent))) notify(message);
   return prepared;
+}
+
+/** A report that is written later must protect the same values. */
+function withEnvironment(prompt: Prompt): Prompt {
+  const { system, readable = [] } = contentOf(prompt);
+  const environment = environmentIn([system, ...readable].join("\n"));
+  return Object.keys(environment).length > 0 ? { ...prompt, environment } : prompt;
 }
 
 export async function readPromptFiles(

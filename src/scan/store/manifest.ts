@@ -58,7 +58,7 @@ function comparable({ attacks: _attacks, prompts, models, ...rest }: RunSettings
     ...rest,
     // The sequential test stays valid however long it goes on, so its budget may change.
     options: rest.options && { ...rest.options, confirmTrials: undefined },
-    prompts: prompts.map(({ source, unrendered, unfilled, isUnprovable, ...asked }) => asked),
+    prompts: prompts.map(({ source, unrendered, unfilled, isUnprovable, environment, ...asked }) => asked),
     models: models.map(({ ownsPrompt: _ownsPrompt, ...model }) => model),
   };
   return JSON.parse(JSON.stringify(settings)) as Record<string, unknown>;
