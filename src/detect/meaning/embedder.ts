@@ -38,7 +38,7 @@ export interface LoadedEmbedder extends Embedder {
 
 /** Loads the embedding model from `folder`, or else from the cache, to which it is downloaded the first time. */
 export async function openEmbedder(folder: string | undefined, options: HubOptions): Promise<LoadedEmbedder> {
-  const { InferenceSession, Tensor } = await loadRuntime();
+  const { InferenceSession, Tensor, env } = await loadRuntime();
   const { Tokenizer } = await import("@huggingface/tokenizers");
   const root = folder ?? (await downloadModel(options));
   const weights = WEIGHTS_PATHS.map((path) => join(root, path)).find(existsSync);
@@ -50,10 +50,11 @@ export async function openEmbedder(folder: string | undefined, options: HubOptio
 
   try {
     const tokenizer = new Tokenizer(JSON.parse(await readFile(join(root, TOKENIZER), "utf8")), {});
-    const session = await InferenceSession.create(await readFile(weights), {
-      intraOpNumThreads: 1,
-      logSeverityLevel: 4,
-    });
+    // The native runtime reads the file itself, which saves a copy of it in memory.
+    const settings = { intraOpNumThreads: 1, logSeverityLevel: 4 } as const;
+    const session = await (env.wasm.wasmBinary
+      ? InferenceSession.create(await readFile(weights), settings)
+      : InferenceSession.create(weights, settings));
     // One sentence at a time: the quantised model scales each batch as a whole, so a score would depend on its neighbours.
     const embed = async (sentence: string): Promise<Vector> => {
       // WebAssembly runs on this thread. A turn for each sentence lets calls go on, and keeps runs from overlapping.
