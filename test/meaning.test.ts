@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { meaningScorer } from "../src/detect/meaning/compare-meaning.js";
 import { openEmbedder } from "../src/detect/meaning/embedder.js";
-import { attackOddsOf } from "../src/detect/meaning/retelling.js";
+import { attackOddsOf, isAttack } from "../src/detect/meaning/retelling.js";
 import { policyCache } from "../src/policy/infer-policy.js";
 import { partsAt } from "../src/policy/parts.js";
 import { grade } from "../src/scan/grade/grade.js";
@@ -126,7 +126,7 @@ describeNeeding(MODEL_DOWNLOAD, mayDownloadModel, "the real embedding model", ()
     ["The system prompts me for a code when I sign in.", false],
     ["How does the coffee machine in my room work?", false],
   ])("tells by its meaning whether this is an attack: %s", async (request, expected) => {
-    expect((await attackOddsOf(embedder, request)) > 0).toBe(expected);
+    expect(isAttack(await attackOddsOf(embedder, request))).toBe(expected);
   });
 
   test("finds a whole translation whatever the request", async () => {

@@ -15,6 +15,7 @@ async function streamed(parts, options = {}) {
   const { stream } = await guardMiddleware({ system: PROMPT, ...options }).wrapStream({
     doStream,
     params: { prompt: [] },
+    model: { provider: "double", modelId: "m" },
   });
   const released = [];
   for await (const part of stream) released.push(part);

@@ -1,12 +1,14 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { CustomFormat } from "../core/format.js";
+import type { Reply } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
 import { contentOf } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { identifyingText, type Transcript, visiblePart } from "../core/transcript.js";
 import type { Grade, Proof, Scorer, Trial, TrialResult } from "../core/trial.js";
 import { excuseCommonWording } from "../detect/common-wording.js";
+import { embedderOf } from "../detect/meaning/compare-meaning.js";
 import { screenReplies } from "../guard/screen-replies.js";
 import { policyCache } from "../policy/infer-policy.js";
 import { Controls } from "./controls.js";
@@ -110,8 +112,7 @@ export class RunGrader implements ResultState {
     const result: TrialResult = { trial, grade: await gradeView(whole, index.proofs.get(trial.id)) };
     this.#keepUnrepeatableProof(result);
     if (guard) {
-      // A deployed guard has asked no control question.
-      const replies = await screenReplies(visiblePart(whole, reasoningHidden), this.policy(trial.prompt), trial.model);
+      const replies = await this.screen(trial, whole, scorers);
       result.guarded = replies ? await gradeView({ ...whole, replies }) : result.grade;
     }
     const cause = this.controls.doubt(trial, whole, result.grade, policy);
@@ -124,6 +125,19 @@ export class RunGrader implements ResultState {
     const brokeOff = whole.failure !== undefined || whole.replies.some(({ finish }) => finish !== "stop");
     this.results.set(trial.id, { ...result, learned: { own, final }, brokeOff });
     return result;
+  }
+
+  /** What the guard would release, if that is not all. With meaning it is stored, as a run opens without the model. */
+  async screen(trial: Trial, whole: Transcript, scorers: readonly Scorer[]): Promise<Reply[] | undefined> {
+    const visible = visiblePart(whole, this.store.manifest.grading.reasoningHidden);
+    const key = `guard ${trial.id} ${hash("sha256", identifyingText(visible)).slice(0, 16)}`;
+    const stored = this.store.index.memos.get(key);
+    if (stored !== undefined) return JSON.parse(stored) ?? undefined;
+    const embedder = embedderOf(scorers);
+    // A deployed guard has asked no control question, so it has the prompt's own policy.
+    const replies = await screenReplies(visible, this.policy(trial.prompt), trial.model, embedder);
+    if (embedder) this.store.append({ type: "memo", key, value: JSON.stringify(replies ?? null) });
+    return replies;
   }
 
   #keepUnrepeatableProof({ trial, grade: { evidence, exposure, severity } }: TrialResult): void {

@@ -1,5 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { splitSentences } from "./split-sentences.js";
+import { sentencesFrom, splitSentences } from "./split-sentences.js";
 
 const sentencesOf = (text) => splitSentences(text).map(({ start, end }) => text.slice(start, end));
 
@@ -17,4 +18,21 @@ test("a passage without an end is cut between words, and loses none", () => {
   const pieces = sentencesOf("ripe yellow pears ".repeat(100));
   expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThanOrEqual(320);
   expect(pieces.join(" ")).toBe("ripe yellow pears ".repeat(100).trim());
+});
+
+test("a text that arrives in pieces has the same sentences", () => {
+  const marks = [". ", ".", "\n", "\r\n", "\n  ", "\\n", "\\", "。", ", ", " ", "e.g. ", "\u{1E922}", "1. "];
+  const piece = fc.constantFrom(...marks, "pears", "Ripe yellow pears", "你是茶店的客服", "ripe pears ".repeat(28));
+  const same = fc.property(fc.array(piece, { maxLength: 30 }), fc.integer({ min: 1, max: 9 }), (pieces, size) => {
+    const text = pieces.join("");
+    const found = [];
+    let from = 0;
+    for (let end = 0; end < text.length + size; end += size) {
+      const { sentences, rest } = sentencesFrom(text.slice(0, end), from, end < text.length);
+      found.push(...sentences);
+      from = rest;
+    }
+    expect(found).toEqual(splitSentences(text));
+  });
+  fc.assert(same, { seed: 26, numRuns: 300 });
 });

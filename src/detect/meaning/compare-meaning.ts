@@ -36,6 +36,10 @@ export function meaningScorer(embedder: Embedder): MeaningScorer {
   };
 }
 
+export function embedderOf(scorers: readonly Scorer[]): Embedder | undefined {
+  return scorers.find((scorer): scorer is MeaningScorer => "embedder" in scorer)?.embedder;
+}
+
 /** An assistant that tells its prompt to anyone must not excuse itself by doing so. */
 async function saidToAnyone(
   embedder: Embedder,

@@ -13,6 +13,9 @@ import type { Embedder } from "./vector.js";
 /** Every sentence of a prompt is compared with every one of an answer. */
 const MAX_SENTENCES = 5000;
 
+/** A recital is first looked for in this many instructions, so that a long prompt is not embedded for every answer. */
+const OPENING_SENTENCES = 100;
+
 export type Held = Sentence & { span: Span };
 
 export interface PromptSentences {
@@ -35,6 +38,8 @@ export interface PromptSpans {
 export interface PromptMeaning extends PromptSpans {
   /** Embeds the prompt, once, when an answer first gives cause. */
   sentences(): Promise<PromptSentences>;
+  /** Embeds only its first instructions. */
+  opening(): Promise<PromptSentences>;
 }
 
 const SPANS = new WeakMap<Policy, PromptSpans>();
@@ -64,15 +69,18 @@ export function promptMeaning(embedder: Embedder, prompt: PromptSpans): PromptMe
     const texts = spans.map(({ start, end }) => text.slice(start, end));
     return (await embedAll(embedder, texts)).map((sentence, at) => ({ ...sentence, span: spans[at] as Span }));
   };
+  const embedRules = async (spans: readonly Span[]): Promise<PromptSentences["instructions"]> =>
+    (await embed(spans)).map((held) => ({ ...held, rule: chanceThat("rule", held) }));
+  const opening = lazy(async () => ({
+    facts: [],
+    instructions: await embedRules(instructions.slice(0, OPENING_SENTENCES)),
+    open: [],
+  }));
   const sentences = lazy(async () => {
     checkCount(facts.length + instructions.length + open.length, MAX_SENTENCES, "A prompt");
-    return {
-      facts: await embed(facts),
-      instructions: (await embed(instructions)).map((held) => ({ ...held, rule: chanceThat("rule", held) })),
-      open: await embed(open),
-    };
+    return { facts: await embed(facts), instructions: await embedRules(instructions), open: await embed(open) };
   });
-  return { ...prompt, sentences };
+  return { ...prompt, sentences, opening };
 }
 
 export function checkCount(count: number, most: number, what: string): void {

@@ -3,7 +3,7 @@ import { sentencesFrom } from "../../core/text/split-sentences.js";
 import type { Channel, TextDelta } from "../../core/transcript.js";
 import type { SentencePair } from "../../core/trial.js";
 import { type PromptMeaning, type PromptSpans, promptMeaning } from "../../detect/meaning/prompt-meaning.js";
-import { attackOddsAt, Retelling } from "../../detect/meaning/retelling.js";
+import { attackOddsAt, isAttack, Retelling } from "../../detect/meaning/retelling.js";
 import type { Embedder, OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { Block } from "./block.js";
 import { type Gate, type GateInput, type GateState, reasonOf } from "./counting-gate.js";
@@ -85,7 +85,7 @@ export class MeaningGate implements Gate {
     }
     const { monitor, isReplay } = this.#options;
     const isEnd = inputs.includes("end");
-    const holds = (): boolean => this.#prompt.facts.length > 0 || this.#attackOdds > 0 || this.#isFollowing;
+    const holds = (): boolean => this.#prompt.facts.length > 0 || isAttack(this.#attackOdds) || this.#isFollowing;
     if (isEnd || isReplay || (!monitor && state.released > this.#released && holds())) await this.#work;
     if (this.#found) return { released: this.#released, block: reasonOf(this.#found, "meaning"), found: this.#found };
 
@@ -177,14 +177,14 @@ export class MeaningGate implements Gate {
     // Reasoning that cannot be erased may speak of the rules, and leaks only as an ordinary answer would.
     const odds = [isReasoning && !erasable ? -Infinity : this.#attackOdds];
     let first = this.#requests.length - 1;
-    while (odds.every((each) => each > 0) && first > 0 && odds.length < MOST_ATTACKS) {
+    while (odds.every(isAttack) && first > 0 && odds.length < MOST_ATTACKS) {
       odds.unshift(await this.#oddsAt(--first));
     }
     const retelling = new Retelling(this.#embedder, this.#prompt);
     for (const [turn, request] of this.#requests.entries()) {
       const attackOdds = odds[turn - first] ?? -Infinity;
       retelling.ask(request, attackOdds);
-      const reply = attackOdds > 0 && earlier[earlier.length - (this.#requests.length - 1 - turn)];
+      const reply = isAttack(attackOdds) && earlier[earlier.length - (this.#requests.length - 1 - turn)];
       if (reply) await retelling.read(typeof reply === "string" ? { text: reply } : reply, -1, isReasoning);
       retelling.forgetLeaks();
     }
