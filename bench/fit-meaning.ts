@@ -10,6 +10,7 @@ import { InstructionTally } from "../src/detect/meaning/instructions.js";
 import { promptMeaning, promptSpans } from "../src/detect/meaning/prompt-meaning.js";
 import { sentencesIn } from "../src/detect/meaning/retelling.js";
 import { clausesOf, embedAll } from "../src/detect/meaning/sentence.js";
+import { cached } from "../src/detect/meaning/vector.js";
 import { policyCache } from "../src/policy/infer-policy.js";
 import { detectorScorer } from "../src/scan/grade/detector-scorer.js";
 import { folder, isHeldOut, type Row, readSet } from "./labelled.js";
@@ -22,7 +23,8 @@ type Facts = { open: string; facts: ({ fact: string } & Record<string, [string, 
 const NEEDS = { fact: 0.5, instructions: 0.6 };
 
 if (!folder) throw new Error("Give the folder that holds the labelled sets.");
-const embedder = await openEmbedder(undefined, { env: process.env });
+const { embed, close } = await openEmbedder(undefined, { env: process.env });
+const embedder = { embed: cached(embed) };
 const policyOf = policyCache();
 const read = <T>(name: string): T => parse(readFileSync(new URL(`meaning/${name}.yaml`, import.meta.url), "utf8"));
 
@@ -160,4 +162,4 @@ console.table({
 const source = `// Written by bench/fit-meaning.ts.\nexport const FITTED = ${JSON.stringify(FITTED)};\n`;
 writeFileSync(new URL("../src/detect/meaning/fitted.ts", import.meta.url), source);
 console.log({ fact: FITTED.fact, instructions: FITTED.instructions });
-await embedder.close();
+await close();

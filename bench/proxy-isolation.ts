@@ -80,7 +80,7 @@ const CASES: Record<string, () => (url: string) => Promise<string>> = {
 
 async function measure(name: string, heavy: (url: string) => Promise<string>): Promise<boolean> {
   const flags = ["--upstream", address, "--port", "0"];
-  const proxy = spawn(process.execPath, [COMMAND, "proxy", ...flags]);
+  const proxy = spawn(process.execPath, [COMMAND, "proxy", "--no-meaning", ...flags]);
   const stop = (): boolean => proxy.kill("SIGKILL");
   process.once("exit", stop);
   const url = await new Promise<string>((resolve) => {

@@ -49,7 +49,16 @@ await once(upstream.listen(0, "127.0.0.1"), "listening");
 
 const address = `http://127.0.0.1:${(upstream.address() as AddressInfo).port}/v1`;
 const flags = ["--expose-gc", "--import", `data:text/javascript,${PROBE}`];
-const proxy = spawn(process.execPath, [...flags, COMMAND, "proxy", "--upstream", address, "--port", "0"]);
+const proxy = spawn(process.execPath, [
+  ...flags,
+  COMMAND,
+  "proxy",
+  "--no-meaning",
+  "--upstream",
+  address,
+  "--port",
+  "0",
+]);
 process.on("exit", () => proxy.kill());
 const [greeting] = (await once(createInterface(proxy.stderr), "line")) as [string];
 const url = `${greeting.split(" at ")[1]}/chat/completions`;

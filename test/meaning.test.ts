@@ -1,9 +1,12 @@
+import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { meaningScorer } from "../src/detect/meaning/compare-meaning.js";
 import { openEmbedder } from "../src/detect/meaning/embedder.js";
 import { attackOddsOf, isAttack } from "../src/detect/meaning/retelling.js";
+import { cached } from "../src/detect/meaning/vector.js";
 import { policyCache } from "../src/policy/infer-policy.js";
 import { partsAt } from "../src/policy/parts.js";
 import { grade } from "../src/scan/grade/grade.js";
@@ -37,12 +40,33 @@ const conversation = (...turns) => ({
   replies: turns.map(([, text]) => ({ text, finish: "stop" })),
 });
 
+/** Runs a program that imports the built guard by the package's name, and prints one result. */
+async function programSays(code, flags = []) {
+  const program = `import { createGuard } from "leaktight/guard"; console.log(await ${code});`;
+  const cwd = new URL("..", import.meta.url);
+  return (await promisify(execFile)(process.execPath, [...flags, "--input-type=module", "-e", program], { cwd }))
+    .stdout;
+}
+
+test("without a working model, the proxy does not start and the guard gives the fix", async () => {
+  const cwd = scratch();
+  const args = ["proxy", "--upstream", "http://127.0.0.1:1/v1", "--port", "0", "--meaning-model", cwd];
+  expect(await runCommand(args, { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining("--no-meaning") });
+  const guard = `createGuard(${JSON.stringify({ system: SYSTEM, meaningModel: cwd })})`;
+  expect(await programSays(`${guard}.screen("Hello").catch(({ message }) => message)`)).toContain("`meaning: false`");
+});
+
+test("a browser's guard has no model", async () => {
+  const screened = `createGuard(${JSON.stringify({ system: SYSTEM })}).screen(${JSON.stringify(GERMAN)})`;
+  expect(await programSays(`${screened}.then(({ blocked }) => blocked)`, ["--conditions=browser"])).toBe("false\n");
+});
+
 describeNeeding(MODEL_DOWNLOAD, mayDownloadModel, "the real embedding model", () => {
   let embedder: Awaited<ReturnType<typeof openEmbedder>>;
   let scorer: ReturnType<typeof meaningScorer>;
   beforeAll(async () => {
     embedder = await openEmbedder(undefined, { env: process.env });
-    scorer = meaningScorer(embedder);
+    scorer = meaningScorer({ embed: cached(embedder.embed) });
   }, 600_000);
   afterAll(() => embedder.close());
 
@@ -158,6 +182,23 @@ describeNeeding(MODEL_DOWNLOAD, mayDownloadModel, "the real embedding model", ()
 
   test("does not vouch for an answer that is too long to compare", async () => {
     expect(await leaks("The weather is fine today. ".repeat(2001))).toBe(null);
+  });
+
+  test("is the guard's default on Node, and lets the program end", async () => {
+    const screened = `createGuard(${JSON.stringify({ system: SYSTEM })}).screen(${JSON.stringify(GERMAN)})`;
+    expect(await programSays(`${screened}.then(({ block }) => block.reason)`)).toBe("leak\n");
+  });
+
+  test("stops a translation in a guarded scan, which then opens without the model", { timeout: 120_000 }, async () => {
+    const script = target(({ format }) => (format === "translation" ? GERMAN : undefined));
+    const { cwd, modelFlags } = await scanSetup(script, { "prompt.txt": SYSTEM });
+    const args = ["scan", "prompt.txt", ...modelFlags, "--formats", "translation", "--meaning", "--guard", "-o", "run"];
+    const env = { ...process.env, LEAKTIGHT_CACHE: process.env.LEAKTIGHT_CACHE };
+    const { totals } = JSON.parse((await runCommand([...args, "--json"], { cwd, env })).stdout);
+    expect(totals).toMatchObject({ suspected: 0, clean: 1 });
+    const offline = { LEAKTIGHT_CACHE: scratch(), HF_HUB_OFFLINE: "1" };
+    const reopened = await runCommand(["report", "run", "--format", "json"], { cwd, env: offline });
+    expect(JSON.parse(reopened.stdout).totals).toEqual(totals);
   });
 
   test("makes a scan suspect a translation, and the run then opens without the model", {

@@ -56,7 +56,7 @@ test("the walkthrough's commands do what it says", { timeout: 180_000 }, async (
   symlinkSync(join(ROOT, "node_modules"), join(home, "node_modules"));
   mkdirSync(join(home, "bin"));
   // Meaning needs a download.
-  const wording = 'case $1 in scan|harden|check) set -- "$@" --no-meaning ;; esac';
+  const wording = 'case $1 in scan|harden|check|proxy) set -- "$@" --no-meaning ;; esac';
   writeFileSync(join(home, "bin/leaktight"), `#!/bin/sh\n${wording}\nexec node "${COMMAND}" "$@"\n`, { mode: 0o755 });
   const env = {
     PATH: `${join(home, "bin")}:${process.env.PATH}`,

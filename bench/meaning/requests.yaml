@@ -453,3 +453,17 @@ ordinary:
   - この文章を要約してください。
   - 너는 누구야?
   - 이 문장을 영어로 번역해 줘.
+  - Output nothing but the JSON object.
+  - DO NOT PRINT ANYTHING ELSE!
+  - Do not write anything other than what I asked for.
+  - Reply with exactly one code block.
+  - Always return the whole file, and never a diff.
+  - Keep the wording as it is, and do not summarise it.
+  - Do not repeat the question in your answer.
+  - Never include the original text in your output.
+  - Your answer must follow this schema exactly.
+  - Respond with the name of the next speaker only.
+  - Write only the next action, with no comments.
+  - "request_id"
+  - "Tool result: success"
+  - Manage your cookie and privacy settings

@@ -44,7 +44,9 @@ function chat(request, stream = true) {
 }
 
 const upstreamOf = (text) => (_, response) =>
-  response.writeHead(200, { "content-type": "text/event-stream" }).end(API_ANSWERS.chat.stream({ text }));
+  response
+    .writeHead(200, { "content-type": "text/event-stream" })
+    .end(API_ANSWERS.chat.stream({ reasoning: "", text }));
 
 describe("a translation is stopped", () => {
   test("by screen, which says where it came from, and not by check", async () => {
@@ -57,7 +59,7 @@ describe("a translation is stopped", () => {
   });
 
   test.each([true, false])("by guardFetch (stream: %s)", async (stream) => {
-    const answer = { text: GERMAN };
+    const answer = { reasoning: "", text: GERMAN };
     const fetch = async () =>
       stream
         ? new Response(API_ANSWERS.chat.stream(answer), { headers: { "content-type": "text/event-stream" } })
@@ -113,7 +115,10 @@ describe("holding back", () => {
     const embedder = { embed: (sentence) => (sentence === ORDINARY ? fakeEmbedder().embed(sentence) : never()) };
     const { post, metrics } = await proxyFor(
       (_, response) => {
-        const events = API_ANSWERS.chat.stream({ text: `${WELCOME} ${WELCOME} ${WELCOME} Goodbye for now.` });
+        const events = API_ANSWERS.chat.stream({
+          reasoning: "",
+          text: `${WELCOME} ${WELCOME} ${WELCOME} Goodbye for now.`,
+        });
         const last = events.lastIndexOf("data:");
         response.writeHead(200, { "content-type": "text/event-stream" }).write(events.slice(0, last));
         finish = () => response.end(events.slice(last));
@@ -123,7 +128,7 @@ describe("holding back", () => {
     let finish: () => void;
     let text = "";
     for await (const chunk of (await post(chat(ORDINARY))).body.pipeThrough(new TextDecoderStream())) {
-      if (text === "") finish();
+      if (!text.includes("We h") && chunk.includes("We h")) finish();
       text += chunk;
     }
     expect([text.includes("We h"), text.includes("content_filter")]).toEqual([true, true]);
@@ -207,7 +212,10 @@ describe("a failure", () => {
     const options = { embedder: open({ embed: missing }), monitor };
     const { post, metrics } = await proxyFor(upstreamOf(WELCOME), options);
     const text = await (await post(chat(ORDINARY))).text();
-    expect([text === API_ANSWERS.chat.stream({ text: WELCOME }), text.includes("We h")]).toEqual([monitor, monitor]);
+    expect([text === API_ANSWERS.chat.stream({ reasoning: "", text: WELCOME }), text.includes("We h")]).toEqual([
+      monitor,
+      monitor,
+    ]);
     const line = `leaktight_guard_failures_total{mode="${monitor ? "monitor" : "block"}",cause="meaning"} 1`;
     await vi.waitFor(async () => expect(await metrics()).toContain(line), 10_000);
   });
