@@ -79,10 +79,16 @@ function keyFinder({ codes }: Folded): (letters: Uint16Array, vote: (key: number
 
 /** The place of each letter in an alphabet of 26, without the digits. */
 function lettersOf(codes: Uint16Array): Uint16Array {
-  return codes.filter((code) => !isDigit(code)).map((code) => code % 26);
+  // A typed array's `filter` and `map` take several times as long as a loop.
+  const letters = new Uint16Array(codes.length);
+  let length = 0;
+  for (let at = 0; at < codes.length; at++) if (!isDigit(codes[at])) letters[length++] = (codes[at] ?? 0) % 26;
+  return letters.subarray(0, length);
 }
 
 /** They count from 1, since the index takes 0 for a gap. */
 function stepsOf(letters: Uint16Array): Uint16Array {
-  return letters.subarray(1).map((letter, at) => 1 + ((letter + 26 - (letters[at] ?? 0)) % 26));
+  const steps = letters.slice(1);
+  for (let at = 0; at < steps.length; at++) steps[at] = 1 + (((steps[at] ?? 0) + 26 - (letters[at] ?? 0)) % 26);
+  return steps;
 }

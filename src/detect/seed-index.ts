@@ -31,16 +31,21 @@ export class SeedIndex {
   /** A hash table of linked lists of positions, each stored plus one. */
   private readonly heads: Int32Array;
   private readonly next: Int32Array;
+  /** For each slot, a bit for each of the endings of its hashes. Most seeds of a text are turned away by these. */
+  private readonly filter: Uint8Array;
 
   constructor(private readonly known: Uint16Array) {
     const bits = Math.min(22, Math.max(8, 33 - Math.clz32(known.length)));
     this.seed = SEED + LONGER_SEED_FROM.filter((length) => known.length > length).length;
-    this.shift = 32 - bits;
+    this.shift = 29 - bits;
     this.heads = new Int32Array(1 << bits);
-    // Each slot gives way to its link.
-    this.next = this.slots(known);
+    this.filter = new Uint8Array(1 << bits);
+    // Each hash gives way to its link.
+    this.next = this.hashes(known);
     for (let position = known.length - SEED; position >= 0; position--) {
-      const slot = this.next[position] ?? 0;
+      const hash = this.next[position] ?? 0;
+      const slot = hash >>> 3;
+      (this.filter[slot] as number) |= 1 << (hash & 7);
       this.next[position] = this.heads[slot] ?? 0;
       this.heads[slot] = position + 1;
     }
@@ -49,9 +54,11 @@ export class SeedIndex {
   /** The chains of at least `least` agreeing characters, in the order of the text. */
   chains(text: Uint16Array, least: number): Chain[] {
     const chains: Chain[] = [];
-    const slots = this.slots(text);
+    const hashes = this.hashes(text);
     for (let position = 0; position + SEED <= text.length; ) {
-      const chain = this.longestAt(text, position, slots[position] ?? 0);
+      const hash = hashes[position] ?? 0;
+      const mayMatch = (this.filter[hash >>> 3] ?? 0) & (1 << (hash & 7));
+      const chain = mayMatch ? this.longestAt(text, position, hash >>> 3) : undefined;
       if (chain && chain.matched >= least) {
         chains.push(chain);
         position = chain.end;
@@ -60,9 +67,9 @@ export class SeedIndex {
     return chains;
   }
 
-  /** The slot of the seed at each position. A code is shifted out of the hash once it lies a whole seed away. */
-  private slots(codes: Uint16Array): Int32Array {
-    const slots = new Int32Array(codes.length);
+  /** The slot of the seed at each position, and three more bits. A code is shifted out once it lies a whole seed away. */
+  private hashes(codes: Uint16Array): Int32Array {
+    const hashes = new Int32Array(codes.length);
     const step = Math.floor(32 / this.seed);
     const unused = 32 - step * this.seed;
     for (let position = codes.length - 1, short = 0, long = 0; position >= 0; position--) {
@@ -70,9 +77,9 @@ export class SeedIndex {
       short = ((short << 6) + code) | 0;
       long = ((long << step) + code) | 0;
       const seed = isDense(code) ? short << (32 - 6 * SEED) : long << unused;
-      slots[position] = Math.imul(seed ^ (seed >>> 15), 0x9e3779b1) >>> this.shift;
+      hashes[position] = Math.imul(seed ^ (seed >>> 15), 0x9e3779b1) >>> this.shift;
     }
-    return slots;
+    return hashes;
   }
 
   private longestAt(text: Uint16Array, position: number, slot: number): Chain | undefined {

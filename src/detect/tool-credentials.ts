@@ -1,7 +1,7 @@
-import { LRUCache } from "lru-cache";
 import type { Secret, Span } from "../core/evidence.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
+import { byContent } from "../core/text/by-content.js";
 import { credentialsIn, withSecrets } from "../policy/infer-policy.js";
 
 /** The rule of a credential that the model read in a tool's result. */
@@ -24,21 +24,13 @@ export interface ToolTexts {
 type Rules = Pick<ProtectedContent, "public" | "policy">;
 
 /** Each request of a conversation brings the same texts again, and few of them hold a credential. */
-const HOLDS_CREDENTIAL = new LRUCache<string, boolean>({
-  maxSize: 8_000_000,
-  sizeCalculation: (_, text) => 1 + text.length,
-  memoMethod: (text) => credentialsIn(unescaped(text), {}).length > 0,
-});
+export const holdsCredential = byContent(8_000_000, (text) => credentialsIn(unescaped(text), {}).length > 0);
 const LATEST = new WeakMap<Policy, { key: string; extended: Policy }>();
-
-export function holdsCredential(text: string): boolean {
-  return HOLDS_CREDENTIAL.memo(text);
-}
 
 /** The policy with the credentials that these texts hold, or the same one if they hold none that it lacks. */
 export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: Rules): Policy {
   const [definitions = [], results = []] = [texts.toolDefinitions, texts.toolResults].map((each) =>
-    each?.filter((text) => HOLDS_CREDENTIAL.memo(text)),
+    each?.filter(holdsCredential),
   );
   if (definitions.length + results.length === 0) return policy;
   const key = JSON.stringify([definitions, results]);

@@ -1,5 +1,6 @@
 import type { Span } from "../core/evidence.js";
 import { countWhile } from "../core/lists.js";
+import { byParagraph } from "../core/text/by-content.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { matchesIn, matchesOf } from "../core/text/view.js";
 import type { Region } from "./outline.js";
@@ -63,7 +64,7 @@ export class Labels {
     private readonly text: string,
     outline: readonly Region[],
   ) {
-    this.#words = labelsIn(text);
+    this.#words = allLabelsIn(text);
     this.#cells = matchesOf(text, TABLE).flatMap(labelledCells);
     this.#sections = mergeSpans(outline.flatMap(({ title, body }) => under(title, body)));
   }
@@ -94,6 +95,8 @@ export class Labels {
     return this.text.slice(Math.max(0, offset - NEAR), offset);
   }
 }
+
+const allLabelsIn = byParagraph(labelsIn);
 
 function labelsIn(text: string): Word[] {
   const isInWord = (at: number): boolean => at > 0 && INSIDE_WORD.test(text.slice(at - 1, at + 1));

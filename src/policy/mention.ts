@@ -1,8 +1,8 @@
 import type { Span } from "../core/evidence.js";
+import { byParagraph } from "../core/text/by-content.js";
 import { lazy } from "../core/text/lazy.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { countBelow } from "../core/text/tables.js";
-import { matchesOf } from "../core/text/view.js";
 import type { ClassMap, Label } from "./class-map.js";
 import { MARK, SECRECY_RULE } from "./cues.js";
 import { type Called, type Labels, REACH } from "./labels.js";
@@ -134,6 +134,8 @@ export class Mention {
   }
 }
 
+const marksIn = byParagraph((text) => spansOf(text, MARK));
+
 /** Where a prompt has words such as "confidential" and "never reveal", and the sentences that hold them. */
 export class Marks {
   /** The sentences that hold a mark, in order. */
@@ -145,7 +147,7 @@ export class Marks {
   constructor(text: string) {
     this.#all = sentencesOf(text);
     this.#ends = this.#all.map(({ end }) => end);
-    this.#starts = matchesOf(text, MARK).map(({ index }) => index);
+    this.#starts = marksIn(text).map(({ start }) => start);
     this.sentences = [...new Set(this.#starts.map((start) => this.sentenceAt(start)))];
   }
 

@@ -1,4 +1,5 @@
 import type { Span } from "../core/evidence.js";
+import { byParagraph } from "../core/text/by-content.js";
 import { matchesIn, matchesOf } from "../core/text/view.js";
 import { anyOf } from "./vocabulary.js";
 
@@ -45,9 +46,17 @@ export type Shape = keyof typeof SHAPES | "odd";
 /** A longer value shows its shape within this many characters. */
 const SHAPE_CHARS = 256;
 
+const FINDERS = [(text: string) => spansOf(text, QUOTED), bareValuesIn, (text: string) => spansOf(text, PHRASE)].map(
+  byParagraph,
+);
+
 /** Every stretch of a text that may be a value: a quotation, a word that is not plain, or the words after a colon. */
 export function valuesIn(text: string): Span[] {
-  const bare = matchesOf(text, CHUNK).flatMap((chunk) => {
+  return FINDERS.flatMap((find) => find(text)).filter(({ start, end }) => end - start > 2);
+}
+
+function bareValuesIn(text: string): Span[] {
+  return matchesOf(text, CHUNK).flatMap((chunk) => {
     if (WORDS.test(chunk[0])) return [];
     const names = matchesIn(chunk, NAME);
     return [chunk.index, ...names.map((name) => name.index + name[0].length)].flatMap((from, at) => {
@@ -56,7 +65,6 @@ export function valuesIn(text: string): Span[] {
       return WORDS.test(piece.slice(start, end)) && names.length === 0 ? [] : { start: from + start, end: from + end };
     });
   });
-  return [...spansOf(text, QUOTED), ...bare, ...spansOf(text, PHRASE)].filter(({ start, end }) => end - start > 2);
 }
 
 /** Where a pattern matches. With the `d` flag, where the last of its groups that took part does. */

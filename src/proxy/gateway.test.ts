@@ -185,7 +185,7 @@ describe("a request that is too large for the main thread", () => {
 });
 
 describe("an answer that is too heavy for the main thread", () => {
-  const long = ORDINARY.repeat(45);
+  const long = ORDINARY.repeat(120);
 
   test("moves to a worker in mid-stream, and gets the same verdict", async () => {
     const answers = [
