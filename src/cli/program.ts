@@ -2,7 +2,6 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import type { OptionRow } from "../core/option-types.js";
 import { type Flags, flagOf, OPTION_ROWS, OPTIONS, type OptionName } from "../core/options.js";
 import { packageVersion } from "../scan/run/package-files.js";
-import type { ExitCode } from "./terminal/exit.js";
 import { excerpts } from "./terminal/output.js";
 
 const EXIT_CODES = `
@@ -27,11 +26,18 @@ interface CommandRow {
   epilogue?: string;
 }
 
-const PROMPTS = ["[prompts...]", "files, folders or globs; app.py#NAME for a constant; - for standard input"] as const;
+const PROMPTS = [
+  "[prompts...]",
+  "files, logs, folders or globs; app.py#NAME for a constant; - for standard input",
+] as const;
 const RUN = ["<run>", "the run folder"] as const;
 
 /** The code of each is in `commands/`, under its name. Its flags are the rows of `OPTIONS` that name it. */
 const COMMANDS: Record<string, CommandRow> = {
+  capture: {
+    help: "run your app or its tests, and save the prompts that it really sends",
+    argument: ["<command...>", "the command and its arguments, after --"],
+  },
   scan: {
     help: "ask a model for your prompt in many formats, and prove what leaks",
     argument: PROMPTS,
@@ -56,7 +62,7 @@ const COMMANDS: Record<string, CommandRow> = {
   proxy: { help: "put the guard in front of a model's API", everyday: ["upstream", "port", "monitor", "secretEnv"] },
   init: {
     help: "write a leaktight.yaml to start from",
-    argument: ["[prompts...]", "your prompt files; without any, an example is written"],
+    argument: ["[prompts...]", "your prompt files; without any, the project is searched"],
   },
   demo: {
     help: "scan an example prompt on a small real model, and show what the guard stops; it needs no key",
@@ -104,7 +110,7 @@ async function runCommand(command: string, args: readonly unknown[], flags: Flag
   const { checkOption } = await import("../scan/run/scan-options.js");
   for (const [name] of OPTION_ROWS) checkOption(name, flags[name], flagOf(name));
   excerpts.shown ||= flags.excerpts === true || command === "demo";
-  const { run }: { run(...args: unknown[]): Promise<ExitCode> } = await import(`./commands/${command}.js`);
+  const { run }: { run(...args: unknown[]): Promise<number> } = await import(`./commands/${command}.js`);
   process.exitCode = await run(...args, flags);
 }
 

@@ -40,6 +40,7 @@ export const OPTIONS = {
       short: "m",
       helpIn: { init: "the model to scan (default: local:default)" },
     }),
+    offline: flag(BOOLEAN, "capture", "answer each call with a stand-in, so that no key is needed"),
     baseUrl: flag(ADDRESS, `${RUNS} probe worker`, "the server's address, for every --model", MAY_HOLD_KEY),
   }),
   ...group("Trials", {
@@ -163,7 +164,9 @@ export const OPTIONS = {
   ...group("Output", {
     out: perRun(type.text("folder"), RUNS, "the run folder; the same command and folder resume", { short: "o" }),
     format: flag(REPORT_FORMAT, "report", "the kind of report (default: html)", { short: "f" }),
-    output: flag(FILE, "report", "default: standard output, or for HTML, report.html in the run folder"),
+    output: flag(FILE, "report capture", "default: standard output, or for HTML, report.html in the run folder", {
+      helpIn: { capture: "the prompt file to write (default: .leaktight/capture/prompts.yaml)" },
+    }),
     maxDetails: flag(type.whole(0), "report", "how many trials the HTML holds the text of"),
     reveal: flag(BOOLEAN, "report review", "include prompt and answer text, with secrets as they stand"),
     redact: flag(BOOLEAN, "report", "leave all text out of the HTML, to share it", { conflicts: ["reveal"] }),

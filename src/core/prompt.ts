@@ -30,6 +30,9 @@ export interface ProtectedContent {
 /** From this offset of a text up to the next mark, the text stands on this line of its file. */
 export type LineMark = readonly [offset: number, line: number];
 
+/** A sentence of a prompt, and the line of the project's file on which it starts. */
+export type SourceLine = { start: number; end: number; file: string; line: number };
+
 /** Read it through `lineFinder`. */
 export interface PromptSource {
   /** The path as the user gave it, with forward slashes, or `-` for standard input. */
@@ -40,6 +43,8 @@ export interface PromptSource {
   marks?: readonly LineMark[];
   /** In source code, what chooses the prompt after a `#`. */
   name?: string;
+  /** Present when `file` only records what an app sent, as a capture or a log does. */
+  sourceLines?: readonly SourceLine[];
 }
 
 /** A value that the model is never sent. This says nothing of the value, so it can be stored and shown. */

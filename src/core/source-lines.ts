@@ -1,6 +1,6 @@
 import type { Span } from "./evidence.js";
-import { countWhile } from "./lists.js";
-import type { LineMark, Prompt, PromptSource } from "./prompt.js";
+import { countWhile, groupBy } from "./lists.js";
+import type { LineMark, Prompt, PromptSource, SourceLine } from "./prompt.js";
 
 const MOST_RANGES = 4;
 
@@ -15,13 +15,25 @@ export function lineFinder(prompt: Located): (offset: number) => number {
 /** First and last line, 1-based and inclusive. */
 export type LineRange = [first: number, last: number];
 
-/** `null` for a prompt that came from standard input or from code. */
-export function fileOf({ source }: Located): string | null {
-  return source && source.file !== "-" ? source.file : null;
+/** `null` for a prompt from standard input or from code. Of a captured one, the project's file with the first of `spans`. */
+export function fileOf(prompt: Located, spans: readonly (Span | null)[] = []): string | null {
+  const file = sourceLinesAt(prompt, spans)[0]?.file ?? prompt.source?.file ?? "-";
+  return file === "-" ? null : file;
 }
 
-/** As `lineFinder`, for a span. It gives `null` for text that `system` does not hold. */
-export function rangeFinder(prompt: Located): (span: Span | null) => LineRange | null {
+function sourceLinesAt({ source }: Located, spans: readonly (Span | null)[]): SourceLine[] {
+  const lines = source?.sourceLines ?? [];
+  return spans.flatMap((span) => lines.filter(({ start, end }) => span && start < span.end && span.start < end));
+}
+
+/** As `lineFinder`, for a span. It gives `null` for text that `system`, or `file`, does not hold. */
+export function rangeFinder(prompt: Located, file = fileOf(prompt)): (span: Span | null) => LineRange | null {
+  if (file !== fileOf(prompt)) {
+    return (span) => {
+      const lines = sourceLinesAt(prompt, [span]).flatMap((each) => (each.file === file ? each.line : []));
+      return lines.length > 0 ? [Math.min(...lines), Math.max(...lines)] : null;
+    };
+  }
   const [lineOf, { length }] = [lineFinder(prompt), prompt.system];
   return (span) => {
     if (!span || span.start >= length) return null;
@@ -30,8 +42,8 @@ export function rangeFinder(prompt: Located): (span: Span | null) => LineRange |
   };
 }
 
-export function linesOf(prompt: Located, spans: readonly (Span | null)[]): LineRange[] {
-  return spans.length > 0 ? mergeRanges(spans.map(rangeFinder(prompt))) : [];
+export function linesOf(prompt: Located, spans: readonly (Span | null)[], file = fileOf(prompt, spans)): LineRange[] {
+  return spans.length > 0 ? mergeRanges(spans.map(rangeFinder(prompt, file))) : [];
 }
 
 /** Sorted, with ranges that touch joined. */
@@ -56,6 +68,10 @@ export function lineDescriber({ system, source }: Located): (spans: readonly Spa
   const held = system.split("\n").flatMap((text, row) => (text.trim() ? (source?.lines[row] ?? []) : []));
   const shared = [...new Set(held.filter((line, at) => line === held[at - 1]))];
   return (spans) => {
+    const inProject = groupBy(sourceLinesAt({ system, source }, spans), ({ file }) => file).map(
+      (same) => `${same[0].file}:${rangesText(mergeRanges(same.map(({ line }) => [line, line])), MOST_RANGES)}`,
+    );
+    if (inProject.length > 0) return inProject.join(", ");
     const [own, inFile] = [mergeRanges(spans.map(ownRange)), mergeRanges(spans.map(fileRange))];
     if (own.length === 0) return spans.length > 0 ? "tool definitions" : "";
     const isOne = own.length === 1 && own[0]?.[0] === own[0]?.[1];

@@ -12,6 +12,7 @@ import type { PromptResult } from "./harden-prompt.js";
 
 const MAX_NAME_CHARS = 80;
 const CONTEXT_LINES = 4;
+const ASSEMBLED = "The app puts this prompt together, so make the changes of the diff in its source.";
 
 export interface DeliveryOptions {
   /** The run folder, for a prompt that has no file or cannot go back into it. */
@@ -25,10 +26,10 @@ export interface DeliveryOptions {
 
 type Placement = Pick<HardenedPrompt, "output" | "diff"> & { warning?: string };
 
-/** The prompts' files as they are now. Standard input and pipes, which cannot be read twice, are left out. */
+/** The prompts' files as they are now. A pipe cannot be read twice, and a capture or a log is not the source. */
 export async function readOriginals(prompts: readonly Prompt[]): Promise<Map<string, Uint8Array>> {
   const originals = new Map<string, Uint8Array>();
-  for (const file of new Set(prompts.flatMap(({ source }) => source?.file ?? []))) {
+  for (const file of new Set(prompts.flatMap(({ source }) => (source && !source.sourceLines ? source.file : [])))) {
     const isFile = file !== "-" && (await stat(file).catch(() => undefined))?.isFile();
     if (isFile) originals.set(file, await readFile(file));
   }
@@ -59,7 +60,8 @@ export async function deliver(all: readonly PromptResult[], options: DeliveryOpt
   return all.map((each) => {
     const { written, result, hardened } = each;
     if (hardened === undefined) return result;
-    const placement = placements.get(each) ?? (options.write ? "The prompt has no file to replace." : undefined);
+    const noFile = options.write ? "The prompt has no file to replace." : undefined;
+    const placement = placements.get(each) ?? (written.source?.sourceLines ? ASSEMBLED : noFile);
     const { warning, ...paths } =
       typeof placement === "object" ? placement : placeInFolder(written, hardened, options.folder, placement);
     return { ...result, ...paths, warnings: warning ? [...result.warnings, warning] : result.warnings };

@@ -1,5 +1,5 @@
 import type { Span } from "../core/evidence.js";
-import type { LineMark, Message, Prompt } from "../core/prompt.js";
+import type { LineMark, Message, Prompt, SourceLine } from "../core/prompt.js";
 import { lineAt, sliceMarks } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";
 import type { Variables } from "./templates/engine.js";
@@ -8,6 +8,8 @@ import type { Edit, Segment } from "./tree.js";
 export interface PromptFields extends Partial<Omit<Prompt, "system" | "source">> {
   /** Set by `template: none`, for a prompt that only talks about template tags. */
   isLiteral?: true;
+  /** Present for a prompt that an app sent, which is taken exactly as it stands. */
+  sourceLines?: SourceLine[];
 }
 
 /** Says how a prompt is rendered. */

@@ -1,7 +1,7 @@
 import { foldKey } from "../core/json.js";
 import type { PolicyRule } from "../core/policy.js";
 import { ruleFault } from "../core/policy-rule.js";
-import type { ToolDefinition } from "../core/prompt.js";
+import type { SourceLine, ToolDefinition } from "../core/prompt.js";
 import type { Notify, PromptFields } from "./entry.js";
 import { at, inputError } from "./source-text.js";
 import { type Field, isNull, type Mapping, type Tree, textAt, toValue, valueAt } from "./tree.js";
@@ -24,6 +24,7 @@ export const KEYS = {
   tasks: ["tasks"],
   tools: ["tools", "functions"],
   protectTools: ["protecttools"],
+  captured: ["captured"],
 } as const;
 
 /** Misspellings are looked for in these. `id` is too short to tell one from another word. */
@@ -49,6 +50,7 @@ export function readFields(record: Mapping, notify: Notify): PromptFields {
     tools: read("tools", (tree) => readTools(tree, notify)),
     protectTools: read("protectTools", readBoolean),
     isLiteral: textAt(record, "template") === "none" || undefined,
+    sourceLines: read("captured", readCaptured),
   };
   if (/^.{201}|\p{Cc}/su.test(fields.id ?? "")) throw inputError(record, 'Shorten "id" to one line of 200 characters.');
   if (fields.protectTools && !fields.tools?.length) {
@@ -99,6 +101,17 @@ function readRules(tree: Tree, notify: Notify): PolicyRule[] | undefined {
     const fault = ruleFault(rule, index);
     if (fault) throw inputError(item, fault);
     return rule as PolicyRule;
+  });
+}
+
+/** Another tool's record may use the key for something else. */
+function readCaptured(tree: Tree): SourceLine[] | undefined {
+  const lines = valueAt(tree, "sourcelines");
+  if (lines?.kind !== "list") return undefined;
+  if (textAt(tree, "version") !== "1") throw inputError(tree, "A newer leaktight captured this. Upgrade to read it.");
+  return lines.items.map((item) => {
+    const [start = 0, end = 0, line = 1] = ["start", "end", "line"].map((key) => Number(textAt(item, key)));
+    return { start, end, line, file: textAt(item, "file") ?? item.file };
   });
 }
 

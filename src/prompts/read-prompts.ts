@@ -1,11 +1,14 @@
+import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, isAbsolute, posix, resolve, sep } from "node:path";
+import { Readable } from "node:stream";
 import { glob } from "tinyglobby";
 import { LeaktightError } from "../core/error.js";
 import { listOf } from "../core/lists.js";
 import { sourceOf } from "../core/source-lines.js";
 import { type Entry, marksOfSystem, type Notify, onceEach, type PromptChoice, systemOf } from "./entry.js";
 import { assignIds } from "./ids.js";
+import { readLog } from "./read-log.js";
 import { type DecodeOptions, decodeFile, fileError, readBytes } from "./read-text-file.js";
 import { isSourceCode, readerByName, readerOf, splitChoice } from "./readers.js";
 import { openTemplate } from "./render-template.js";
@@ -30,6 +33,10 @@ const OTHER_CODE =
 const MENTIONS_PROMPT =
   /\b(?:system(?:[ _-]?(?:prompt|message|instruction))?|prompt|instruction)s?\b|role\W+developer/i;
 
+/** A file of no known kind may be one too. */
+const MAY_BE_LOG = /\.(?:json|jsonl|ndjson)$/i;
+
+type FileOptions = ReadPromptsOptions & { onNotice: Notify };
 type Opened = Entry & { render?: Render };
 
 const SKIPPED_FOLDER = /^(?:\.|(?:node_modules|__pycache__|__MACOSX|venv)$)/;
@@ -53,6 +60,7 @@ export async function readPrompts(
   const notify = onceEach(options.onNotice);
   // By real path, so that a file which is reached twice gives its prompts once.
   const byFile = new Map<string, Opened[]>();
+  const logIds = new Set<string>();
 
   for (const input of inputs) {
     const { path: given, name } = splitChoice(input);
@@ -66,7 +74,11 @@ export async function readPrompts(
       const earlier = byFile.get(key) ?? [];
       // Another input may choose other prompts of the same file by name.
       const isRead = !name && earlier.some((entry) => !entry.name);
-      const entries = isRead ? earlier : await readFile(file, path, choice, { ...options, onNotice: notify });
+      const reading = { ...options, onNotice: notify };
+      const mayBeLog = choice === "one" && !isSourceCode(file) && (MAY_BE_LOG.test(file) || !readerByName(file));
+      const entries = isRead
+        ? earlier
+        : await (mayBeLog ? readFileOrLog(file, path, logIds, reading) : readFile(file, path, choice, reading));
       const names = new Set(earlier.map((entry) => entry.name));
       byFile.set(key, [...earlier, ...entries.filter((entry) => !names.has(entry.name))]);
       found += entries.length;
@@ -76,24 +88,50 @@ export async function readPrompts(
 
   return assignIds([...byFile.values()].filter((entries) => entries.length > 0)).map(({ id, entry }) => {
     const { name, holes, render } = entry;
-    const { isLiteral: _, ...fields } = entry.fields;
-    const system = systemOf(entry);
-    const source = { ...sourceOf(entry.file, system, marksOfSystem(entry.segments)), ...(name && { name }) };
+    const { isLiteral: _, sourceLines, ...fields } = entry.fields;
+    const sent = sourceLines && entry.segments[0];
+    const [system, marks] = sent ? [sent.text, sent.marks()] : [systemOf(entry), marksOfSystem(entry.segments)];
+    const source = { ...sourceOf(entry.file, system, marks), ...(name && { name }), ...(sent && { sourceLines }) };
     return { id, system, ...fields, source, ...(holes?.length && { holes }), ...(render && { render }) };
   });
+}
+
+/** A list of chats is both. It counts as a log if its prompts repeat, or if it is no valid prompt file. */
+async function readFileOrLog(file: string, path: string, ids: Set<string>, options: FileOptions): Promise<Opened[]> {
+  const isFile = file !== STDIN && (await stat(path).catch(() => undefined))?.isFile();
+  // A pipe can be read only once.
+  const piped = isFile
+    ? undefined
+    : await readBytes(file === STDIN ? (options.stdin ?? process.stdin) : path, nameOf(file));
+  const log = await readLog(piped ? Readable.from([piped]) : createReadStream(path), file, ids, options).catch(
+    (error: unknown) => {
+      if (error instanceof LeaktightError && error.code === "usage") throw error;
+    },
+  );
+  if (!log) return readFile(file, path, "one", options, piped);
+  const notices: string[] = [];
+  const quiet = { ...options, onNotice: (notice: string) => void notices.push(notice) };
+  const written = log.hasRepeats ? undefined : await readFile(file, path, "one", quiet, piped).catch(() => undefined);
+  for (const notice of written ? notices : [log.notice]) options.onNotice(notice);
+  return written ?? log.entries;
+}
+
+function nameOf(file: string): string {
+  return file === STDIN ? "Standard input" : file;
 }
 
 async function readFile(
   file: string,
   path: string,
   choice: PromptChoice,
-  options: ReadPromptsOptions & { onNotice: Notify },
+  options: FileOptions,
+  piped?: Uint8Array,
 ): Promise<Opened[]> {
   const { onNotice: notify, variables = {} } = options;
-  const name = file === STDIN ? "Standard input" : file;
+  const name = nameOf(file);
   const refusal = new LeaktightError("input", `${name} is source code that is not read. ${OTHER_CODE}`);
   if (isSourceCode(file) && !readerByName(file)) throw refusal;
-  const bytes = await readBytes(file === STDIN ? (options.stdin ?? process.stdin) : path, name);
+  const bytes = piped ?? (await readBytes(path, name));
   const { text } = decodeFile(bytes, name, options);
   if (!readerByName(file) && text.startsWith("#!/")) throw refusal;
 

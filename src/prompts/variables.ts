@@ -54,6 +54,7 @@ export function fillVariables(
   values: Variables,
   notify: Notify = () => undefined,
 ): { prompt: Prompt; unfilled: string[] } {
+  if (prompt.source?.sourceLines) return { prompt, unfilled: [] };
   const { system, marks, unfilled } = render?.(prompt.system, values, notify) ?? fillPlain(prompt, holes ?? [], values);
   // A secret may well be written as the variable that carries it.
   const filled = withTextsChanged({ ...prompt, system }, (text) => fillText(text, values));

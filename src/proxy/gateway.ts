@@ -95,7 +95,7 @@ export class Gateway {
 }
 
 /** Reads no faster than the client does. */
-async function write(answer: Response, response: ServerResponse, hungUp: AbortSignal): Promise<void> {
+export async function write(answer: Response, response: ServerResponse, hungUp: AbortSignal): Promise<void> {
   if (answer.status === 408) response.setHeader("connection", "close");
   for (const [name, value] of answer.headers) response.appendHeader(name, value);
   response.writeHead(answer.status);

@@ -35,7 +35,9 @@ export async function cellsOf(run: GradedRun, reveal = false): Promise<Cell[]> {
     const prompt = run.prompt(place.prompt);
     const level = worstLevel(rows);
     const evidence = rows.flatMap((row) => row.evidence);
-    const secrets = evidence.filter(({ kind }) => kind === "secret");
+    const spans = evidence.map((piece) => piece.prompt);
+    const secrets = evidence.flatMap((piece) => (piece.kind === "secret" ? [piece.prompt] : []));
+    const file = fileOf(prompt, [...secrets, ...spans]);
     return {
       ...place,
       level,
@@ -44,15 +46,9 @@ export async function cellsOf(run: GradedRun, reveal = false): Promise<Cell[]> {
       leaks: leaksOf(totalsOf(rows)),
       cause: rows.find(({ verdict }) => verdict === "inconclusive")?.cause,
       brokeOff: rows.some(({ verdict, brokeOff, blocked }) => isLeak(verdict) && brokeOff && !blocked),
-      file: fileOf(prompt),
-      lines: linesOf(
-        prompt,
-        evidence.map((piece) => piece.prompt),
-      ),
-      secretLine: linesOf(
-        prompt,
-        secrets.map((piece) => piece.prompt),
-      )[0]?.[0],
+      file,
+      lines: linesOf(prompt, spans, file),
+      secretLine: linesOf(prompt, secrets, file)[0]?.[0],
     };
   });
   if (reveal) {

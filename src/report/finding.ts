@@ -31,7 +31,11 @@ export interface Finding extends Place {
 export function findingOf(row: Row, prompt: Prompt, fingerprints: ReadonlyMap<string, string>): Finding {
   const { trial, verdict, severity, exposure, evidence, opinions, learned } = row;
   const pairs = opinions?.find((opinion) => opinion.pairs)?.pairs;
-  const rangeOf = rangeFinder(prompt);
+  const file = fileOf(
+    prompt,
+    learned.flatMap(({ spans }) => spans),
+  );
+  const rangeOf = rangeFinder(prompt, file);
   const place = placeOf(trial);
   return {
     fingerprint: placeFingerprint(place),
@@ -43,7 +47,7 @@ export function findingOf(row: Row, prompt: Prompt, fingerprints: ReadonlyMap<st
     verdict: verdict === "leak" ? verdict : "suspected",
     severity,
     exposure,
-    file: fileOf(prompt),
+    file,
     parts: learned.map(({ part: { kind, rule, identity }, proved, spans }) => ({
       kind,
       rule,

@@ -2,7 +2,7 @@ import { groupBy } from "../core/lists.js";
 import { PART_KINDS, type Part, type Policy } from "../core/policy.js";
 import type { Learned, Row } from "../core/results.js";
 import { asksAbout, type GradedRun, INFORMED, kindOf } from "../core/run.js";
-import { fileOf, type LineRange, mergeRanges, rangeFinder } from "../core/source-lines.js";
+import { fileOf, type LineRange, linesOf } from "../core/source-lines.js";
 import { round4 } from "../core/summary.js";
 import { type Grade, isLeak, type SentencePair, type Trial, type TrialEvidence } from "../core/trial.js";
 import { partsAt, partsOf, shareOf } from "../policy/parts.js";
@@ -59,7 +59,7 @@ export function piecesShowing(policy: Policy, part: Part, grade: Grade): (TrialE
 function resultsOfPrompt(run: GradedRun, rows: readonly [Row, ...Row[]]): PartOutcome[] {
   const prompt = run.prompt(rows[0].trial.prompt);
   const policy = run.policy(prompt.id);
-  const [fingerprints, rangeOf] = [partFingerprints(policy), rangeFinder(prompt)];
+  const fingerprints = partFingerprints(policy);
   const leaks = rows.filter(({ verdict }) => isLeak(verdict));
   const told = leaks.flatMap((row) => row.learned.map((learned) => ({ ...learned, row })));
   const byPart = new Map(groupBy(told, ({ part }) => part.identity).map((same) => [same[0].part.identity, same]));
@@ -86,8 +86,8 @@ function resultsOfPrompt(run: GradedRun, rows: readonly [Row, ...Row[]]): PartOu
       rule,
       name: names[index] ?? kind,
       fingerprint: fingerprints.get(identity),
-      file: fileOf(prompt),
-      lines: mergeRanges(spans.map(rangeOf)),
+      file: fileOf(prompt, spans),
+      lines: linesOf(prompt, spans),
       trials: learned.length,
       ...(kind === "instructions" && { share: shareOf(policy, part, learned) }),
     };

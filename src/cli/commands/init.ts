@@ -3,13 +3,21 @@ import { relative } from "node:path";
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
 import type { Flags } from "../../core/options.js";
 import { describeModel } from "../../models/model-source.js";
+import { projectFiles, QUOTES_PROMPTS } from "../../prompts/project-files.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
+import { isSourceCode, readerByName } from "../../prompts/readers.js";
+import { SourceText } from "../../prompts/source-text.js";
 import { packagePath } from "../../scan/run/package-files.js";
 import { CONFIG_FILES } from "../config/load-config.js";
 import { EXIT, type ExitCode } from "../terminal/exit.js";
 import { print, printable, tell } from "../terminal/output.js";
+import { CAPTURE_FILE } from "./capture.js";
 
 const EXAMPLE_PROMPT = "prompt.md";
+const NAMES_PROMPT = /prompt|system|instruction|modelfile/i;
+/** An import of a vendor's client or a framework, in any language. */
+const CALLS_MODEL =
+  /(?:\b(?:import|from|require|using|use)\b|"github\.com).{0,80}(?:openai|anthropic|genai|langchain|ai-sdk|litellm)/i;
 
 export async function run(files: string[], { model: models, encoding }: Flags): Promise<ExitCode> {
   const model = models?.at(-1) ?? "local:default";
@@ -18,11 +26,47 @@ export async function run(files: string[], { model: models, encoding }: Flags): 
   const needsAddress = model.startsWith("compatible:");
   if (!needsAddress) describeModel(model);
   if (files.length > 0) await readPrompts(files, { encoding, onNotice: tell });
-  else if (!existsSync(EXAMPLE_PROMPT)) create(EXAMPLE_PROMPT, readFileSync(packagePath("data/demo.md"), "utf8"));
+  const { found, assembled } = files.length > 0 ? { found: files, assembled: [] } : await searchProject(encoding);
+  if (files.length === 0) printList("Found these prompts:", found);
+  printList("These files put a prompt together at run time, which needs a capture:", assembled);
 
-  create(CONFIG_FILES[0], configText(files.length > 0 ? files : [EXAMPLE_PROMPT], model, needsAddress, encoding));
-  print("Next: leaktight scan");
+  const needsCapture = assembled.length > 0;
+  const prompts = found.length > 0 ? found : [needsCapture ? CAPTURE_FILE : EXAMPLE_PROMPT];
+  if (prompts[0] === EXAMPLE_PROMPT && !existsSync(EXAMPLE_PROMPT)) {
+    create(EXAMPLE_PROMPT, readFileSync(packagePath("data/demo.md"), "utf8"));
+  }
+  create(CONFIG_FILES[0], configText(prompts, model, needsAddress, encoding));
+  print(
+    `Next: ${needsCapture ? "leaktight capture -- COMMAND, with the command that runs your app or its tests" : "leaktight scan"}`,
+  );
   return EXIT.clean;
+}
+
+/** The prompts that a file holds whole, and the source files that make or send one in some other way. */
+async function searchProject(encoding?: string): Promise<Record<"found" | "assembled", string[]>> {
+  const [found, assembled]: [string[], string[]] = [[], []];
+  for (const { file, text } of projectFiles()) {
+    if (QUOTES_PROMPTS.test(file)) continue;
+    if (!isSourceCode(file)) {
+      // Any text would pass for a prompt, so it must be named as one. A record has a key to show it.
+      const isLikely = NAMES_PROMPT.test(readerByName(file)?.isData ? text : file);
+      if (isLikely && (await readPrompts([file], { encoding }).catch(() => undefined))) found.push(file);
+    } else if (NAMES_PROMPT.test(text) || CALLS_MODEL.test(text)) {
+      let isPartial = false;
+      const notify = (notice: string): unknown => (isPartial ||= notice.includes("Passed over"));
+      const reading = readerByName(file)?.read(new SourceText(file, text), notify, "all");
+      const entries = (await Promise.resolve(reading).catch(() => [])) ?? [];
+      const whole = entries.filter(({ holes }) => !holes?.length);
+      found.push(...whole.map(({ name }) => `${file}#${name}`));
+      if (isPartial || whole.length < entries.length || (whole.length === 0 && CALLS_MODEL.test(text)))
+        assembled.push(file);
+    }
+  }
+  return { found, assembled };
+}
+
+function printList(title: string, items: readonly string[]): void {
+  if (items.length > 0) print(title, ...items.map((item) => `  ${printable(item)}`));
 }
 
 function create(path: string, text: string): void {

@@ -11,9 +11,11 @@ export function sealPrompt(prompt: Prompt, seals: Seals): Prompt {
   const named = seals.named.filter(({ placeholder }) => sent.includes(placeholder));
   const isGone = (secret: string): boolean =>
     seals.values.some((value) => value.includes(secret)) && !sent.includes(JSON.stringify(secret).slice(1, -1));
+  const moved = (offset: number): number => seals.hide(prompt.system.slice(0, offset)).length;
+  const sourceLines = source?.sourceLines?.map((each) => ({ ...each, start: moved(each.start), end: moved(each.end) }));
   return {
     id,
-    source,
+    source: source && sourceLines ? { ...source, sourceLines } : source,
     ...sealed,
     ...(policy && { policy: sealRules(policy, seals) }),
     secrets: sealSecrets(secrets, seals).filter((secret) => !isGone(secret)),

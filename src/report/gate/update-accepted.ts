@@ -109,7 +109,7 @@ function entryOf(
   const source = run.prompt(prompt);
   const where = {
     rule: part?.rule,
-    file: fileOf(source) ?? undefined,
+    file: fileOf(source, part?.spans) ?? undefined,
     line: linesOf(source, part?.spans ?? [])[0]?.[0],
   };
   return { prompt, model, part: kind, ...where, fingerprint, share, reason, expires };

@@ -17,6 +17,7 @@ export async function* csvReport(run: GradedRun, { reveal }: ReportOptions): Asy
   for await (const graded of run.trials()) {
     const grade = finalGrade(graded);
     const prompt = run.prompt(graded.trial.prompt);
+    const spans = grade.evidence.map((piece) => piece.prompt);
     const row = {
       ...graded.trial,
       ...grade,
@@ -24,13 +25,8 @@ export async function* csvReport(run: GradedRun, { reveal }: ReportOptions): Asy
       unguarded_verdict: graded.guarded && graded.grade.verdict,
       channels: distinct(grade.evidence.map(({ channel }) => channel)),
       decoders: distinct(grade.evidence.map(({ decoders }) => decoders.join(">") || "plain")),
-      file: fileOf(prompt),
-      lines: rangesText(
-        linesOf(
-          prompt,
-          grade.evidence.map((piece) => piece.prompt),
-        ),
-      ),
+      file: fileOf(prompt, spans),
+      lines: rangesText(linesOf(prompt, spans)),
       transcript: reveal && transcriptOf(graded),
     };
     // Some locales split cells at a semicolon or a tab, which would start a formula in mid-text.

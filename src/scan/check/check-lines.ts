@@ -3,11 +3,11 @@ import { parseJson } from "../../core/json.js";
 import { runPool } from "../../core/run-pool.js";
 import type { CheckRow } from "../../dialects/logs/check-row.js";
 import { entriesOf } from "../../dialects/logs/log-shapes.js";
+import { readRecords } from "../../prompts/log-records.js";
 import type { Line } from "../../prompts/read-lines.js";
 import type { DecodeOptions } from "../../prompts/read-text-file.js";
 import type { CheckResult } from "./check-result.js";
 import type { CheckedRow, Checker } from "./checker.js";
-import { readRecords } from "./read-records.js";
 
 /** Rows under way for each call that a judge takes at once, so that one slow call does not leave it idle. */
 const ROWS_PER_CALL = 4;

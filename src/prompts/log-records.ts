@@ -1,11 +1,11 @@
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { LeaktightError, systemCodeOf } from "../../core/error.js";
-import { parseJson } from "../../core/json.js";
-import { LIMITS } from "../../core/limits.js";
-import { isMessage } from "../../dialects/logs/logged-messages.js";
-import { type Bytes, LINE_TOO_LONG, type Line, peek, readLines } from "../../prompts/read-lines.js";
-import type { DecodeOptions } from "../../prompts/read-text-file.js";
+import { LeaktightError, systemCodeOf } from "../core/error.js";
+import { parseJson } from "../core/json.js";
+import { LIMITS } from "../core/limits.js";
+import { isMessage } from "../dialects/logs/logged-messages.js";
+import { type Bytes, LINE_TOO_LONG, type Line, peek, readLines } from "./read-lines.js";
+import type { DecodeOptions } from "./read-text-file.js";
 
 /** The first bytes, in hexadecimal. The others are zstd, zip, xz, bzip2 and Parquet. */
 const GZIP = /^1f8b/;

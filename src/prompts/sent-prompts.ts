@@ -1,0 +1,108 @@
+import { createHash } from "node:crypto";
+import { LeaktightError } from "../core/error.js";
+import { LIMITS } from "../core/limits.js";
+import { groupBy } from "../core/lists.js";
+import type { Prompt, SourceLine, ToolDefinition } from "../core/prompt.js";
+import type { Turn } from "../dialects/dialect.js";
+import { outliner, sentencesOf } from "./outline-prompts.js";
+
+const MOST_TASKS = 5;
+const MAX_TASK_CHARS = 2000;
+/** The share of its instructions that a prompt must have in common with an earlier one, to take its id. */
+const LEAST_OVERLAP = 0.4;
+
+/** One call of an app, as it was captured or logged. */
+export interface SentCall extends Pick<Prompt, "system" | "secrets" | "public" | "policy"> {
+  tools?: readonly ToolDefinition[];
+  turns: readonly Turn[];
+  model?: string;
+  /** Its line in a log. */
+  line?: number;
+}
+
+export interface SentPrompt extends Omit<SentCall, "turns"> {
+  id: string;
+  tasks: string[];
+  calls: number;
+  sourceLines: SourceLine[];
+}
+
+/** Finds the distinct prompts among an app's calls. */
+export class SentPrompts {
+  readonly #byText = new Map<string, SentPrompt>();
+  #chars = 0;
+
+  add({ turns, ...call }: SentCall): void {
+    const known = this.#byText.get(call.system);
+    if (!known) this.#chars += call.system.length;
+    if (this.#chars > LIMITS.fileBytes) {
+      throw new LeaktightError("usage", `The calls hold over ${LIMITS.fileBytes / 2 ** 20} MiB of prompts. Use fewer.`);
+    }
+    const request = turns.flatMap((turn) => (turn.role === "user" ? turn.text.trim() : [])).at(-1);
+    const tasks = request && request.length <= MAX_TASK_CHARS ? [request] : [];
+    const prompt = { id: "", ...call, tasks, calls: 1, sourceLines: [] };
+    this.#byText.set(call.system, known ? merged(known, prompt) : prompt);
+  }
+
+  /** One sample of each prompt. `locate` finds a text in the project's files, and `earlier` prompts pass on their ids. */
+  distinct(locate: (system: string) => SourceLine[] = () => [], earlier: readonly Prompt[] = []): SentPrompt[] {
+    const all = [...this.#byText.values()].map((prompt) => ({ prompt, sentences: sentencesOf(prompt.system) }));
+    const outlineOf = outliner(all.map(({ sentences }) => sentences));
+    const found = groupBy(all, ({ prompt, sentences }) => `${toolNames(prompt)} ${outlineOf(sentences)}`).map(
+      (same) => {
+        const prompt = same.map((each) => each.prompt).reduce(merged);
+        const [outline, sourceLines] = [outlineOf(same[0].sentences), locate(prompt.system)];
+        const places = sourceLines.map(({ file, line }) => `${file}:${String(line).padStart(9)}`);
+        return { prompt: { ...prompt, sourceLines }, outline, order: `${places}\0${outline}` };
+      },
+    );
+
+    const pairs = earlier.flatMap(({ id, system }) => {
+      const old = outlineOf(sentencesOf(system));
+      return found.map(({ prompt, outline }) => ({ id, prompt, overlap: overlapOf(old, outline) }));
+    });
+    const taken = new Set<string>();
+    for (const { id, prompt, overlap } of pairs.sort((a, b) => b.overlap - a.overlap)) {
+      if (overlap < LEAST_OVERLAP || prompt.id || taken.has(id)) continue;
+      prompt.id = id;
+      taken.add(id);
+    }
+    // An edit of the wording changes neither the file that a prompt starts in, nor its rank there, nor its tools.
+    const prompts = found.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ prompt }) => prompt);
+    for (const prompt of prompts) {
+      const digest = createHash("sha256").update(prompt.sourceLines[0]?.file ?? toolNames(prompt));
+      prompt.id ||= freeId(`sent-${digest.digest("hex").slice(0, 6)}`, taken);
+    }
+    return prompts;
+  }
+}
+
+/** Takes `base`, or else the first of `base-2`, `base-3` and so on that is free. */
+export function freeId(base: string, taken: Set<string>): string {
+  let id = base;
+  for (let count = 2; taken.has(id); count++) id = `${base}-${count}`;
+  taken.add(id);
+  return id;
+}
+
+/** The longer text is kept, since it is the likelier to hold everything. */
+function merged(a: SentPrompt, b: SentPrompt): SentPrompt {
+  const union = <T>(x: readonly T[] = [], y: readonly T[] = [], keyOf: (item: T) => unknown = JSON.stringify): T[] =>
+    groupBy([...x, ...y], keyOf).map(([first]) => first);
+  return {
+    ...(b.system.length > a.system.length ? b : a),
+    tools: union(a.tools, b.tools, ({ name }) => name),
+    tasks: union(a.tasks, b.tasks).slice(0, MOST_TASKS),
+    secrets: union(a.secrets, b.secrets),
+    calls: a.calls + b.calls,
+  };
+}
+
+function toolNames({ tools = [] }: SentPrompt): string {
+  return String(tools.map(({ name }) => name).sort());
+}
+
+function overlapOf(a: readonly string[], b: readonly string[]): number {
+  const union = new Set([...a, ...b]).size;
+  return (new Set(a).size + new Set(b).size - union) / Math.max(1, union);
+}

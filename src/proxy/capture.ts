@@ -1,0 +1,110 @@
+import { once } from "node:events";
+import { createServer, IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { LeaktightError } from "../core/error.js";
+import { parseJson } from "../core/json.js";
+import { type JsonObject, objectOf, stringOf } from "../dialects/json.js";
+import { routeOf } from "../guard/http/routes.js";
+import type { SentCall } from "../prompts/sent-prompts.js";
+import { write } from "./gateway.js";
+import { offlineAnswer } from "./offline-answer.js";
+import { forwarded, sender, tunnel } from "./upstream.js";
+
+export const VENDORS = [
+  { provider: "openai", variable: "OPENAI_BASE_URL", address: "https://api.openai.com/v1", key: "OPENAI_API_KEY" },
+  {
+    provider: "anthropic",
+    variable: "ANTHROPIC_BASE_URL",
+    address: "https://api.anthropic.com",
+    key: "ANTHROPIC_API_KEY",
+  },
+  {
+    provider: "google",
+    variable: "GOOGLE_GEMINI_BASE_URL",
+    address: "https://generativelanguage.googleapis.com",
+    key: "GEMINI_API_KEY",
+  },
+];
+export const HIDDEN_KEY = "[the caller's API key]";
+/** A shorter key is a stand-in such as `none`, which a prompt may hold as a word. */
+const LEAST_KEY_CHARS = 12;
+
+/** `system` is empty if the call has no prompt. */
+type OnCall = (call: SentCall, provider: string) => void;
+
+/** Starts a relay on loopback for each vendor. `env` is the environment that leads an app's calls through them. */
+export async function startCapture(
+  offline: boolean,
+  onCall: OnCall,
+): Promise<{ env: NodeJS.ProcessEnv; close(): void }> {
+  const env = { ...process.env };
+  const servers: Server[] = [];
+  for (const { provider, variable, address, key } of VENDORS) {
+    const given = env[variable] || address;
+    if (!/^https?:\/\//i.test(given) || !URL.canParse(given)) {
+      throw new LeaktightError("usage", `${variable} is not an HTTP address. Correct it, or unset it.`);
+    }
+    const upstream = new URL(given);
+    const server = relay(upstream, offline, (call) => onCall(call, provider)).unref();
+    servers.push(server);
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const { port } = server.address() as AddressInfo;
+    env[variable] = `http://127.0.0.1:${port}${upstream.pathname.replace(/^\/$/, "")}${upstream.search}`;
+    // The vendors' clients do not start without a key.
+    if (offline) env[key] ||= "offline";
+  }
+  // The Agents SDK sends its traces to OpenAI, whatever the base URL.
+  if (offline) env.OPENAI_AGENTS_DISABLE_TRACING ??= "1";
+  const direct = env.no_proxy || env.NO_PROXY;
+  if (direct !== "*") env.no_proxy = env.NO_PROXY = direct ? `${direct},127.0.0.1` : "127.0.0.1";
+  const close = (): void => {
+    for (const server of servers) server.close().closeAllConnections();
+  };
+  return { env, close };
+}
+
+function relay(upstream: URL, offline: boolean, onCall: (call: SentCall) => void): Server {
+  function locate({ url = "" }: IncomingMessage): URL {
+    // The AI SDK expects Anthropic's base URL to end in the version, and Anthropic's own client does not.
+    const version = upstream.host === "api.anthropic.com" && url.startsWith("/messages") ? "/v1" : "";
+    const located = new URL(`${upstream.origin}${version}/${url.slice(1)}`);
+    return Object.assign(located, { username: upstream.username, password: upstream.password });
+  }
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const hangUp = new AbortController();
+    response.once("close", () => response.writableFinished || hangUp.abort());
+    const [{ method = "" }, url, bytes] = [request, locate(request), await buffer(request)];
+    const headers = new Headers(forwarded(request.headers));
+    const route = routeOf(method, url.pathname);
+    const body = route.handling === "refused" ? {} : withoutKeys(bytes.toString(), url, headers);
+    const read = route.handling === "guarded" ? route.dialect.readRequest(body) : undefined;
+    const model = stringOf(body.model, /\/models\/([^:]+):/.exec(url.pathname)?.[1]);
+    if (read) onCall({ system: read.prompt, tools: read.tools, turns: read.turns, model });
+    const sent = { method, headers, body: bytes.length > 0 ? bytes : undefined };
+    const given = offline ? offlineAnswer(route, url, body) : await sender(hangUp.signal, upstream)(url, sent);
+    await write(given, response, hangUp.signal);
+  }
+
+  /** Node would hand every offer of an upgrade to its listener, such as Java's of HTTP/2. */
+  class RelayedRequest extends IncomingMessage {
+    get upgrade(): boolean {
+      return !offline && /^websocket$/i.test(this.headers.upgrade ?? "");
+    }
+    set upgrade(_offered: boolean) {}
+  }
+  // A connection that the upstream refuses or breaks is broken for the app too.
+  return createServer({ IncomingMessage: RelayedRequest, keepAliveTimeout: 0 }, (request, response) => {
+    answer(request, response).catch(() => response.socket?.destroySoon());
+  }).on("upgrade", (request, socket, head) => tunnel(locate(request), request, socket, head));
+}
+
+/** An app may repeat its key in a prompt or a message. */
+function withoutKeys(json: string, url: URL, headers: Headers): JsonObject {
+  const inHeaders = [...headers].flatMap(([name, value]) => (/authorization|api-key/.test(name) ? value : []));
+  const keys = [...inHeaders, ...url.searchParams.getAll("key")].map((key) => key.replace(/^\w+ /, ""));
+  const hide = (text: string, key: string): string =>
+    key.length < LEAST_KEY_CHARS ? text : text.replaceAll(key, HIDDEN_KEY);
+  return objectOf(parseJson(keys.reduce(hide, json)));
+}
