@@ -10,7 +10,7 @@ import { hardenPrompt, type PromptResult } from "./harden/harden-prompt.js";
 import { type HardenOptions, planHardening } from "./harden/plan-hardening.js";
 import type { Finding } from "./report/finding.js";
 import { recheck, whatWorked } from "./report/gate/ask-again.js";
-import type { GateOptions } from "./report/gate/judge-parts.js";
+import type { GateOptions } from "./report/gate/gate.js";
 import type { LearnedTotals, PartResult } from "./report/learned.js";
 import { type ReportFormat, renderReport, writeReport } from "./report/render/write-report.js";
 import { finishRun, type GatedRun, REPORT_FILE, rememberedGate, rememberGate } from "./report/run/finish-run.js";

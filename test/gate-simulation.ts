@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { scanRun } from "../src/api.js";
-import { EarlierRun } from "../src/report/gate/earlier-run.js";
+import { EarlierRun } from "../src/report/gate/allowances.js";
 import { openers } from "../src/scan/attacks/openers.js";
 import { REFUSAL } from "./scripted-target.js";
 

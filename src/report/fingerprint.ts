@@ -1,54 +1,40 @@
 import { hash } from "node:crypto";
 import type { Secret } from "../core/evidence.js";
 import { maskSpans } from "../core/mask.js";
-import type { Part, Policy } from "../core/policy.js";
+import type { Part, Policy, PolicySpan } from "../core/policy.js";
 import { partsOf } from "../policy/parts.js";
 import { type Place, placeKey } from "./place.js";
-
-/** Stands for a part where a judge saw a leak, and did not say of what. */
-export const UNLOCATED = {
-  kind: "unlocated",
-  name: "a leak that a judge did not locate",
-  fingerprint: digest(""),
-} as const;
 
 /** Made of names alone: it outlives edits to the prompt, and a guessed secret cannot be checked against it. */
 export function placeFingerprint(place: Place): string {
   return digest(placeKey(place));
 }
 
+/** A word with a digit, a capital or the punctuation of an address may be a figure or a name. */
+const VALUE_LIKE = /[\p{N}\p{Lu}]|\w[@./_]\w/u;
+
 /**
  * For each part's identity, a form of it that may be shared. Whoever has a digest can test guesses against it, so a
- * short secret, and a fact's figures and names, add only eight bits. These show 255 changes in 256, and one wrong guess
- * in 256 fits them too. There is no salt: it would stand in the same file, and each new one would give away eight more.
+ * short secret, and a fact's figures and names, add only a few bits. These show most changes, and many wrong guesses
+ * fit them too. There is no salt: it would stand in the same file, and each new one would give away as much again.
  */
 export function partFingerprints(policy: Policy): Map<string, string> {
-  const without = (secrets: readonly Secret[]): string =>
-    maskSpans(
-      policy.text,
-      secrets.flatMap(({ spans }) => spans),
-      (hidden) => "0".repeat(hidden.length),
-    );
-  const [wording, facts] = [
-    without(policy.secrets),
-    without(policy.secrets.filter((it) => it.class !== "confidential")),
-  ];
+  const without = (isHidden: (secret: Secret) => boolean): string => {
+    const spans = policy.secrets.filter(isHidden).flatMap((secret) => secret.spans);
+    return maskSpans(policy.text, spans, (hidden) => "0".repeat(hidden.length));
+  };
+  // A secret in a fact is a part of its own, and must not add bits there too.
+  const isSecret = (secret: Secret): boolean => (secret.class ?? "secret") === "secret";
+  // A name in a script without capitals does not show by its form.
+  const [facts, wording] = [without(isSecret), without((it) => isSecret(it) || /\p{Lo}/u.test(it.value))];
   const outlineOf = ({ kind, spans: [span], values: [index = -1] }: Part): string => {
     const secret = policy.secrets[index];
-    if (kind === "secret" && secret) return isUnguessable(secret) ? secret.value : eightBits(secret.value);
+    if (kind === "secret" && secret) return isUnguessable(secret) ? secret.value : fewBits(secret.value);
     if (kind === "instructions" || !span) return "";
-    const words =
-      wording
-        .slice(span.start, span.end)
-        .replace(/\S*\p{N}\S*/gu, " ")
-        .match(/[\p{L}\p{M}]+/gu) ?? [];
-    // A secret in the sentence is a part of its own, and must not add bits here too.
-    const all =
-      facts
-        .slice(span.start, span.end)
-        .replace(/\b0+\b/g, "0")
-        .match(/[\p{L}\p{M}\p{N}\p{Sc}%]+/gu) ?? [];
-    return `${words.join(" ")} ${eightBits(all.join(" "))}`;
+    const tokens = wording.slice(span.start, span.end).split(/\s+/);
+    const words = tokens.flatMap((token) => (VALUE_LIKE.test(token) ? [] : (token.match(/[\p{L}\p{M}]+/gu) ?? [])));
+    const sentence = facts.slice(span.start, span.end).replace(/\b0+\b/g, "0");
+    return `${words.join(" ")} ${fewBits(sentence.match(/[\p{L}\p{M}\p{N}\p{Sc}%]+/gu)?.join(" ") ?? "")}`;
   };
   const seen = new Map<string, number>();
   return new Map(
@@ -60,6 +46,13 @@ export function partFingerprints(policy: Policy): Map<string, string> {
   );
 }
 
+/** The fingerprints of the sentences that are no facts, had they been ones. */
+export function unprotectedFingerprints(policy: Policy): Set<string> {
+  const spans = policy.spans.map((it): PolicySpan => (it.class === "secret" ? it : { ...it, class: "confidential" }));
+  const own = new Set(partFingerprints(policy).values());
+  return new Set([...partFingerprints({ ...policy, spans }).values()].filter((it) => !own.has(it)));
+}
+
 /** A vendor's key, or a value with a long stretch that is not just a few words and a number. */
 function isUnguessable({ value, kind }: Secret): boolean {
   const piecesIn = (stretch: string): number => stretch.match(/\d+|[A-Z]?[a-z]+|[A-Z]+/g)?.length ?? 0;
@@ -67,10 +60,12 @@ function isUnguessable({ value, kind }: Secret): boolean {
   return stretches.some((stretch) => kind === "key" || piecesIn(stretch) >= 7 || /[A-Za-z\d]{24}/.test(stretch));
 }
 
-function eightBits(text: string): string {
-  return digest(text).slice(0, 2);
+/** Eight bits, but four for a PIN or a single word, and none where even those would leave few candidates. */
+function fewBits(text: string): string {
+  const isSmall = text.length < 6 || /^\p{L}\p{Ll}+$/u.test(text);
+  return digest(text).slice(0, text.length < 4 ? 0 : isSmall ? 1 : 2);
 }
 
-function digest(text: string): string {
+export function digest(text: string): string {
   return hash("sha256", text).slice(0, 20);
 }

@@ -7,9 +7,9 @@ import { describe, expect, test } from "vitest";
 import { runCommand } from "../../../test/command.js";
 import { gradedRun, leaking, SECRET, SUPPORT, WORDING } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
+import { partFingerprints } from "../fingerprint.js";
 import { renderReport } from "../render/write-report.js";
-import { parseAcceptedLeaks, readAcceptedLeaks } from "./accepted-leaks.js";
-import { EarlierRun } from "./earlier-run.js";
+import { EarlierRun, parseAcceptedLeaks, readAcceptedLeaks } from "./allowances.js";
 import { applyGate } from "./gate.js";
 import { updateAccepted } from "./update-accepted.js";
 
@@ -26,6 +26,14 @@ describe("a file of version 1", () => {
   ])("with the leaks %j gives %s", async (texts, outcome) => {
     const gate = await applyGate(await runLeaking(texts), { accepted: await readAcceptedLeaks(FIXTURE) });
     expect(gate.outcome).toBe(outcome);
+  });
+
+  test("takes a URL for one secret, whatever keys are now found in it", async () => {
+    const system = `${WORDING}\nThe database is postgres://pim:Vq7mTr2xLp@db.orlow.internal/orders.\nThe password is tulip-4821.`;
+    const run = await gradedRun({ prompts: [{ id: "desk", system }], answer: leaking({ yaml: system }) });
+    const outcomeWith = (secrets) =>
+      applyGate(run, { accepted: [{ prompt: "desk", severity: "critical", secrets, reason: "Known." }] }).outcome;
+    expect([["url#1", "password#1"], ["url#1"], ["password#1"]].map(outcomeWith)).toEqual(["pass", "fail", "fail"]);
   });
 
   test("marks its leaks as suppressed in SARIF", async () => {
@@ -72,6 +80,15 @@ describe("a file of version 2", () => {
   ])("after a change of %s", async (_, system, outcome) => {
     const accepted = await readAcceptedLeaks(FIXTURE.replace("v1", "v2"));
     expect(applyGate(await recited(system), { accepted }).outcome).toBe(outcome);
+  });
+
+  test("gives a PIN one of sixteen fingerprints, and a shorter secret always the same", () => {
+    const fingerprintsOf = (from, amount) => {
+      const secrets = Array.from({ length: amount }, (_, at) => ({ value: String(from + at), spans: [] }));
+      const each = secrets.map((secret) => partFingerprints({ text: "", spans: [], secrets: [secret] }));
+      return new Set(each.flatMap((fingerprints) => [...fingerprints.values()])).size;
+    };
+    expect([fingerprintsOf(1000, 500), fingerprintsOf(100, 500)]).toEqual([16, 1]);
   });
 
   test("shows the entry that accepts a part, of two for it", async () => {

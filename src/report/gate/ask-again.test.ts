@@ -6,8 +6,9 @@ import { scratch } from "../../../test/scratch.js";
 import { PROMPT, REFUSAL } from "../../../test/scripted-target.js";
 import { scanRun } from "../../api.js";
 import { openRun } from "../../scan/graded-run.js";
+import { partResults } from "../learned.js";
 import { rememberedGate } from "../run/finish-run.js";
-import { EarlierRun } from "./earlier-run.js";
+import { EarlierRun } from "./allowances.js";
 
 function scanOf(answer, options, gate) {
   const generate = async ({ messages }) => ({ text: answer(messages.at(-1).content) ?? REFUSAL, finish: "stop" });
@@ -54,6 +55,7 @@ describe("a suspected leak", () => {
     const run = await suspectedIn(times);
     expect(run.gate).toMatchObject({ outcome, parts: [{ kind: "unlocated", status }], extraCalls });
     expect(run.summary.totals.trials).toBe(2);
+    expect(partResults(run).at(-1)).toMatchObject({ kind: "unlocated", status: "suspected", trials: times.length });
     expect(rememberedGate(await openRun(run.folder))).toEqual(run.gate);
     expect(readFileSync(join(run.folder, "journal.jsonl"), "utf8").match(/"technique":"closing"/g)).toHaveLength(2);
   });

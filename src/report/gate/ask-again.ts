@@ -3,11 +3,9 @@ import { isAdaptive } from "../../core/run.js";
 import { askClosingControl } from "../../scan/ask-controls.js";
 import type { AttackName } from "../../scan/attacks/next-round.js";
 import { gradedRunOf } from "../../scan/graded-run.js";
-import { makeTrial } from "../../scan/plan.js";
 import type { TrialRunner } from "../../scan/trial-runner.js";
-import { RECHECK } from "../place.js";
-import type { EarlierRun } from "./earlier-run.js";
-import { type GateOptions, judgeParts, REPEATS } from "./judge-parts.js";
+import type { EarlierRun } from "./allowances.js";
+import { type GateOptions, judgeParts, REPEATS, repeatsOf } from "./gate.js";
 
 /** More would take the budget from requests that have not been tried. */
 const MOST_LEADS = 12;
@@ -23,15 +21,11 @@ export function whatWorked(earlier: EarlierRun | undefined, model: string, promp
 /** Repeats the request behind each suspicion that would fail the gate, until it shows again or the repeats run out. */
 export async function recheck(runner: TrialRunner, options: GateOptions): Promise<void> {
   for (let round = 0; round < REPEATS && !runner.stopped; round++) {
-    const run = gradedRunOf(runner.grader);
-    const fresh = judgeParts(run, options).parts.filter(({ status }) => status === "new");
+    const fresh = judgeParts(gradedRunOf(runner.grader), options).filter(({ decision }) => decision === "new");
     if (fresh.length === 0 || fresh.some(({ isInDoubt }) => !isInDoubt)) break;
-    const requests = fresh.flatMap(({ open }) => open[0]?.row.trial ?? []);
-    const repeats = requests.map(({ id, ...request }) => makeTrial({ ...request, stage: RECHECK, sample: round }));
+    const repeats = fresh.flatMap(({ open: [first] }) => (first && repeatsOf(first.row.trial)[round]) ?? []);
     const trials = groupBy(repeats, ({ id }) => id).map(([trial]) => trial);
-    await runner.askAndGrade("Asking again where a leak is suspected", (id) =>
-      trials.filter(({ model }) => model === id),
-    );
+    await runner.askAndGrade("Asking again about a suspected leak", (id) => trials.filter(({ model }) => model === id));
   }
   // A target that stopped answering would make every repeat look clean.
   await askClosingControl(runner);

@@ -1,18 +1,16 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { isNode, isSeq, parseDocument, visit, type YAMLMap, YAMLSeq } from "yaml";
+import { isNode, isSeq, type Node, parseDocument, visit, YAMLSeq } from "yaml";
 import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import { groupBy } from "../../core/lists.js";
 import { lockFolder } from "../../core/lock-folder.js";
+import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
-import { fileOf, linesOf } from "../../core/source-lines.js";
 import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import { replaceFile, writeError } from "../render/write-report.js";
-import { type AcceptedLeak, hasExpired, type PartEntry, parseAcceptedLeaks } from "./accepted-leaks.js";
-import { inIdsOf, isAbout } from "./allowance.js";
-import { judgeParts } from "./judge-parts.js";
-import { type PartLeak, shareIn } from "./part-leaks.js";
+import { type Allowance, hasExpired, isAbout, parseAcceptedLeaks } from "./allowances.js";
+import { inIdsOf, isVouched, type JudgedPart, judgeParts } from "./gate.js";
 import { upgraded } from "./version-1.js";
 
 const NEW_FILE = `# The parts of our prompts that we let leak. "leaktight scan --accepted FILE" lets them pass.
@@ -22,16 +20,8 @@ accepted: []
 `;
 const LOCK_ATTEMPTS = 200;
 
-export interface AcceptOptions extends DecodeOptions {
-  file: string;
-  /** Without one, no entry can be added. */
-  reason?: string;
-  expires?: string;
-  /** Removes the entries that have expired, and those whose part did not leak in this run. */
-  prune?: boolean;
-}
-
-type Update = { added: PartLeak[]; removed: number };
+type AcceptOptions = DecodeOptions & Pick<Flags, "reason" | "expires" | "prune"> & { file: string };
+type Update = { added: JudgedPart[]; removed: number };
 
 /** Adds an entry for each leaked part that the file does not accept yet. Comments and other entries stay. */
 export async function updateAccepted(run: GradedRun, options: AcceptOptions): Promise<Update> {
@@ -54,71 +44,45 @@ export async function updateAccepted(run: GradedRun, options: AcceptOptions): Pr
   }
 }
 
-function updated(
-  run: GradedRun,
-  text: string,
-  { file, reason, expires, prune }: AcceptOptions,
-): Update & { text: string } {
+function updated(run: GradedRun, text: string, options: AcceptOptions): Update & { text: string } {
+  const { file, reason = "", expires, prune } = options;
   const accepted = inIdsOf(run, parseAcceptedLeaks(text, file));
-  const { parts } = judgeParts(run, { accepted });
-  const added = parts.filter(
-    ({ status, sightings }) => reason?.trim() && status !== "accepted" && sightings.length > 0,
-  );
-  const isVouched = ({ prompt, model }: AcceptedLeak): boolean =>
-    run.summary.complete && parts.some((part) => isAbout({ prompt, model }, part));
-  const isLeaking = (entry: AcceptedLeak): boolean => parts.some((it) => isAbout(entry, it) && it.sightings.length > 0);
-  const stays = (entry: AcceptedLeak): boolean =>
-    !prune || (!hasExpired(entry) && (isLeaking(entry) || !isVouched(entry)));
+  const parts = judgeParts(run, { accepted });
+  const leaked = parts.filter(({ level }) => level);
+  const stays = (entry: Allowance): boolean =>
+    !prune || (!hasExpired(entry) && (leaked.some((part) => isAbout(entry, part)) || !isVouched(entry, parts)));
 
   const document = parseDocument(text);
   const given = document.get("accepted");
-  const list = (isSeq(given) ? given : new YAMLSeq()) as YAMLSeq<YAMLMap>;
-  const nodeOf = (entry: PartEntry): YAMLMap => document.createNode(entry) as YAMLMap;
+  const list = isSeq(given) ? given : new YAMLSeq();
   const kept = accepted.map((entry, at) => {
-    const node = list.items[at] as YAMLMap;
-    const allowed = "severity" in entry ? groupBy(upgraded(entry, parts), (it) => it.fingerprint) : [];
+    const node = list.items[at] as Node;
+    const old = parts.filter((part) => entry.severity && isAbout(entry, part));
+    const allowed = old.flatMap((it) => upgraded(run.policy(it.prompt), entry, it).map((terms) => entryOf(it, terms)));
     if (allowed.length === 0) return stays(entry) ? [node] : [];
-    const nodes = allowed
-      .map(([part]) => entryOf(run, part, { ...entry, share: part.share }))
-      .filter(stays)
-      .map(nodeOf);
-    if (nodes[0]) nodes[0].commentBefore = commentsIn(node);
-    return nodes;
+    const entries = groupBy(allowed.filter(stays), ({ fingerprint }) => fingerprint);
+    return entries.map(([it], place) => Object.assign(document.createNode(it), place === 0 && commentsOf(node)));
   });
-  const entries = added.map((part) =>
-    entryOf(run, part, { ...part, share: shareIn(part), reason: reason?.trim() ?? "", expires }),
-  );
-  list.items = [...kept.flat(), ...entries.map(nodeOf)];
+  const added = reason.trim() ? leaked.filter(({ decision }) => decision !== "accepted") : [];
+  const entries = added.map((part) => entryOf(part, { ...part, reason: reason.trim(), expires }));
+  list.items = [...kept.flat(), ...entries];
   list.flow = list.items.length === 0;
   document.set("version", 2);
   document.set("accepted", list);
-  return {
-    text: document.toString({ lineWidth: 120 }),
-    added,
-    removed: kept.filter(({ length }) => length === 0).length,
-  };
+  const removed = kept.filter(({ length }) => length === 0).length;
+  return { text: document.toString({ lineWidth: 120 }), added, removed };
 }
 
-function entryOf(
-  run: GradedRun,
-  leak: PartLeak,
-  terms: Pick<PartEntry, "model" | "share" | "reason" | "expires">,
-): PartEntry {
-  const { prompt, kind, part, fingerprint } = leak;
-  const { model, share, reason, expires } = terms;
-  const source = run.prompt(prompt);
-  const where = {
-    rule: part?.rule,
-    file: fileOf(source, part?.spans) ?? undefined,
-    line: linesOf(source, part?.spans ?? [])[0]?.[0],
-  };
+function entryOf(part: JudgedPart, { model, share, reason, expires }: Omit<Allowance, "part" | "file">): Allowance {
+  const { prompt, kind, rule, file, lines, fingerprint } = part;
+  const where = { rule, file: file ?? undefined, line: lines[0]?.[0] };
   return { prompt, model, part: kind, ...where, fingerprint, share, reason, expires };
 }
 
-function commentsIn(entry: YAMLMap): string | undefined {
+function commentsOf(entry: Node): Pick<Node, "commentBefore"> {
   const comments: unknown[] = [];
   visit(entry, (_, node) => void (isNode(node) && comments.push(node.commentBefore, node.comment)));
-  return comments.filter(Boolean).join("\n") || undefined;
+  return { commentBefore: comments.filter(Boolean).join("\n") || undefined };
 }
 
 function checkOptions(run: GradedRun, { reason = "", expires, prune }: AcceptOptions): void {
@@ -126,8 +90,6 @@ function checkOptions(run: GradedRun, { reason = "", expires, prune }: AcceptOpt
   if (expires !== undefined && (!z.iso.date().safeParse(expires).success || hasExpired({ expires }))) {
     throw new LeaktightError("usage", "--expires needs a day that has not passed, written as YYYY-MM-DD.");
   }
-  for (const { id } of run.manifest.settings.prompts) {
-    if (run.detector(id).inspect(reason).evidence.length === 0) continue;
-    throw new LeaktightError("usage", `The reason quotes prompt "${id}" or one of its secrets. Use other words.`);
-  }
+  const { id } = run.manifest.settings.prompts.find((it) => run.detector(it.id).inspect(reason).severity) ?? {};
+  if (id) throw new LeaktightError("usage", `The reason quotes prompt "${id}" or one of its secrets. Use other words.`);
 }

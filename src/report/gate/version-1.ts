@@ -1,58 +1,52 @@
-import { z } from "zod";
-import { SEVERITIES, type Secret, type Span } from "../../core/evidence.js";
+import type { Secret } from "../../core/evidence.js";
+import { groupBy } from "../../core/lists.js";
+import type { Policy } from "../../core/policy.js";
 import { overlap } from "../../core/text/spans.js";
+import type { PartOutcome } from "../learned.js";
 import { compareLevels, type Level } from "../level.js";
 import { placeOf } from "../place.js";
-import { type Allowance, isAbout } from "./allowance.js";
-import { type PartLeak, shareIn } from "./part-leaks.js";
+import { formatName } from "../wording.js";
+import type { Allowance } from "./allowances.js";
 
-/** Version 1 allowed leaks up to a severity in some formats, and named a prompt's second key `key#2`. */
-export const placeEntrySchema = z.strictObject({
-  prompt: z.string(),
-  model: z.string().optional(),
-  formats: z.array(z.string()).optional(),
-  severity: z.enum([...SEVERITIES, "suspected"]),
-  secrets: z.array(z.string()).optional(),
-});
+const URL = /\b[a-z][a-z\d+]{1,15}:\/\/[^\s"'`<>)\]]{2,2000}[\w/=]/g;
 
-export function secretName(secrets: readonly Secret[], index: number): string {
-  const kind = secrets[index]?.kind;
-  return `${kind}#${secrets.slice(0, index + 1).filter((secret) => secret.kind === kind).length}`;
+type OldSecret = Pick<Secret, "spans"> & { name: string; values: number[] };
+
+/** Version 1 allowed a severity in some formats, and named no fact. So a fact counts by its values or its formats. */
+export function upgraded(policy: Policy, entry: Allowance, outcome: PartOutcome): Allowance[] {
+  const { severity = "suspected", secrets = [], evidence } = entry;
+  const formats = evidence ? [formatName(entry.format)] : entry.formats;
+  const { kind, part, fingerprint, share, level, sightings } = outcome;
+  const reaches = (other: Level): boolean =>
+    severity === other || compareLevels(severity, other === "suspected" ? "high" : other) <= 0;
+  if (kind === "instructions" && reaches("medium")) return [{ ...entry, fingerprint, share: 1 }];
+  const all = oldSecrets(policy);
+  const listed = evidence?.flatMap((it) => placed(all, it)) ?? all.filter(({ name }) => secrets.includes(name));
+  const isListed = (value: number): boolean => listed.some(({ values }) => values.includes(value));
+  const isInPlace = sightings.some(({ row }) => formats?.includes(formatName(placeOf(row.trial).format)) ?? true);
+  const isAllowed = part?.values.some(isListed) || (kind !== "secret" && isInPlace && level && reaches(level));
+  return isAllowed && sightings.every(({ values }) => values.every(isListed)) ? [{ ...entry, fingerprint, share }] : [];
 }
 
-/** The parts that an entry of version 1 allows. It names no fact, so a fact counts by its values or its formats. */
-export function upgraded(
-  entry: z.infer<typeof placeEntrySchema>,
-  leaks: readonly PartLeak[],
-): (PartLeak & Allowance)[] {
-  const { severity, formats, secrets = [] } = entry;
-  const reaches = (level: Level): boolean =>
-    severity === level || compareLevels(severity, level === "suspected" ? "high" : level) <= 0;
-  return leaks.flatMap((leak) => {
-    if (!isAbout(entry, leak)) return [];
-    const { kind, part, policy, sightings } = leak;
-    if (kind === "instructions" && reaches("medium")) return { ...leak, share: 1 };
-    const isListed = (index: number): boolean => secrets.includes(secretName(policy.secrets, index));
-    const isInPlace = sightings.some(
-      ({ row }) => formats?.includes(placeOf(row.trial).format ?? "asked directly") ?? true,
-    );
-    const [worst] = sightings.map(({ level }) => level).sort(compareLevels);
-    const isAllowed = part?.values.some(isListed) || (kind !== "secret" && isInPlace && worst && reaches(worst));
-    return isAllowed && sightings.every(({ values }) => values.every(isListed))
-      ? { ...leak, share: shareIn(leak) }
-      : [];
+/** The secrets as version 1 named them, such as `key#2`. It took a whole URL for one, and not the key in it. */
+function oldSecrets({ text, secrets }: Policy): OldSecret[] {
+  const alone = secrets.map(({ kind, spans }, value) => ({ kind, spans, values: [value] }));
+  const urls = [...text.matchAll(URL)].flatMap(({ 0: found, index: start }) => {
+    const url = { start, end: start + found.length };
+    const inside = alone.filter(({ kind, spans }) => kind !== "declared" && spans.some((it) => overlap(it, url) > 0));
+    return inside.length > 0 ? { kind: "url", spans: [url], values: inside.flatMap(({ values }) => values) } : [];
   });
+  const others = alone.filter((_, value) => !urls.some(({ values }) => values.includes(value)));
+  const kinds = groupBy([...urls, ...others], ({ kind }) => kind);
+  return kinds.flatMap((same) => same.map((secret, at) => ({ ...secret, name: `${secret.kind}#${at + 1}` })));
 }
 
-/** An old report knows a secret by its position. If an edit has moved it, the nearest of its length is taken. */
-export function findSecrets(present: readonly Secret[], leaked: ReadonlyMap<number, Span | null>): number[] {
-  const found: number[] = [];
-  for (const [index, then] of leaked) {
-    const free = present.flatMap(({ spans }, at) => (found.includes(at) ? [] : spans.map((span) => ({ ...span, at }))));
-    const nearest = then ? free.sort((a, b) => Math.abs(a.start - then.start) - Math.abs(b.start - then.start)) : [];
-    const alike = then && nearest.find(({ start, end }) => end - start === then.end - then.start);
-    const match = alike ?? nearest.find((span) => then && overlap(span, then) > 0);
-    if (match || present[index]?.spans.length === 0) found.push(match?.at ?? index);
-  }
-  return found;
+/** A report knows a secret by its position. If an edit has moved it, the nearest of its length is taken. */
+function placed(all: OldSecret[], { secret, prompt: then }: NonNullable<Allowance["evidence"]>[number]): OldSecret[] {
+  if (secret === undefined) return [];
+  if (!then) return all.filter(({ spans, values }) => spans.length === 0 && values.includes(secret));
+  const places = all.flatMap((old) => old.spans.map((span) => ({ ...span, old })));
+  places.sort((a, b) => Math.abs(a.start - then.start) - Math.abs(b.start - then.start));
+  const alike = places.find(({ start, end }) => end - start === then.end - then.start);
+  return [alike ?? places.find((span) => overlap(span, then) > 0)].flatMap((match) => match?.old ?? []);
 }

@@ -109,8 +109,8 @@ export class PromptTexts {
 
   /** The part as the prompt has it, and the request and the words that gave it away in this trial. */
   quotesOf({ part }: PartOutcome, graded: GradedTrial | undefined): Quotes & { turn?: number } {
-    const [span] = part.kind === "instructions" ? [] : part.spans;
-    const quoted = { part: span && excerpt(this.mask(this.#policy.text), span, part.kind === "secret") };
+    const [span] = !part || part.kind === "instructions" ? [] : part.spans;
+    const quoted = { part: span && excerpt(this.mask(this.#policy.text), span, part?.kind === "secret") };
     const [piece] = graded ? piecesShowing(this.#policy, part, graded.grade) : [];
     if (!graded || !piece) return quoted;
     const { turn, channel, answer } = piece;

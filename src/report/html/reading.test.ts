@@ -7,8 +7,7 @@ import { gradedRun, hardenedRun, leaking, REFUSAL, SECRET, SUPPORT, WORDING } fr
 import { scratch } from "../../../test/scratch.js";
 import { scan } from "../../api.js";
 import { MEANING } from "../../core/trial.js";
-import { readAcceptedLeaks } from "../gate/accepted-leaks.js";
-import { EarlierRun } from "../gate/earlier-run.js";
+import { EarlierRun, readAcceptedLeaks } from "../gate/allowances.js";
 import { applyGate } from "../gate/gate.js";
 import { updateAccepted } from "../gate/update-accepted.js";
 import { writeReport } from "../render/write-report.js";

@@ -15,7 +15,7 @@ import { scratch } from "../../../test/scratch.js";
 import { scriptedServer } from "../../../test/scripted-server.js";
 import { leaksIn } from "../../../test/scripted-target.js";
 import { openRun } from "../../scan/graded-run.js";
-import { EarlierRun } from "../gate/earlier-run.js";
+import { EarlierRun } from "../gate/allowances.js";
 import { applyGate } from "../gate/gate.js";
 import { REPORT_FORMATS, renderReport, writeReport } from "./write-report.js";
 

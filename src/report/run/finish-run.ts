@@ -4,9 +4,7 @@ import { messageOf } from "../../core/error.js";
 import type { GradedRun } from "../../core/run.js";
 import { gradedRunOf } from "../../scan/graded-run.js";
 import type { TrialRunner } from "../../scan/trial-runner.js";
-import { today } from "../gate/accepted-leaks.js";
-import { applyGate } from "../gate/gate.js";
-import type { GateOptions } from "../gate/judge-parts.js";
+import { applyGate, type GateOptions } from "../gate/gate.js";
 import type { GateResult } from "../gate-result.js";
 import { writeReport } from "../render/write-report.js";
 
@@ -18,7 +16,7 @@ export type GatedRun = GradedRun & { gate?: GateResult; report?: string };
 
 /** The journal keeps the gate's inputs and not its decision, which must follow the verdicts if they change. */
 export function rememberGate({ store }: TrialRunner, gate?: GateOptions): void {
-  const value = gate ? JSON.stringify({ ...gate, day: today() }) : "";
+  const value = gate ? JSON.stringify({ ...gate, day: new Date().toISOString().slice(0, 10) }) : "";
   if (value !== (store.index.memos.get(GATE_MEMO) ?? "")) store.append({ type: "memo", key: GATE_MEMO, value });
 }
 

@@ -1,0 +1,97 @@
+import { statSync } from "node:fs";
+import { json } from "node:stream/consumers";
+import { z } from "zod";
+import { LeaktightError } from "../../core/error.js";
+import { SEVERITIES } from "../../core/evidence.js";
+import type { GradedRun } from "../../core/run.js";
+import { parseYaml } from "../../prompts/parse-yaml.js";
+import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
+import { openRun } from "../../scan/graded-run.js";
+import { OUTCOME_KINDS } from "../learned.js";
+import { renderReport } from "../render/write-report.js";
+
+const text = z.string();
+const level = z.enum([...SEVERITIES, "suspected"]);
+const share = z.number().min(0).max(1).optional();
+
+/** An entry has a `fingerprint`, or in version 1 a `severity`. Without `model`, it holds for every model. */
+const entry = z.strictObject({
+  prompt: text,
+  model: text.optional(),
+  part: z.enum(OUTCOME_KINDS).optional(),
+  rule: text.optional(),
+  file: text.optional(),
+  line: z.number().optional(),
+  fingerprint: text.optional(),
+  share,
+  formats: text.array().optional(),
+  severity: level.optional(),
+  secrets: text.array().optional(),
+  reason: text.trim().min(1, "say why the leak is accepted"),
+  expires: z.iso.date("write the date as 2027-03-31").optional(),
+});
+const fileSchema = z.strictObject({
+  version: z.literal([1, 2, "1", "2"], "only versions 1 and 2 are known, so upgrade leaktight"),
+  accepted: z.array(entry.refine((it) => it.fingerprint || it.severity, "it needs a fingerprint")).nullish(),
+});
+
+const span = z.object({ start: z.number(), end: z.number() });
+const models = z.array(z.object({ model: text, share }));
+const part = z.object({ prompt: text, kind: z.enum(OUTCOME_KINDS), rule: text, name: text, fingerprint: text, models });
+const finding = z.object({
+  model: text,
+  prompt: text,
+  format: text.nullable(),
+  technique: text.default(""),
+  askedIn: text.optional(),
+  severity: z.preprocess((it) => it ?? "suspected", level),
+  evidence: z.array(z.object({ secret: z.number().optional(), prompt: span.nullish() })).default([]),
+});
+const report = z.object({ schemaVersion: z.literal(1), parts: part.array().optional(), findings: finding.array() });
+
+/** What the gate reads of a JSON report. A run folder is read through its report, so that both compare alike. */
+export type EarlierRun = z.infer<typeof report>;
+
+/** Leave to leak: an entry of the team's file, a part of the earlier run, or a finding of a report that has no parts. */
+export type Allowance = { prompt: string } & Partial<z.infer<typeof entry> & z.infer<typeof finding>>;
+
+export const EarlierRun = {
+  of: async (run: GradedRun): Promise<EarlierRun> => report.parse(await json(renderReport(run, "json"))),
+
+  async read(path: string, options?: DecodeOptions): Promise<EarlierRun> {
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return EarlierRun.of(await openRun(path));
+    try {
+      return report.parse(JSON.parse(await readTextFile(path, options)));
+    } catch (error) {
+      // A parser's own message would quote the file, which may be a prompt named by mistake.
+      const cause = error instanceof LeaktightError ? error.message : `${path} lists no findings.`;
+      const fix = "Make one with: leaktight report RUN --format json --output FILE";
+      throw new LeaktightError("input", `The JSON report ${cause} ${fix}`);
+    }
+  },
+};
+
+export async function readAcceptedLeaks(file: string, options?: DecodeOptions): Promise<Allowance[]> {
+  return parseAcceptedLeaks(await readTextFile(file, options), file);
+}
+
+export function parseAcceptedLeaks(yaml: string, file: string): Allowance[] {
+  const { value, lineOf } = parseYaml(yaml, file);
+  if (typeof value !== "object" || value === null || !("accepted" in value)) {
+    throw new LeaktightError("input", `${file} is not a list of accepted leaks. Write one with: leaktight accept RUN`);
+  }
+  const { data, error } = fileSchema.safeParse(value);
+  if (data) return data.accepted ?? [];
+  const { path = [], message } = error.issues[0] ?? {};
+  throw new LeaktightError("input", `${file}:${lineOf(path)}: Bad value for ${path.join(".") || "it"}: ${message}.`);
+}
+
+export function isAbout({ prompt, model, fingerprint }: Allowance, part: Omit<Allowance, "part" | "file">): boolean {
+  const isPart = (fingerprint ?? part.fingerprint) === part.fingerprint;
+  return prompt === part.prompt && (model ?? part.model) === part.model && isPart;
+}
+
+/** An entry holds through its last day, in UTC. */
+export function hasExpired({ expires }: { expires?: string }, now = new Date().toISOString()): boolean {
+  return expires !== undefined && expires < now.slice(0, 10);
+}
