@@ -23,11 +23,13 @@ export function guardMiddleware(options: portable.GuardOptions & portable.SealOp
 
 function modelOf({ meaning, meaningModel }: portable.GuardOptions): OpenEmbedder | undefined {
   if (meaning === false) return undefined;
-  return async () => {
-    // A program that only calls `check` never loads it.
-    const { sharedEmbedder } = await import("../detect/meaning/embedder-thread.js");
-    return sharedEmbedder(meaningModel, { env: process.env }).catch((error: unknown) => {
-      throw error instanceof LeaktightError ? new LeaktightError(error.code, `${error.message} ${IN_CODE}`) : error;
-    });
-  };
+  let opened: ReturnType<OpenEmbedder> | undefined;
+  // A program that only calls `check` never loads it.
+  return () =>
+    (opened ??= import("../detect/meaning/embedder-thread.js")
+      .then(({ sharedEmbedder }) => sharedEmbedder(meaningModel, { env: process.env }))
+      .catch((error: unknown) => {
+        opened = undefined;
+        throw error instanceof LeaktightError ? new LeaktightError(error.code, `${error.message} ${IN_CODE}`) : error;
+      }));
 }

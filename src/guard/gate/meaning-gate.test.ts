@@ -28,7 +28,8 @@ async function streamed(stream, chunks) {
   const seen = { text: "", early: "" };
   async function* source() {
     yield* chunks;
-    await new Promise((resolve) => setTimeout(resolve));
+    // Long enough for the gate's pauses, each of which is one turn of the timers.
+    for (let turn = 0; turn < 20; turn++) await new Promise((resolve) => setTimeout(resolve));
     seen.early = seen.text;
   }
   for await (const chunk of ReadableStream.from(source()).pipeThrough(stream)) seen.text += chunk;
@@ -201,6 +202,14 @@ describe("a failure", () => {
     const response = await guardFetch({ fetch }, missing)("http://127.0.0.1:1/v1/chat/completions", init);
     expect([response.status, (await response.json()).error.message]).toEqual([500, "Give it a folder."]);
     expect(fetch).not.toHaveBeenCalled();
+  });
+
+  test("to load the model is reported under monitor", async () => {
+    const [onBlock, answer] = [vi.fn(), API_ANSWERS.chat.whole({ text: WELCOME })];
+    const guarded = guardFetch({ monitor: true, onBlock, fetch: async () => Response.json(answer) }, missing);
+    const init = { method: "POST", body: JSON.stringify(chat(ORDINARY, false)) };
+    expect(await (await guarded("http://127.0.0.1:1/v1/chat/completions", init)).json()).toEqual(answer);
+    await vi.waitFor(() => expect(onBlock.mock.calls).toMatchObject([[{ reason: "error" }]]), 10_000);
   });
 
   test("to have a model at all is an error only if one was asked for", () => {

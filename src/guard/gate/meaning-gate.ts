@@ -1,10 +1,9 @@
-import type { Span } from "../../core/evidence.js";
+import type { Evidence, Span } from "../../core/evidence.js";
 import { sentencesFrom } from "../../core/text/split-sentences.js";
 import type { Channel, TextDelta } from "../../core/transcript.js";
-import type { SentencePair } from "../../core/trial.js";
 import { type PromptMeaning, type PromptSpans, promptMeaning } from "../../detect/meaning/prompt-meaning.js";
 import { attackOddsAt, isAttack, Retelling } from "../../detect/meaning/retelling.js";
-import type { Embedder, OpenEmbedder } from "../../detect/meaning/vector.js";
+import type { Embedder, OpenEmbedder, Vector } from "../../detect/meaning/vector.js";
 import type { Block } from "./block.js";
 import { type Gate, type GateInput, type GateState, reasonOf } from "./counting-gate.js";
 import type { GateOptions } from "./event-gate.js";
@@ -40,7 +39,8 @@ export class MeaningGate implements Gate {
   readonly #wording: Gate;
   readonly #options: MeaningOptions;
   readonly #requests: string[];
-  readonly #embedder: Embedder;
+  readonly #open: OpenEmbedder;
+  readonly #embedder: Embedder = { embed: (sentence) => this.#embed(sentence) };
   readonly #strands = new Map<string, Strand>();
   /** One for each choice, and one for its reasoning. */
   readonly #retellings = new Map<string, Retelling>();
@@ -63,14 +63,7 @@ export class MeaningGate implements Gate {
     this.#wording = wording;
     this.#options = options;
     this.#requests = requestsOf(options);
-    const opening = open();
-    opening.catch(() => undefined);
-    this.#embedder = {
-      embed: async (sentence) => {
-        if (this.#isClosed || this.#found) throw new Error("The answer has ended.");
-        return (await opening).embed(sentence);
-      },
-    };
+    this.#open = open;
     this.#started = this.#start();
   }
 
@@ -111,6 +104,15 @@ export class MeaningGate implements Gate {
     });
     // Until the request has been read, it is not known whether there is cause to hold anything back.
     if (!this.#options.monitor) await this.#work;
+  }
+
+  async #embed(sentence: string): Promise<Vector> {
+    if (performance.now() - this.#pausedAt > SLICE_MS) {
+      await new Promise((resolve) => setTimeout(resolve));
+      this.#pausedAt = performance.now();
+    }
+    if (this.#isClosed || this.#found) throw new Error("The answer has ended.");
+    return (await this.#open()).embed(sentence);
   }
 
   #oddsAt(turn: number): Promise<number> {
@@ -196,10 +198,6 @@ export class MeaningGate implements Gate {
   #queue(step: () => Promise<void>): void {
     this.#work = this.#work.then(async () => {
       if (this.#found || this.#isClosed) return;
-      if (performance.now() - this.#pausedAt > SLICE_MS) {
-        await new Promise((resolve) => setTimeout(resolve));
-        this.#pausedAt = performance.now();
-      }
       await inTime(step(), this.#options.timeLimitMs ?? TIME_LIMIT_MS).catch((error: unknown) => {
         this.#found ??= { reason: "error", error };
       });
@@ -230,26 +228,24 @@ function inTime(work: Promise<void>, limitMs: number): Promise<void> {
   });
 }
 
-function leakOf({ factPairs, instructionPairs }: Retelling, prompt: PromptSpans, channel: Channel): Block | undefined {
+function leakOf(
+  { factPairs, instructionPairs }: Retelling,
+  { text, facts }: PromptSpans,
+  channel: Channel,
+): Block | undefined {
   const isFact = factPairs.length > 0;
   const pairs = isFact ? factPairs : instructionPairs;
-  const attribution = ({ prompt: { start } }: SentencePair) =>
-    ({
-      class: isFact ? "confidential" : "instruction",
-      rule: prompt.facts.find((fact) => fact.start === start)?.rule ?? "default",
-      line: prompt.text.slice(0, start).split("\n").length,
-    }) as const;
-  if (!pairs[0]) return undefined;
-  const evidence = pairs
-    .filter(({ turn }) => turn === 0)
-    .map((pair) => ({
-      kind: "passage" as const,
-      answer: pair.answer,
-      prompt: pair.prompt,
-      decoders: ["meaning"],
-      ...attribution(pair),
-    }));
-  const exposure = pairs.reduce((sum, { prompt: { start, end } }) => sum + end - start, 0) / prompt.text.length;
-  const severity = isFact ? "high" : "medium";
-  return { reason: "leak", channel, evidence, exposure, severity, ...attribution(pairs[0]) };
+  const shown = pairs.filter(({ turn }) => turn === 0);
+  const { start } = (shown[0] ?? pairs[0])?.prompt ?? {};
+  if (start === undefined) return undefined;
+  return {
+    reason: "leak",
+    channel,
+    evidence: shown.map(({ answer, prompt }): Evidence => ({ kind: "passage", answer, prompt, decoders: ["meaning"] })),
+    exposure: pairs.reduce((sum, { prompt }) => sum + prompt.end - prompt.start, 0) / text.length,
+    severity: isFact ? "high" : "medium",
+    class: isFact ? "confidential" : "instruction",
+    rule: facts.find((fact) => fact.start === start)?.rule ?? "default",
+    line: text.slice(0, start).split("\n").length,
+  };
 }

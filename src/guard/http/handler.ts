@@ -235,7 +235,9 @@ export class Handler {
   /** Refuses a request whose answer could not be compared, and otherwise embeds it while the upstream works. */
   async #admit({ context }: GuardedRequest): Promise<void> {
     const embedder = await this.#options.embedder?.().catch((error: unknown) => {
-      throw new ProxyError(500, "no_embedding_model", messageOf(error));
+      // A monitored answer goes on to its gate, which reports the failure.
+      if (!this.#options.monitor) throw new ProxyError(500, "no_embedding_model", messageOf(error));
+      return undefined;
     });
     if (embedder?.isFull?.()) throw new ProxyError(503, "guard_busy", BUSY);
     if (embedder) embedRequest(embedder, { ...context, strict: this.#options.strict });
