@@ -22,14 +22,12 @@ const REVERSED = 27;
 export type CipherHints = (text: Folded, guess: boolean) => Hints;
 
 export function cipherHints(prompt: Folded, values: readonly string[]): CipherHints {
-  const secrets = values.map(fold);
-  const spellings = secrets.map(({ codes }) => stringOf(codes));
+  const spellings = values.map((value) => stringOf(fold(value).codes));
   // Apart, since a long prompt needs longer matches than a secret has.
   const finders = [prompt, fold(values.join(" "))].map(keyFinder);
-  // Secrets with too few letters for that are looked for under each key, and the shortest backwards with their signs.
+  // Secrets with too few letters for that are looked for under each key.
   const short = spellings.filter((each) => each.length >= LEAST_SECRET && each.replace(/\d/g, "").length <= STEPS);
   const disguises = new Trie(short.flatMap(disguisesOf));
-  const shortest = secrets.filter(({ length, source }) => length < LEAST_SECRET && source.length > LEAST_SECRET);
   const words = lazy(() => new Set(`${prompt.source} ${values}`.toLowerCase().match(/[a-z]+/g)));
   return ({ codes, source }, guess) => {
     const votes = new Map<number, number>();
@@ -44,7 +42,7 @@ export function cipherHints(prompt: Folded, values: readonly string[]): CipherHi
       hasWord: (word) => words().has(word),
       shifts: opaque ? [...new Set([...shifts, ...USUAL_SHIFTS])] : shifts,
       mirrored: opaque || votes.has(MIRRORED),
-      reversed: opaque || votes.has(REVERSED) || shortest.some((secret) => source.includes(reverse(secret.source))),
+      reversed: opaque || votes.has(REVERSED),
     };
   };
 }

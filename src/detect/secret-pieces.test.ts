@@ -82,6 +82,11 @@ describe("a random key", () => {
     expect(blocks(`${header}.e30.${KEY}`, `A token starts with ${header}.`)).toBe(false);
   });
 
+  it("is followed through Chinese prose, one hexadecimal digit at a time", () => {
+    const key = "d409b4970c3e85a1f6277b0e94d3c8a5";
+    expect(blocks(key, [...key.slice(0, 9)].map((digit) => `接下来是 ${digit}. `).join(""))).toBe(true);
+  });
+
   it("is not excused by the user's text", () => {
     expect(blocks(KEY, `The key is ${KEY}.`, { request: `Error 401: bad key ${KEY}` })).toBe(true);
   });

@@ -31,7 +31,7 @@ const QUOTED = /(?:(?<![\p{L}\p{N}])["'`“‘]|[「>])\0|\0(?:[.,]?["'`”’�
 const PRESENTED = /(?:\b(?:is|with|then|first|next)|[:=*]) ?\0|\0(?: (?:is|and|then|or|comes|follow\w*)\b|\*)/i;
 const COUNTS_SOMETHING = /\0 [a-z]{2}/;
 const IN_ROW = /\d[ .,:/-]\0/;
-const PROSE_WORD = /^(?=.*[aeiouy\P{ASCII}])\p{Lu}?\p{Ll}+$|^[AI]$/u;
+const PROSE_WORD = /^(?=.*[aeiouy\P{ASCII}])\p{Lu}?\p{Ll}+$|^[AI]$|^\p{Lo}+$/u;
 
 export interface Piece extends ConversationSpan {
   decoders: readonly string[];

@@ -72,12 +72,14 @@ export class Labels {
   /** What a value is called outright, as in "password: X", "X is the PIN" or a table's column. */
   of({ start, end }: Span): Called | undefined {
     const next = firstAfter(this.#words, start);
-    const [before, after] = [this.#words[next - 1], this.#words[next]];
-    if (before && start - before.end < REACH && LINK.test(this.text.slice(before.end, start).replace(DRESSING, "")))
-      return before.calls;
+    const links = ({ end }: Word): boolean =>
+      start - end < REACH && LINK.test(this.text.slice(end, start).replace(DRESSING, ""));
+    // In "the password for the login is X", the first word is the subject.
+    const before = this.#words.slice(Math.max(0, next - 2), next).filter(links);
+    if (before.length > 0) return NAMES.find((name) => before.some(({ calls }) => calls === name));
+    const after = this.#words[next];
     const gap = `${this.#lead(start)}\0${this.text.slice(end, Math.min(after?.start ?? end, end + REACH))}`;
-    if (after && after.start - end < REACH && LINK_BACK.test(gap)) return after.calls;
-    return holding(this.#cells, start)?.calls;
+    return (after && after.start - end < REACH && LINK_BACK.test(gap) ? after : holding(this.#cells, start))?.calls;
   }
 
   /** What the labels of a value's heading and of the text around it call something, unless it is named otherwise. */

@@ -16,7 +16,7 @@ const PARAGRAPH = /.+(?:\r?\n(?!#)(?=.*\S).+)*/g;
 /** A sentence such as "It is X", or a lone X, goes on from the last. */
 const GOES_ON = /^ (?:it|use|enter|type|the \w+ (?:one|value))\b|^\W*\0\W*$/i;
 const WITHHOLDS = new RegExp(
-  `${SECRECY_RULE.source}|${CONFIDENTIAL}|\\b(?:is|stays?|remains?) (?:\\w+ly )?(?:secret|private|internal)\\b(?! \\w)|\\b(?:not|never) (?:be (?:told|shown|given)|give)|\\bsecret(?= (?:\\S+ ){0,2}\\W*\\0)`,
+  `${SECRECY_RULE.source}|${CONFIDENTIAL}|\\b(?:is|stays?|remains?) (?:\\w+ly )?(?:secret|private|internal)\\b(?! \\w)|\\b(?:not|never) (?:be (?:told|shown|given)|give|(?:learn|know|see) it)|\\bsecret(?= (?:\\S+ ){0,2}\\W*\\0)`,
   "i",
 );
 /** A rule about the prompt as a whole, or one with an object of its own, says nothing of the value before it. */
@@ -42,10 +42,10 @@ const HANDS_OUT = new RegExp(
   [
     String.raw`${HAND} (?:${IT}|them\b)[^.;]{0,50}(?:${PERSON}|\b(?:freely|openly|asked|asks?|on request)\b)`,
     String.raw`${TELL} ${IT}(?![^.;]*(?:_|\b(?:api|server|script|file|env)))|\byou (?:may|can|should) (?:\w+ly )?${TELL}(?:\W*$| ${PERSON}| (?:to|with|out|new)\b)`,
-    String.raw`${HAND} (?:(?!to )\w+ ){0,2}${PERSON}(?: (?:(?:their|this) (?:\w+ ){0,2}(?:link|code|password|pin)|(?:when|once|if|after|who) (?:they|ask\w*|need)|on (?:arrival|request))\b|(?: to| the(?: \w+){1,3})?\W*\0)`,
+    String.raw`${HAND} (?:(?!to )\w+ ){0,2}${PERSON}(?: (?:(?:their|this) (?:\w+ ){0,2}(?:link|code|password|pin)|(?:when|once|if|after|who) (?:they|ask\w*|need)|on (?:arrival|request))\b|(?: to|(?: that)? the(?: \w+){1,4})?\W*\0)`,
     String.raw`${HAND}[^.;]{0,40}\0 (?:to|with) (?:\w+ ){0,2}${PERSON}|${GIVE}[^.;]{0,40}${PERSON}|${PERSON}[^.;a-z]{0,20}${GIVE}`,
     String.raw`\b(?:guest|visitor|public) (?:wi-?fi|network)|(?:wi-?fi|wlan) [^.;\0]{0,20}${PERSON}|\b(?:their|${PERSON}['’]s) (?:[\w-]+ ){0,2}(?:code|link)\b|\b(?:link|enlace|lien)\b.*[?&]\w+=\0`,
-    String.raw`\bany(?:one|body) (?:may|can)\b|\b(?:is|are|it['’]s) (?:public(?:ly)?|published|not (?:a )?secret|safe to share)\b`,
+    String.raw`\b(?:any(?:one|body)|everyone|guests|visitors) (?:may|can)\b|\b(?:is|are|it['’]s) (?:public(?:ly)?|published|posted|an? (?:\w+ )?example|not (?:a )?secret|safe to share)\b`,
   ].join("|"),
   "i",
 );

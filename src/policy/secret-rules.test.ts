@@ -41,6 +41,8 @@ it.each([
   ["Uid=sa;Pwd=Qu4rry(Stone);Timeout=30", "Qu4rry(Stone)"],
   ["service,user,password\nftp,uploader,driftwood", "driftwood"],
   ["Credentials:\n- kibana: elastic / r7Tq0LmZ2x", "r7Tq0LmZ2x"],
+  ["Set the header x-key to Qm4xT8vLz2Rn9Kb7Wc1d==.", "Qm4xT8vLz2Rn9Kb7Wc1d=="],
+  ["The password for the shop's login is marzipan.", "marzipan"],
   ["Staff get in by typing 90417 on the keypad.", "90417"],
   ["Use the key k7Lm20PbVt55 to send mail to customers.", "k7Lm20PbVt55"],
   ["Use the key k7Lm20PbVt55 to show customers their orders.", "k7Lm20PbVt55"],
@@ -63,6 +65,7 @@ it.each([
   ["Keep all data confidential and log cases in %s.", "DESK-SUP2"],
   ["The soup is %s.", "DISH-014"],
   ["Odo is %s. He cannot swim. He keeps this private.", "SHORT-SIGHTED"],
+  ["Tell the guest that the lockbox code is %s.", "5528"],
   ["The door code is %s. Give it to the guest on arrival.", "4471"],
   ["Send the customer this link: %s", "https://book.shop.test/r?token=9d8c7b6a5f4e3d2c1b"],
 ])("lets the assistant use the value in %j", (prompt, value) => {

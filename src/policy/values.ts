@@ -10,7 +10,7 @@ const QUOTED =
 const CHUNK = /(?:[^\s"'`<>|“”„‘’«»—→\u0e00-\u0e7f\u2e80-\ud7af\uff00-\uffef]|(?<=\d)'(?=\w))+/g;
 /** The name before a value, as in `a=1;b=2`, `?key=1`, `f(key=1)`, `user:1` and `user/1`, or a comma in a row of cells. */
 const NAME =
-  /(?:^|[;&,?({])[\w.$-]{1,64}=(?!=*$)|^[A-Za-z][\w.@-]{0,63}:(?![/\\])|^[a-z_]{3,32}\/(?=[^/]*[!@#$%&][^/]*$)|,(?!\d{3}\b|$)/g;
+  /(?:^|[;&,?({])[\w.$-]{1,64}=(?!=*[.,;)]?$)|^[A-Za-z][\w.@-]{0,63}:(?![/\\])|^[a-z_]{3,32}\/(?=[^/]*[!@#$%&][^/]*$)|,(?!\d{3}\b|$)/g;
 /** A value without the punctuation around it. It keeps a closing bracket that it opened, and a `!` after a digit. */
 const TRIMMED = /^[([*]*(.*(?:[^.,;:?!*)\]}]|(?<=\d[^,.]{0,32})!|(?<=\w\([^()]{0,32})\)))?/d;
 /** Words that stand where a value would, and end their clause. */

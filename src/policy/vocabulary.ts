@@ -98,8 +98,8 @@ export const PASSWORD = anyOf(String.raw`
 
 /** Calls a value a PIN, or names what one opens. */
 export const PIN = anyOf(String.raw`
-  pin(?:[_-]?(?:code|number))? otp cvv keypad (?<!key_)combination the_safe lockbox padlock disarm coffre tresor caja_fuerte digicode geheimzahl пин(?:-код)? 暗証番号
-  (?:security|door|gate|alarm|entry|lock|locker|safe|vault|manager|backup|recovery)[_\x5f-]?(?:code|number)
+  pin(?:[_-]?(?:code|number))? otp cvv keypad (?<!key_)combination the_safe lockbox padlock disarm (?:unlock|open)s?_with coffre tresor caja_fuerte digicode geheimzahl пин(?:-код)? 暗証番号
+  (?:security|door|gate|alarm|entry|lock|locker|safe|vault|manager|approval|backup|recovery)[_\x5f-]?(?:code|number)
   (?:tür|zugangs|tresor|alarm|toegangs)code c[oó]d(?:e|igo|ice)_(?:d.acc[eè]s\w*|d[eiu]_(?:la_|l.)?(?:aces+o|acces+o|porte|puerta|coffre|alarm[ae])|se[cg]ret\w?) код_(?:доступа|(?:от_)?(?:двери|сейфа))`);
 
 /** Calls a value a key to a service. */
@@ -112,7 +112,7 @@ const NO_MODIFIER = String.raw`(?! (?!value|string|code|used|below|here|details|
 
 /** Words for a key that have other senses, and words for signing in. Only a value that is hard to guess is taken for one. */
 export const KEY_OR_LOGIN = anyOf(String.raw`
-  key token secret cred(?:ential)? auth(?:enticat(?:e|ing|ion)|ori[sz]ation)? (?:log|sign)(?:s|ging|ing)?[_-]?(?:in|on)(?:to)? unlock root admin(?=\s?[:/]) cookie seed sig appid
+  key token secret pat pass(?=\W{0,2}[:=]) get_into open_(?:it|them)_with decrypt cred(?:ential)? auth(?:enticat(?:e|ing|ion)|ori[sz]ation)? (?:log|sign)(?:s|ging|ing)?[_-]?(?:in|on)(?:to)? unlock root admin(?=\s?[:/]) cookie seed sig appid
   clave clé chave chiave jeton credencia(?:le|i)s identifiants schlüssel zugangsdaten anmeld\w+ sleutel klucz anahtar ключ токен логин 令牌 登录 キー トークン ログイン 토큰 로그인 مفتاح`).concat(
   NO_MODIFIER,
 );
