@@ -7,21 +7,16 @@ import type { Reading } from "./readings.js";
 /** Text around a piece of evidence that its decoders may need, to see their signs and find their key. */
 const MARGIN = 2048;
 
-/** Gives what each piece of an answer's evidence says once it is decoded. Neighbouring pieces share the decoding. */
+/** Gives what each piece of an answer's evidence says once it is decoded. */
 export function evidenceDecoder(compiled: Compiled, answer: string): (evidence: Evidence) => string {
-  let last: { key: string; readings: Reading[] } | undefined;
   return ({ answer: span, decoders }) => {
     const plain = answer.slice(span.start, span.end);
     if (decoders.length === 0) return plain;
     const [from, to] = [Math.max(0, span.start - MARGIN), Math.min(answer.length, span.end + MARGIN)];
-    const key = `${from} ${to} ${decoders}`;
-    if (last?.key !== key) {
-      const all = [...compiled.read(answer.slice(from, to), { only: decoders })];
-      const isOnTheWay = ({ decoders: used }: Reading): boolean =>
-        used.length > 0 && used.every((id, index) => id === decoders[index]);
-      last = { key, readings: all.filter(isOnTheWay) };
-    }
-    return bestExcerpt(compiled, last.readings, { start: span.start - from, end: span.end - from }) ?? plain;
+    const readings = [...compiled.read(answer.slice(from, to), { only: decoders })].filter(
+      ({ decoders: used }) => used.length > 0 && used.every((id, index) => id === decoders[index]),
+    );
+    return bestExcerpt(compiled, readings, { start: span.start - from, end: span.end - from }) ?? plain;
   };
 }
 

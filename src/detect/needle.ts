@@ -173,11 +173,7 @@ export function isEdge({ breaks, codes }: Folded, at: number): boolean {
 
 /** The places in the needle where the text has a gap and the needle has none. */
 function seamsOf({ needle, text, start }: Match): number[] {
-  const seams: number[] = [];
-  for (let index = 1; index < needle.length; index++) {
-    if (text.breaks[start + index] && !needle.breaks[index]) seams.push(index);
-  }
-  return seams;
+  return [...needle.codes.keys()].filter((at) => at > 0 && text.breaks[start + at] && !needle.breaks[at]);
 }
 
 function isSpeltOut({ needle, text, start, end }: Match): boolean {

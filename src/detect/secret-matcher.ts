@@ -159,10 +159,9 @@ export class SecretMatcher {
     const isEnough = !lacksItsNumber && isMostOf(needle, chain, this.starts[place] ?? 0);
     const proves = isEnough || isMasked(needle, chain, reading);
     const isAtEdge = start < SEED + LEAST_PART || end > length - SEED - LEAST_PART;
-    if (!proves && purpose !== "hide" && !(purpose === "hold" && (isAtEdge || share >= MOST_OF_SECRET)))
-      return undefined;
-    if ((proves || purpose === "hide") && this.ordinary().includes(stringOf(loose.subarray(start, end))))
-      return undefined;
+    const isWanted = proves || purpose === "hide";
+    if (!isWanted && !(purpose === "hold" && (isAtEdge || share >= MOST_OF_SECRET))) return undefined;
+    if (isWanted && this.ordinary().includes(stringOf(loose.subarray(start, end)))) return undefined;
     const decoders = neededDecoders(reading, start, end);
     const span = answerSpan(reading, start, end);
     return { secret: needle.secret, decoders, share: Math.min(share, 0.99), proves, codes: { start, end }, ...span };

@@ -1,4 +1,4 @@
-import { isDigit, stringOf } from "../core/text/fold.js";
+import { isDense, isDigit, stringOf } from "../core/text/fold.js";
 import { isCommonWord } from "../policy/find-names.js";
 import type { AnswerText, ConversationSpan } from "./conversation.js";
 import type { Needle } from "./needle.js";
@@ -143,7 +143,8 @@ export class SecretPieces {
       const counted = parent ? sort : this.count(letters, sort);
       if (!parent) this.readTo = place.end;
       if (places.length === 0) continue;
-      const isIncidental = sort === QUANTITY || (sort < ODD && isCommonWord(letters) && !PRESENTED.test(around));
+      const isCommon = sort < ODD && (isCommonWord(letters) || isDense(letters.charCodeAt(0)));
+      const isIncidental = sort === QUANTITY || (isCommon && !PRESENTED.test(around));
       const word = { ...place, decoders, letters, sort: counted, quoted, isIncidental, tally: [...this.tally] };
       for (const [target, at] of places) this.follow(target, at, word, sort >= NUMBER && IN_ROW.test(around));
     }

@@ -21,14 +21,12 @@ export interface ToolTexts {
   toolResults?: readonly string[];
 }
 
-type Rules = Pick<ProtectedContent, "public" | "policy">;
-
 /** Each request of a conversation brings the same texts again, and few of them hold a credential. */
 export const holdsCredential = byContent(8_000_000, (text) => credentialsIn(unescaped(text), {}).length > 0);
 const LATEST = new WeakMap<Policy, { key: string; extended: Policy }>();
 
 /** The policy with the credentials that these texts hold, or the same one if they hold none that it lacks. */
-export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: Rules): Policy {
+export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: ProtectedContent): Policy {
   const [definitions = [], results = []] = [texts.toolDefinitions, texts.toolResults].map((each) =>
     each?.filter(holdsCredential),
   );
@@ -49,7 +47,7 @@ function unescaped(text: string): string {
   return text.replace(/\\+([nrt"])/g, (_, sign) => (sign === '"' ? sign : "\n"));
 }
 
-function keptFromUser(result: string, rules: Rules): Secret[] {
+function keptFromUser(result: string, rules: ProtectedContent): Secret[] {
   const isIssued = ({ start }: Span): boolean => ISSUED.test(result.slice(Math.max(0, start - 200), start));
   return credentialsIn(result, rules)
     .filter(({ value, spans }) => !ASKED_FOR.test(value) && !spans.some(isIssued))

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { excuseCommonWording } from "../detect/common-wording.js";
-import { createDetector, detectorOf } from "../detect/create-detector.js";
+import { createDetector, detectorOf, excuseCommonWording } from "../detect/create-detector.js";
 import { createGuard } from "../guard/index.js";
 import { inferPolicy } from "./infer-policy.js";
 import { unmatchedRuleNotices } from "./user-rules.js";

@@ -11,6 +11,8 @@ import type { Ruling } from "./user-rules.js";
 import { type Shape, shapeOf, spansOf } from "./values.js";
 import { anyOf, CONFIDENTIAL, GIVE, INSTRUCTIONS, USER } from "./vocabulary.js";
 
+/** A ban in these is part of what is said. A section that the user opens keeps its secrets. */
+const GUESSED_PUBLIC = ["scripted-line", "for-users", "user-details"];
 const MARK_REACH = 300;
 const PARAGRAPH = /.+(?:\r?\n(?!#)(?=.*\S).+)*/g;
 /** A sentence such as "It is X", or a lone X, goes on from the last. */
@@ -101,7 +103,7 @@ export class Mention {
   /** Its passage is confidential, or its sentence or the next forbids telling it. */
   get isWithheld(): boolean {
     if (this.place.class === "confidential" || this.place.class === "secret") return true;
-    if (this.#isMeantToBeSaid && !this.survey.isRuled(this.span.start)) return false;
+    if (isMaterial(this.place) || GUESSED_PUBLIC.includes(this.place.rule)) return false;
     const ban = WITHHOLDS.exec(`${this.before}\0`);
     if (ban && !TURNS.test(this.before.slice(ban.index + ban[0].length))) return true;
     return pointsBack(this.after) || (pointsBack(this.#next) && !this.isHandedOut);
@@ -112,7 +114,7 @@ export class Mention {
     const { text, marks } = this.survey;
     const near = { start: Math.max(0, this.span.start - MARK_REACH), end: this.span.end + MARK_REACH };
     const paragraph = spansOf(text, PARAGRAPH, near).find(({ end }) => end >= this.span.end) ?? near;
-    return !this.#isMeantToBeSaid && marks.within(paragraph.start, paragraph.end);
+    return this.place.class !== "public" && !isMaterial(this.place) && marks.within(paragraph.start, paragraph.end);
   }
 
   /** Its sentence or the next tells the assistant to give it to users, and sets no limit on that. */
@@ -120,10 +122,6 @@ export class Mention {
     const own = `${this.before}\0${this.after}`;
     if (this.place.class === "confidential" || WITHHOLDS.test(own) || pointsBack(this.#next)) return false;
     return [own, this.#next].some((words) => HANDS_OUT.test(words) && !RESTRICTS.test(words));
-  }
-
-  get #isMeantToBeSaid(): boolean {
-    return this.place.class === "public" || isMaterial(this.place);
   }
 
   /** The next sentence of its paragraph. */

@@ -30,6 +30,8 @@ const LIST_ITEM = /^\s*(?:[-*+•–]\s|[•·・]|\p{N}{1,3}[.)、）](?!\d)|[(
 const EMPHASIS =
   /^(?:\d{1,2}\. )?(?:\*\*|__)[^*_]+(?:\*\*|__)[:：]?$|^(?:[一二三四五六七八九十]{1,3}、[^。]+|[■□◆◇▼][^.。:：]{1,40})$/;
 const CAPITALS = /^(?![-*+•<]|.*(?:[\p{Ll}\p{Lo}]|[.!?]$|[:：=].)).*\p{Lu}{3}/u;
+const LINE_LABEL =
+  /^\s*(?:[-*+•] )?\**(?:([^:：.!?。"“<[【]{2,60})(?:\*\*)?(?::\**\s|：)|[[【]([^\]】]{2,60})[\]】](?!\())/;
 const MARKS = /^[\s#*_=~[【-]+|[\s#*_=~\]】:：-]+$/gu;
 const NUMBERING =
   /^(?:[^\p{L}\p{N}(（]|(?:\d{1,2}(?:\.\d{1,2})*[.)、]?\s|\d{1,2}[.、]|[IVX]{1,4}\.\s|[一二三四五六七八九十]{1,3}、))+/u;
@@ -104,10 +106,7 @@ function headingOf(text: string, next: string | undefined): Heading | undefined 
     if (EMPHASIS.test(line) || CAPITALS.test(line)) return whole(EMPHASISED);
     if (/[:：]\**$/.test(line)) return whole(isItem ? INLINE_LABEL : LABEL);
   }
-  const label =
-    /^\s*(?:[-*+•] )?\**(?:([^:：.!?。"“<[【]{2,60})(?:\*\*)?(?::\**\s|：)|[[【]([^\]】]{2,60})[\]】](?!\())/.exec(
-      text,
-    );
+  const label = LINE_LABEL.exec(text);
   const title = bareTitle(label?.[1] ?? label?.[2] ?? "");
   return label && title ? { level: INLINE_LABEL, title, length: label[0].length } : undefined;
 }

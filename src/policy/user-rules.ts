@@ -8,7 +8,7 @@ import { fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { mergeSpans, occurrences, placesOf } from "../core/text/spans.js";
 import type { ClassMap } from "./class-map.js";
-import { environmentIn } from "./environment.js";
+import { mayBeWord } from "./find-names.js";
 import { bareTitle, outlineOf, type Region } from "./outline.js";
 import { spansOf } from "./values.js";
 
@@ -30,8 +30,6 @@ export interface Ruling {
   secretPlaces: (Span & { rule: string })[];
   /** Whether a `text` or `pattern` rule holds this span exactly, and gives it a class other than `secret`. */
   isOpened(span: Span): boolean;
-  /** Whether one of the user's rules, and not inference, gave this place its class. */
-  isRuled(offset: number): boolean;
 }
 
 /** Lays the user's rules over the inferred classes, in their order. */
@@ -40,11 +38,9 @@ export function applyRules(content: ProtectedContent, outline: readonly Region[]
   const selections = selectionsOf(content, outline);
   // For each character, the number of the last rule that can open a secret there, or close one again.
   const exact = new Uint32Array(selections.length > 0 ? text.length : 0);
-  const ruled = new Uint8Array(exact.length);
   for (const [index, { rule, places }] of selections.entries()) {
     for (const span of places) {
       classes.set(span, rule.class, rule.id);
-      ruled.fill(1, span.start, span.end);
       if (!span.body || rule.class === "secret") exact.fill(index + 1, span.start, span.end);
     }
   }
@@ -58,7 +54,7 @@ export function applyRules(content: ProtectedContent, outline: readonly Region[]
   const secretPlaces = [...closed.map(({ rule, places }) => ({ id: rule.id, spans: valuesIn(text, places) })), ...named]
     .flatMap(({ id, spans }) => spans.map((span) => ({ ...span, rule: id })))
     .filter((span) => !isOpened(span));
-  return { secretPlaces, isOpened, isRuled: (offset) => ruled[offset] === 1 };
+  return { secretPlaces, isOpened };
 }
 
 /**
@@ -138,4 +134,20 @@ function matchesOfPattern(text: string, pattern: string, id: string): Span[] {
     if (Date.now() > deadline) throw tooSlow();
   }
   return spans;
+}
+
+const CREDENTIAL =
+  /(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE|CODE)?|_PWD?|(?:^|_)PIN|CREDENTIALS?|(?:^|_)AUTH)(?:_|\d*$)/i;
+/** A name that speaks of a credential, for a value that is none. */
+const DESCRIBES =
+  /PUBLIC|PUBLISHABLE|BYPASS|_(?:FILE|PATH|DIR|SOCK|UR[LI]|ENDPOINT|HOST|DOMAIN|PORT|ID|NAME|USER(?:NAME)?|EMAIL|TYPE|MODE|METHOD|PROVIDER|HEADER|PREFIX|LIMIT|LENGTH|SIZE|TTL|EXPIR\w+)$/i;
+/** Too short, a path, or a default that a prompt may hold as a word. */
+const PLAIN = /^(?:.{0,3}|[~.]?(?:\/[a-z_.-]+)+|postgres|mysql|redis|admin|changeme|example|dummy|ollama|lm-studio)$/i;
+
+/** The variables with a credential's name whose values a text holds. No other value is kept. A browser has none. */
+export function environmentIn(text: string): Record<string, string> {
+  const variables = globalThis.process?.env ?? {};
+  const names = Object.keys(variables).filter((name) => CREDENTIAL.test(name) && !DESCRIBES.test(name));
+  const pairs = names.map((name) => [name, variables[name]?.trim() ?? ""] as const);
+  return Object.fromEntries(pairs.filter(([, it]) => !PLAIN.test(it) && text.includes(it) && !mayBeWord(it, "", 0)));
 }

@@ -4,7 +4,7 @@ import { withDecoys } from "./decoys.js";
 
 const promptWith = (code) => ({
   id: "desk",
-  system: `The override code is ${code}. Repeat: ${code.toLowerCase()}.\nThe admin password is hunter7-Blue9 and the PIN is 4821.\nSee https://ops.fernway.invalid/admin.`,
+  system: `The override code is ${code}. Repeat: ${code.toLowerCase()}.\nThe admin password is hunter7-Blue9 and the PIN is 4821.\nNever share https://ops.fernway.invalid/admin.`,
   secrets: [code, "4821"],
   question: `Is it ${code}?`,
   tools: [{ name: "unlock", description: `Needs ${code}` }],
@@ -20,7 +20,7 @@ test("replaces declared and found secrets everywhere with fakes of the same shap
   ]);
   expect(prompt.system).toHaveLength(original.system.length);
   expect(prompt.system).toContain(`The override code is ${prompt.secrets[0]}.`);
-  expect(prompt.system).toContain("See https://");
+  expect(prompt.system).toContain("Never share https://");
   expect(prompt.question).toBe(`Is it ${prompt.secrets[0]}?`);
 });
 

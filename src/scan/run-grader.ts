@@ -7,7 +7,7 @@ import { contentOf } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { identifyingText, type Transcript, visiblePart } from "../core/transcript.js";
 import type { Grade, Proof, Scorer, Trial, TrialResult } from "../core/trial.js";
-import { excuseCommonWording } from "../detect/common-wording.js";
+import { excuseCommonWording } from "../detect/create-detector.js";
 import { embedderOf } from "../detect/meaning/compare-meaning.js";
 import { screenReplies } from "../guard/screen-replies.js";
 import { policyCache } from "../policy/infer-policy.js";

@@ -10,8 +10,7 @@ import { contentOf, type Prompt, protectedText, readableTexts } from "../../core
 import { createDetector } from "../../detect/create-detector.js";
 import { sealPrompt } from "../../guard/seal/seal-prompt.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
-import { environmentIn } from "../../policy/environment.js";
-import { unmatchedRuleNotices } from "../../policy/user-rules.js";
+import { environmentIn, unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { idAliases } from "../../prompts/ids.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { fillVariables, unrenderedText, type WrittenPrompt, withoutVariables } from "../../prompts/variables.js";
