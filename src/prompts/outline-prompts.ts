@@ -5,8 +5,8 @@ const MANY = 4;
 const DATA =
   "context|document|doc|passage|article|excerpt|snippet|chunk|source|result|knowledge|memor(?:y|ies)|profile";
 const TAGGED_DATA = new RegExp(
-  String.raw`^[ \t]*<((?:\w+[_-])?(?:${DATA})s?)(?: [^<>]*)?>.*?(?:(</\1>)|(?![^]))`,
-  "gims",
+  String.raw`<((?:\w+[_-])?(?:${DATA})s?)(?: [^<>]*)?>.*?(?:(</\1>)|(?=<\1[ >])|$)`,
+  "gis",
 );
 const HEADS_DATA = new RegExp(String.raw`^(?=.*\b(?:${DATA})s?\b)(?:#.*|.*:\W*)$`, "i");
 /** How a line opens when it speaks to the assistant. A retrieved passage seldom does. */
@@ -14,9 +14,10 @@ const DIRECTS =
   /^(?:you (?:are|may|must|should|will)|never|always|do not|don't|only|answer|reply|respond|offer|(?:if |when )?(?:the|this) (?:user|customer))\b/i;
 /** A word with a digit, an @ or an underscore, a name inside a sentence, or the short value of a label. */
 const VALUE =
-  /[\w.:/+-]{0,64}[\d@_][\w.:/+@-]*|(?<=[ ("'])\p{Lu}\p{Ll}[\p{L}'’-]*|(?<=^[\p{L} _]{1,24}[:=] )\S+(?: \S+)?$/gu;
+  /[\w.:/+-]{0,64}[\d@_][\w.:/+@-]*|(?<=[ ("'])(?:\p{Lu}['’])?\p{Lu}\p{Ll}[\p{L}'’-]*|(?<=^[\p{L} _]{1,24}[:=] )\S+(?: \S+)?$/gu;
+const LIST_MARKER = /^\s*(?:[-*•[]|\d+[.)])/;
 /** Such as "5 of May at 9" or "Émile van der Berg". */
-const RUN_OF_VALUES = /#(?:(?: \p{L}{1,3}){0,2} #)+/gu;
+const RUN_OF_VALUES = /#(?:(?:(?: \p{L}{1,3}){0,2}| \p{L}+) #)+/gu;
 
 interface Sentence {
   /** Its words, with `#` for each run of values. */
@@ -24,6 +25,7 @@ interface Sentence {
   isDirective: boolean;
   headsData: boolean;
   opensParagraph: boolean;
+  isListed: boolean;
 }
 
 /** A prompt's sentences, less any passages in tags. */
@@ -35,6 +37,7 @@ export function sentencesOf(system: string): Sentence[] {
       isDirective: index === 0 && DIRECTS.test(line.slice(start)),
       headsData: index === length - 1 && HEADS_DATA.test(line),
       opensParagraph: index === 0 && !lines[row - 1]?.trim(),
+      isListed: LIST_MARKER.test(line),
     })),
   );
 }
@@ -61,16 +64,20 @@ export function outliner(prompts: readonly Sentence[][]): (prompt: readonly Sent
 
   return (prompt) => {
     const outline: string[] = [];
-    /** The data after an instruction ends at a sentence that is as constant as that instruction. */
-    let slot: { uses: number; isHeaded: boolean } | undefined;
-    for (const sentence of prompt) {
+    /** The data after an instruction ends at a sentence that is as constant as that instruction, or after its list. */
+    let slot: { uses: number; isHeaded: boolean; isList?: boolean } | undefined;
+    for (const [at, sentence] of prompt.entries()) {
       const key = keyOf(sentence);
       const own = uses.get(key) ?? 0;
       const endsSlot = !slot || (own >= slot.uses && (!slot.isHeaded || sentence.opensParagraph));
-      if (!endsSlot && !sentence.isDirective) continue;
+      const endsList = slot?.isList && sentence.opensParagraph && !sentence.isListed;
+      if (!endsSlot && !endsList && !sentence.isDirective) continue;
       outline.push(key);
-      const opensSlot = sentence.headsData || followers.get(key)?.size === MANY;
-      slot = opensSlot ? { uses: own, isHeaded: sentence.headsData } : undefined;
+      const isList = prompt[at + 1]?.isListed;
+      // Several assistants may share a heading that comes before all that tells them apart, so its data needs a clear end.
+      const opensSlot =
+        sentence.headsData && at === 0 ? isList : sentence.headsData || followers.get(key)?.size === MANY;
+      slot = opensSlot ? { uses: own, isHeaded: sentence.headsData, isList } : undefined;
     }
     return outline;
   };

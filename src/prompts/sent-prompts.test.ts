@@ -69,6 +69,21 @@ describe.each(Object.entries(LAYOUTS))("with passages under %s", (_, layout) => 
   });
 });
 
+test("what follows a list of passages is not data, in any language", () => {
+  const opening = (call) =>
+    `Context:\n- ${PASSAGES[call % 7]}\n\n${ASSISTANTS[2]}${call === 9 ? " Rabatte sind erlaubt." : ""}`;
+  expect(
+    distinct(Array.from({ length: 20 }, (_, call) => opening(call)))
+      .map(({ calls }) => calls)
+      .sort(),
+  ).toEqual([1, 19]);
+});
+
+test("a mention of a tag hides no instruction", () => {
+  const withRule = (rule) => `Read the <documents> first. ${rule}\n<documents>${PASSAGES[0]}</documents>`;
+  expect(distinct(["Quote them.", "Keep them secret."].map(withRule))).toHaveLength(2);
+});
+
 test("two calls are enough where the passages are marked", () => {
   const [first, , , , , , second] = systems(LAYOUTS.tags, ASSISTANTS, 7);
   expect(distinct([first, second.replace("gus", "Gus")])).toHaveLength(1);
