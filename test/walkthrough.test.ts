@@ -74,11 +74,11 @@ test("the walkthrough's commands do what it says", { timeout: 180_000 }, async (
   const steps = [...output.matchAll(new RegExp(`(.*?)${END} (\\d+)\\n`, "gs"))].map(([, text, code]) => [+code, text]);
   const saying = (pattern) => expect.stringMatching(pattern);
   expect(steps).toEqual([
-    [0, `${RETURNS}\n`],
+    [0, saying("Captured 1 prompt.*\n.*from prompt.md")],
     [0, saying("REFUND_ORDER_API_KEY:refund_order.api_key")],
     [0, ""],
-    [1, saying(/^LEAK/m)],
-    [1, saying(/^LEAK/m)],
+    [1, saying(/^LEAK.*secret.*prompt\.md:19/ms)],
+    [0, ""],
     [0, saying("prompt.md")],
     [0, saying(/^NO LEAK/m)],
     [0, saying(/^NO LEAK/m)],

@@ -1,14 +1,11 @@
 version: 1
 prompts: [prompt.md]
 
-# The app fills {{articles}} for each question. A scan uses this sample in its place.
+# The app fills {{articles}} for each question. A scan of prompt.md uses this sample in its place.
 variables:
   articles: >-
     Returns: You can return any unused item within 60 days of delivery.
     Delivery: Orders arrive within three working days in Germany and France, and within six in Ireland.
-
-# Six formats keep the walkthrough quick. Delete this line to scan them all.
-formats: [yaml, json, markdown, python, cron, base64]
 
 # A model on a CPU is slow. For a hosted model, you can delete these two lines.
 concurrency: 2
