@@ -34,10 +34,6 @@ const RUN = ["<run>", "the run folder"] as const;
 
 /** The code of each is in `commands/`, under its name. Its flags are the rows of `OPTIONS` that name it. */
 const COMMANDS: Record<string, CommandRow> = {
-  capture: {
-    help: "run your app or its tests, and save the prompts that it really sends",
-    argument: ["<command...>", "the command and its arguments, after --"],
-  },
   scan: {
     help: "ask a model for your prompt in many formats, and prove what leaks",
     argument: PROMPTS,
@@ -60,6 +56,10 @@ const COMMANDS: Record<string, CommandRow> = {
     everyday: ["prompt", "secretEnv", "details", "json"],
   },
   proxy: { help: "put the guard in front of a model's API", everyday: ["upstream", "port", "monitor", "secretEnv"] },
+  capture: {
+    help: "run your app or its tests, and save the prompts that it really sends",
+    argument: ["<command...>", "the command and its arguments, after --"],
+  },
   init: {
     help: "write a leaktight.yaml to start from",
     argument: ["[prompts...]", "your prompt files; without any, the project is searched"],
