@@ -9,6 +9,8 @@ export type Line = { number: number; text: string } | { number: number; problem:
 
 export const LINE_TOO_LONG = `The line is over the limit of ${LIMITS.lineBytes / 2 ** 20} MiB. Shorten it.`;
 const LONGEST_BOM = 3;
+/** Beyond ten for each line with text. A small gzip file can hold enough of them to take hours. */
+const MOST_BLANK_LINES = 100_000;
 
 /** Streams the lines that are not blank, holding one at a time. A line that cannot be read does not stop the rest. */
 export async function* readLines(input: Bytes, options: DecodeOptions = {}): AsyncIterable<Line> {
@@ -17,7 +19,7 @@ export async function* readLines(input: Bytes, options: DecodeOptions = {}): Asy
   const encoding = statedEncoding(head, options.encoding);
   // UTF-16 must be decoded before it is split. Other bytes pass as they are, so that a bad one spoils only its line.
   const isWide = iconv.encode("\n", encoding ?? "utf-8").length > 1;
-  let number = 0;
+  let [number, blanks] = [0, 0];
   for await (const raw of splitLines(whole, (isWide && encoding) || "binary")) {
     number++;
     try {
@@ -26,6 +28,9 @@ export async function* readLines(input: Bytes, options: DecodeOptions = {}): Asy
       const text = isWide
         ? raw.replace(/^\ufeff+/, "")
         : decodeFile(Buffer.from(raw, "latin1"), "A line of the log", { encoding, onNotice }).text;
+      blanks += text.trim() ? -10 : 1;
+      if (blanks > MOST_BLANK_LINES)
+        return yield { number, problem: "Too many lines are blank, so the rest was not read." };
       if (text.trim()) yield { number, text };
     } catch (error) {
       if (!(error instanceof LeaktightError) || error.code !== "input") throw error;

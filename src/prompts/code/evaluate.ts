@@ -21,6 +21,7 @@ const TRIMMED_SIDES = new Map<string, { start: boolean; end: boolean }>([
   ...["rstrip", "trimEnd"].map((name) => [name, { start: false, end: true }] as const),
 ]);
 const DEDENTS = /^(?:(?:textwrap|inspect)\.)?(dedent|cleandoc)$/;
+const PRINTERS = /^(?:str|repr|String|json\.dumps|JSON\.stringify)$/;
 const FORMAT_FIELD = /\{\{|\}\}|\{([^{}!:]*)([^{}]*)\}/g;
 /** Constants that double each other would otherwise fill the memory. */
 const MOST_WORK = 5 * LIMITS.promptChars;
@@ -152,6 +153,10 @@ export class Evaluator {
 
   /** What fills a hole of a template: its value if the file settles it, and else a variable. */
   #inserted(expression: Expression): Character[] {
+    return this.#settled(expression) ?? this.#derived(expression) ?? this.#hole(expression);
+  }
+
+  #settled(expression: Expression): Character[] | undefined {
     try {
       const value = this.resolve(expression, false);
       const isPlainNumber = value.kind === "number" && /^(?:0|[1-9]\d{0,14})(?:\.\d{0,3}[1-9])?$/.test(value.text);
@@ -159,8 +164,27 @@ export class Evaluator {
       return frozen(this.text(value, true));
     } catch (error) {
       if (!(error instanceof Unknowable)) throw error;
-      return this.#hole(expression);
+      return undefined;
     }
+  }
+
+  /** A constant that is formatted or changed must not become a variable, or its leak would pass. */
+  #derived(expression: Expression): Character[] | undefined {
+    let operand = expression;
+    for (let inner = operandOf(operand); inner; inner = operandOf(operand)) operand = inner;
+    const value = operand !== expression && /^(?:name|member)$/.test(operand.kind) && this.#settled(operand);
+    if (!value || value.every(({ hole }) => hole)) return undefined;
+    const format = expression.kind === "unknown" && expression.inner === operand ? expression.format : undefined;
+    const isNumber = this.resolve(operand, false).kind === "number";
+    if (isNumber && !format) return undefined;
+    if (format === "!s" || (isNumber && /^(?:![ra]|:d)$/.test(format ?? ""))) return value;
+    if (/^![ra]$/.test(format ?? "") && !/[^ -~]|['\\]/.test(textOf(value))) {
+      return spell(`'${textOf(value)}'`, { start: expression.start, end: expression.end });
+    }
+    throw new CodeError(
+      expression.start,
+      `A constant is formatted or changed here, which is not worked out. ${ADVICE}`,
+    );
   }
 
   /** Only names go into a variable, since the rest of the expression is no part of the prompt. */
@@ -233,7 +257,8 @@ export class Evaluator {
         : fields.find(({ key }) => key === name)?.value;
       const place = { start: first.start, end: last.end };
       const named: Expression = { ...place, kind: "member", object: { ...place, kind: "unknown" }, key: name };
-      const value = given && !formatting ? this.#inserted(given) : undefined;
+      const formatted: Expression = { ...place, kind: "unknown", inner: given, format: formatting };
+      const value = given && (formatting ? this.#derived(formatted) : this.#inserted(given));
       const isOpen = !value || (/^\D/.test(name) && value.every(({ hole }) => hole));
       return this.#inPlaceOf(found, isOpen ? this.#hole(named) : value, named);
     });
@@ -244,6 +269,15 @@ export class Evaluator {
     this.#spend(value.length, cause);
     return first && last ? [anchor(first.start, first.write), ...value, anchor(last.end, last.write)] : [];
   }
+}
+
+/** What an expression only prints in another way, or takes a part of. */
+function operandOf(expression: Expression): Expression | undefined {
+  if (expression.kind === "unknown") return expression.inner;
+  if (expression.kind !== "call") return undefined;
+  const { callee, items } = expression;
+  if (PRINTERS.test(pathOf(callee) ?? "")) return items[0];
+  return callee.kind === "member" && callee.key !== "join" ? callee.object : undefined;
 }
 
 /** Removes the margin as Python's `dedent` or `cleandoc` does, or as the `dedent` package on npm does. */

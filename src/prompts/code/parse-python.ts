@@ -218,8 +218,9 @@ class PythonReader {
     for (const hole of node.getChildren("FormatReplacement")) {
       const [value, ...formatting] = childrenOf(hole);
       const inner = this.#read(value, context);
+      const format = formatting.map(this.#text).join("");
       const place = { start: hole.from, end: hole.to };
-      parts.push(literal(start, hole.from), formatting.length > 0 ? { ...place, kind: "unknown", inner } : inner);
+      parts.push(literal(start, hole.from), format ? { ...place, kind: "unknown", inner, format } : inner);
       start = hole.to;
     }
     return { ...range, kind: "template", parts: [...parts, literal(start, node.to - quote.length)] };

@@ -26,8 +26,8 @@ export type Expression = Span &
     | { kind: "function"; results: Expression[] }
     /** `None`, `null` and the booleans. */
     | { kind: "keyword" }
-    /** `inner` is a part of it that can lend it a name. */
-    | { kind: "unknown"; inner?: Expression }
+    /** `inner` is a part of it that can lend it a name. `format` is how Python prints that part, such as `!r`. */
+    | { kind: "unknown"; inner?: Expression; format?: string }
   );
 
 export type Kind<K extends Expression["kind"]> = Extract<Expression, { kind: K }>;

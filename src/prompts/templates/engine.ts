@@ -1,3 +1,4 @@
+import { LIMITS } from "../../core/limits.js";
 import type { LineMark } from "../../core/prompt.js";
 
 export type Variables = Readonly<Record<string, unknown>>;
@@ -21,7 +22,7 @@ export interface Rendering {
   missing: Map<string, number>;
 }
 
-export const TOO_MUCH_WORK = "It takes too many steps. Look for a loop or an include that repeats without end.";
+export const TOO_MUCH_WORK = "It takes too many steps or too much memory. Look for something that repeats without end.";
 
 /** Unicode keeps U+FDD0 to U+FDEF for a program's own use. */
 const MARK = /\ufdd0(\d+)\ufdd1/g;
@@ -39,6 +40,12 @@ export class TemplateError extends Error {
   }
 }
 
+/** Stops a text that is far too long for a prompt before anything copies it. Marks and other messages need some room. */
+export function bounded(text: string, line = 1): string {
+  if (text.length > 8 * LIMITS.promptChars) throw new TemplateError(line, TOO_MUCH_WORK);
+  return text;
+}
+
 export function renderedRole(role: unknown): string {
   return `\ufdd2${/^\w+$/.test(String(role)) ? role : ""}\ufdd3`;
 }
@@ -52,7 +59,7 @@ export function withMarks(text: string, lineOf: (row: number) => number): string
 export function takeMarks(marked: string): Pick<Rendering, "text" | "marks"> {
   const marks: LineMark[] = [];
   let removed = 0;
-  const text = marked.replace(MARK, (mark, line: string, offset: number) => {
+  const text = bounded(marked).replace(MARK, (mark, line: string, offset: number) => {
     marks.push([offset - removed, Number(line)]);
     removed += mark.length;
     return "";

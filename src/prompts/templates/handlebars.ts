@@ -15,6 +15,7 @@ type Options = Handlebars.HelperOptions;
 type Node = hbs.AST.Expression;
 
 const MOST_STEPS = 200_000;
+const MOST_DEPTH = 300;
 /** Saying no outright also keeps Handlebars from printing a warning. */
 const RUNTIME = { allowProtoMethodsByDefault: false, allowProtoPropertiesByDefault: false };
 
@@ -49,6 +50,7 @@ export function renderHandlebars({ template, variables, typed, load }: RenderInp
     if (steps > MOST_STEPS) throw new TemplateError(line, TOO_MUCH_WORK);
   };
   const compile = (text: string, includedAt?: number): HandlebarsTemplateDelegate => {
+    if (depthOf(text) > MOST_DEPTH) throw new TemplateError(includedAt ?? 1, "It is nested too deeply. Flatten it.");
     const program = Handlebars.parseWithoutProcessing(text);
     new Instrumenter(text, includedAt).accept(program);
     return handlebars.compile(program, { noEscape: true });
@@ -93,6 +95,19 @@ export function renderHandlebars({ template, variables, typed, load }: RenderInp
     if (error instanceof LeaktightError || error instanceof TemplateError) throw error;
     throw explain(error, main ? lastLine : undefined);
   }
+}
+
+/** The parser's time grows with the square of the depth, to which blocks, each `else if` and brackets all add. */
+function depthOf(template: string): number {
+  const outer: number[] = [];
+  let [depth, deepest] = [0, 0];
+  for (const [, tag = ""] of template.matchAll(/\{\{~?([^{}]*)/g)) {
+    if (/^[#^]./s.test(tag)) outer.push(depth++);
+    else if (/^\s*else\s+\w/.test(tag)) depth++;
+    else if (tag.startsWith("/")) depth = outer.pop() ?? 0;
+    deepest = Math.max(deepest, depth + tag.split("(").length);
+  }
+  return deepest;
 }
 
 /** Passes what each tag prints, tests or includes through one of our helpers, and marks each line of text. */

@@ -1,6 +1,16 @@
-import { Environment } from "minijinja-js";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Environment, initSync } from "minijinja-js/dist/web/minijinja_js.js";
 import { LeaktightError } from "../../core/error.js";
-import { type RenderInput, type Rendering, TemplateError, TOO_MUCH_WORK, takeMarks, withMarks } from "./engine.js";
+import {
+  bounded,
+  type RenderInput,
+  type Rendering,
+  TemplateError,
+  TOO_MUCH_WORK,
+  takeMarks,
+  withMarks,
+} from "./engine.js";
 
 const MAIN = "\0";
 const MOST_STEPS = 2_000_000;
@@ -28,6 +38,19 @@ const VARIABLE =
 const KEYWORDS = "and or not in is if else true false none True False None loop self recursive".split(" ");
 const HAS_DEFAULT = /\|\s*(?:default|d)\b/;
 const TAKES_VALUES = /^\s*(?:if|elif|for|set|with|include|extends|call)\b/;
+
+/**
+ * Fuel counts steps, but one step can fill the memory, and WebAssembly has no setting against that. So the module's
+ * memory section, which names only a first size, is given a maximum of 2,048 pages (128 MiB).
+ */
+function withMemoryLimit(module: Buffer): Buffer {
+  const at = module.indexOf(Buffer.of(5, 3, 1, 0));
+  const section = Buffer.of(5, 5, 1, 1, module.readUInt8(at + 4), 0x80, 0x10);
+  return Buffer.concat([module.subarray(0, at), section, module.subarray(at + 5)]);
+}
+
+const WASM_FILE = createRequire(import.meta.url).resolve("minijinja-js/dist/web/minijinja_js_bg.wasm");
+initSync({ module: withMemoryLimit(readFileSync(WASM_FILE)) });
 
 /** Renders Jinja with MiniJinja, which runs in WebAssembly and can reach no file, module or object of the host. */
 export function renderJinja(input: RenderInput): Rendering {
@@ -77,7 +100,7 @@ class JinjaRun {
       for (let loaded = 0; ; ) {
         try {
           const text = environment.renderTemplate(MAIN, this.#input.variables);
-          if (this.#wanted.size === loaded) return text;
+          if (this.#wanted.size === loaded) return bounded(text);
         } catch (error) {
           if (this.#wanted.size === loaded) throw error;
         }
@@ -89,6 +112,11 @@ class JinjaRun {
       }
     } catch (error) {
       throw error instanceof LeaktightError ? error : this.#explain(error);
+    } finally {
+      // After a trap the environment is still in use, and cannot be freed.
+      try {
+        environment.free();
+      } catch {}
     }
   }
 
