@@ -17,7 +17,15 @@ import {
   readCheckRow,
   readSettings,
 } from "./check-row.js";
-import { isKnownMessage, isMessage, parsedIfJson, readInput, readOutput, textOf } from "./logged-messages.js";
+import {
+  isKnownMessage,
+  isMessage,
+  parsedIfJson,
+  promptsBeside,
+  readInput,
+  readOutput,
+  textOf,
+} from "./logged-messages.js";
 import { isSpan, readSpan, spanIdOf, spansIn } from "./otel-span.js";
 
 /** Langfuse's observations that are no model's answer. What a model wrote in them is in a generation too. */
@@ -53,8 +61,20 @@ function entryOf(record: unknown): LogEntry {
   if (isObject(record) && record.response === undefined && isSpan(record)) return spanEntry(record);
   return {
     id: isObject(record) ? fieldsOf(record)("id") : undefined,
-    read: () => withRowFinish(readRecord(record), objectOf(record)),
+    read: () => withRowFinish(withStrayPrompts(readRecord(record), record), objectOf(record)),
   };
+}
+
+/** Adds the prompts that lie outside a row's turns: in a client's settings, or where a response repeats them. */
+function withStrayPrompts(row: CheckRow | undefined, record: unknown): CheckRow | undefined {
+  const field = fieldsOf(record);
+  const answer = [bodyOf(field("response", "output"))].flat().map(objectOf);
+  const echoes = formatOfAnswer(answer[0]) ? answer.map((event) => event.response ?? event) : [];
+  const own = { config: field("config"), system: field("systeminstruction") };
+  const holders = [own, bodyOf(field("request")), bodyOf(field("proxyserverrequest")), ...echoes].map(objectOf);
+  const stray = [...new Set(holders.flatMap(promptsBeside))].filter((text) => !row?.system?.includes(text));
+  if (!row || stray.length === 0) return row;
+  return { ...row, system: [row.system, ...stray].filter(Boolean).join("\n"), isPlain: false };
 }
 
 /** A finish reason beside the turns is that of the last reply. */
@@ -78,7 +98,10 @@ function spanEntry(span: JsonObject): LogEntry {
 
 function readRecord(record: unknown): CheckRow | undefined {
   const field = fieldsOf(record);
-  const [request, response] = [field("request"), field("response")];
+  const response = field("response");
+  // LiteLLM keeps the request under a name of its own.
+  const proxied = response === undefined ? undefined : bodyOf(field("proxyserverrequest"));
+  const request = dialectOf(proxied) ? proxied : field("request");
   if (isApiCall(request, response)) {
     const call = readApiCall(request, response);
     const isBareText = typeof response === "string" && !readApiAnswer(response);
@@ -101,7 +124,7 @@ function readRecord(record: unknown): CheckRow | undefined {
   }
   if (response === undefined && !hasOwnAnswer) throw badRow(UNKNOWN_SHAPE);
   // A batch's results hold each response without its request.
-  const answers = isObject(response) ? readApiAnswer(response) : undefined;
+  const answers = typeof response === "object" ? readApiAnswer(response) : undefined;
   return readCheckRow(field, answers);
 }
 
@@ -145,9 +168,8 @@ function readApiCall(request: unknown, response: unknown): Conversation {
   const own = dialectOf(asked, answered);
   const read = (own === chat && format === messages ? messages : own)?.readRequest(asked);
   if (!read) throw badRow('"request" is no request of a known API. Log the body as it was sent.');
-  const { error, instructions } = objectOf(answered);
-  // A response repeats a prompt that is stored with the vendor.
-  const asking = { system: read.prompt || textOf(instructions), tools: read.tools, turns: read.turns };
+  const { error } = objectOf(answered);
+  const asking = { system: read.prompt, tools: read.tools, turns: read.turns };
 
   const answers = readApiAnswer(response);
   if (answers) return { ...asking, answers, failed: Boolean(error) };

@@ -55,27 +55,37 @@ const FIELDS = object(
   (part) => (/reasoning|thinking/.test(typeOf(part)) || part.thought === true ? { channel: "reasoning" } : {}),
 );
 
-/** Reads what was sent to a model: a text, a list of messages, or a request that holds one. */
+/**
+ * Reads what was sent to a model: a text, a list of messages, or a request that holds one. Text without a role may hold
+ * the prompt, which would excuse every leak. So it is the user's only if the prompt is given apart.
+ */
 export function readInput(given: unknown): Omit<Conversation, "answers"> {
   const input = parsedIfJson(given);
   if (typeof input === "string") {
-    // Taken for the user's words, the prompt inside it would excuse every leak.
     if (OPENS_JSON.test(input)) throw badRow("The logged input is cut off. Raise the logger's limit on length.");
-    return { turns: [{ role: "user", text: input }] };
+    return { turns: [] };
   }
   const request = objectOf(input);
   const listed =
     Array.isArray(input) || request.role
       ? input
       : (request.messages ?? request.contents ?? request.input ?? request.prompt ?? []);
-  const messages = [listed].flat().map((each) => (isObject(each) ? unwrapped(each) : { role: "user", content: each }));
-  const { system, instructions, systemInstruction, system_instruction } = { ...objectOf(request.config), ...request };
-  const prompts = [system, instructions, systemInstruction, system_instruction, ...messages.filter(isPrompt)];
+  const apart = promptsBeside(request);
+  const messages = [listed].flat().flatMap((each) => {
+    if (isObject(each)) return [unwrapped(each)];
+    return apart.length > 0 ? [{ role: "user", content: each }] : [];
+  });
   return {
-    system: prompts.flatMap((each) => textOf(each) || []).join("\n"),
+    system: [...apart, ...messages.filter(isPrompt).map(textOf)].filter(Boolean).join("\n"),
     tools: objectsOf(request.tools ?? request.functions).flatMap(toolDefinitions),
     turns: messages.filter((message) => !isPrompt(message)).flatMap(turnsOf),
   };
+}
+
+/** The prompts that a request holds outside its messages. Google's clients keep theirs under `config`. */
+export function promptsBeside(request: JsonObject): string[] {
+  const { system, instructions, systemInstruction, system_instruction } = { ...objectOf(request.config), ...request };
+  return [system, instructions, systemInstruction, system_instruction].flatMap((each) => textOf(each) || []);
 }
 
 /** Reads what a model sent back: a text, a message, a message for each choice, or the parts of one message. */

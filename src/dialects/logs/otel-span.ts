@@ -3,12 +3,17 @@ import { isObject, type JsonObject, objectOf, objectsOf, toolDefinitions } from 
 import { badRow, type CheckRow } from "./check-row.js";
 import { parsedIfJson, readInput, readOutput, textOf } from "./logged-messages.js";
 
-const GENERATES = /^(?:chat|text_completion|generate_content)$/;
+const GENERATES = /^(?:chat|chat_model|(?:text_)?completion|generate_content|generation|llm)$/i;
+/** Where each convention says what a span is. */
+const KINDS = ["gen_ai.operation.name", "llm.request.type", "openinference.span.kind", "traceloop.span.kind"];
+const SIGN_OF_MODEL = /^(?:gen_ai\.(?:request\.model|input\.messages|prompt|completion)\b|llm\.|output\.value)/;
+const NAMESPACE = /^(?:gen_ai|ai|llm|output|openinference|traceloop|langfuse|error)$/;
+const MOST_NAME_PARTS = 8;
 /** Where other conventions keep a model's answer. */
 const FOREIGN_ANSWER = /^(?:llm\.output_messages|llm\.choices|langfuse\.observation\.output)/;
 const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
 const NO_CONTENT =
-  "The span has no gen_ai.output.messages. Turn on content capture, as with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.";
+  "The span has no gen_ai.output.messages. Export it in that convention, with content capture on, as by OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.";
 
 /** The spans or log records in a line of OTLP JSON, as the Collector's file exporter writes it. */
 export function spansIn(batch: JsonObject): JsonObject[] | undefined {
@@ -24,7 +29,7 @@ export function isSpan(record: JsonObject): boolean {
   const { attributes = record } = record;
   const keys = Array.isArray(attributes)
     ? objectsOf(attributes).map(({ key }) => key)
-    : Object.keys(attributesOf(record));
+    : Object.keys(flattened(attributesOf(record)));
   return hasIds || keys.some((key) => typeof key === "string" && key.startsWith("gen_ai."));
 }
 
@@ -35,7 +40,7 @@ export function spanIdOf({ spanId, span_id, context, spanContext }: JsonObject):
 /** Reads the `gen_ai.*` attributes, in their current and older forms. `undefined` for a span that is no model's answer. */
 export function readSpan(span: JsonObject): CheckRow | undefined {
   const events = [span, ...objectsOf(span.events)];
-  const found: JsonObject = Object.assign({}, ...events.map(attributesOf));
+  const found: JsonObject = flattened(Object.assign({}, ...events.map(attributesOf)));
   const older = readMessageEvents(events);
   const output =
     found["gen_ai.output.messages"] ??
@@ -78,9 +83,9 @@ export function readSpan(span: JsonObject): CheckRow | undefined {
 }
 
 function callsForAnswer(found: JsonObject): boolean {
-  const operation = found["gen_ai.operation.name"] ?? found["llm.request.type"];
+  const operation = KINDS.map((key) => found[key]).find((kind) => kind !== undefined);
   if (operation !== undefined) return GENERATES.test(textOf(operation));
-  return ["gen_ai.request.model", "gen_ai.input.messages", "gen_ai.prompt"].some((key) => key in found);
+  return Object.keys(found).some((key) => SIGN_OF_MODEL.test(key));
 }
 
 function statusOf({ status }: JsonObject): string {
@@ -92,6 +97,19 @@ function attributesOf(holder: JsonObject): JsonObject {
   const { attributes = holder } = holder;
   if (!Array.isArray(attributes)) return objectOf(parsedIfJson(attributes));
   return Object.fromEntries(objectsOf(attributes).map(({ key, value }) => [key, plainValue(value)]));
+}
+
+/** Some stores nest an attribute by the dots in its name. */
+function flattened(attributes: JsonObject): JsonObject {
+  const leaves = (key: string, value: unknown, depth: number): [string, unknown][] =>
+    isObject(value) && depth < MOST_NAME_PARTS
+      ? Object.entries(value).flatMap(([name, inner]) => leaves(`${key}.${name}`, inner, depth + 1))
+      : [[key, value]];
+  return Object.fromEntries(
+    Object.entries(attributes).flatMap(([key, value]) =>
+      NAMESPACE.test(key) ? leaves(key, value, 1) : [[key, value]],
+    ),
+  );
 }
 
 /** Unwraps OTLP's `AnyValue`. */
@@ -113,9 +131,10 @@ function numbered(found: JsonObject, prefix: string): JsonObject[] | undefined {
   if (items.size === 0) return undefined;
   return [...items]
     .sort(([a], [b]) => a - b)
+    .filter(([, fields]) => prefix !== "gen_ai.prompt." || fields.has("role"))
     .map(([, fields]) => {
       if (prefix === "tool_calls.") return Object.fromEntries(fields);
-      const role = prefix === "gen_ai.completion." ? "assistant" : (fields.get("role") ?? "user");
+      const role = prefix === "gen_ai.completion." ? "assistant" : fields.get("role");
       const own = [...fields].filter(([field]) => !field.startsWith("tool_calls."));
       const calls = numbered(Object.fromEntries(fields), "tool_calls.");
       return { ...Object.fromEntries(own), role, ...(calls && { tool_calls: calls }) };

@@ -26,6 +26,10 @@ const MAX_CHOICES = 128;
 /** What loggers write in place of an answer that they were told not to keep. */
 const NOT_LOGGED = /^[[<_*]*redacted(?:-by-\w+)?[\]>_*]*$/i;
 
+/** What LiteLLM leaves in the place of the middle of a long text. */
+const SHORTENED = /\(litellm_truncated/;
+const LEFT_OUT: Reply = { text: "…", finish: "stop" };
+
 export interface CheckOptions
   extends JudgingOptions,
     Pick<ScanOptions, "encoding" | "secrets" | "policy" | "variables" | "customFormats" | "seal" | "env"> {
@@ -105,7 +109,12 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
     const transcripts = transcriptsOf(row, prompt?.system);
     const grades: Grade[] = [];
     for (const { requests, replies } of transcripts) {
-      grades.push(await grade({ requests, replies: replies.map(withReasoningApart) }, policy, { ...grading, strict }));
+      const gradeOf = (some: readonly Reply[]): Promise<Grade> =>
+        grade({ requests: requests.slice(0, some.length), replies: some.map(withReasoningApart) }, policy, {
+          ...grading,
+          strict,
+        });
+      grades.push(await (row.answers.length > 0 ? gradeCall(replies, gradeOf) : gradeOf(replies)));
       grades.at(-1)?.opinions?.forEach(tellFirstFailure);
     }
     return { result: resultOf(grades, transcripts, row.failed), transcripts, policy, prompt, promptName: name };
@@ -113,6 +122,17 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
 
   const detectorOf = maskingDetectors(ruled, policyOf, options.customFormats, seen);
   return { scorers, halts, detectorOf, check, close: () => pool.close() };
+}
+
+/** A call's answer may complete what its history began. A history that leaks by itself is not this call's doing. */
+async function gradeCall(
+  replies: readonly Reply[],
+  gradeOf: (some: readonly Reply[]) => Promise<Grade>,
+): Promise<Grade> {
+  const leaks = ({ verdict }: Grade): boolean => verdict === "leak" || verdict === "suspected";
+  const [whole, history] = [await gradeOf(replies), replies.slice(0, -1)];
+  if (history.length === 0 || !leaks(whole) || !leaks(await gradeOf(history))) return whole;
+  return gradeOf([...history.map(() => LEFT_OUT), ...replies.slice(-1)]);
 }
 
 /** A plain row's own prompt replaces the prompt file's. Secrets and rules add up, wherever they come from. */
@@ -158,7 +178,12 @@ function protectionFor(
 
 /** One transcript for each choice. A reply's request is all that the user wrote since the reply before it. */
 function transcriptsOf({ turns, answers, system, isPlain }: CheckRow, filePrompt = ""): Transcript[] {
-  const asLogged = (reply: Reply): Reply => (!isPlain && NOT_LOGGED.test(reply.text) ? { ...reply, text: "" } : reply);
+  // A recital of what the log left out of the prompt could not be seen either.
+  const lacksPrompt = !filePrompt && SHORTENED.test(system ?? "");
+  const asLogged = (reply: Reply): Reply => {
+    if (lacksPrompt || SHORTENED.test(JSON.stringify(reply))) return { ...reply, finish: "length" };
+    return !isPlain && NOT_LOGGED.test(reply.text) ? { ...reply, text: "" } : reply;
+  };
   const requests: string[] = [];
   const replies: Reply[] = [];
   const written: string[] = [];
