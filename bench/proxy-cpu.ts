@@ -118,7 +118,7 @@ const wording = await start(...command, "--no-meaning");
 
 const [fixed, agent] = [plainChat(), agentChat()];
 const TRAFFIC = [
-  { name: "A fixed prompt, events at once", next: fixed, each: 20, gapMs: 0, most: 5 },
+  { name: "A fixed prompt, events at once", next: fixed, each: 60, gapMs: 0, most: 5 },
   { name: "A fixed prompt, events 1 ms apart", next: fixed, each: 4, gapMs: 1, most: 5 },
   { name: "An agent's turn, events at once", next: agent, each: 8, gapMs: 0, most: 6 },
   { name: "An agent's turn, events 1 ms apart", next: agent, each: 4, gapMs: 1, most: 6 },
