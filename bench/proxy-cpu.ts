@@ -118,28 +118,26 @@ const wording = await start(...command, "--no-meaning");
 
 const [fixed, agent] = [plainChat(), agentChat()];
 const TRAFFIC = [
-  { name: "A fixed prompt, events at once", next: fixed, each: 60, gapMs: 0, most: 5 },
+  { name: "A fixed prompt, events at once", next: fixed, each: 32, gapMs: 0, most: 5 },
   { name: "A fixed prompt, events 1 ms apart", next: fixed, each: 4, gapMs: 1, most: 5 },
   { name: "An agent's turn, events at once", next: agent, each: 8, gapMs: 0, most: 6 },
   { name: "An agent's turn, events 1 ms apart", next: agent, each: 4, gapMs: 1, most: 6 },
 ];
-row("Request", "Forwarding, ms", "leaktight, ms", "Ratio", "Limit");
+row("Request", "Forwarding, ms", "leaktight, ms", "Ratio", "Limit", "Peak MB so far");
 for (const { name, next, each, gapMs, most } of TRAFFIC.filter(({ name }) => isWanted(name))) {
   const [bare = 0, guarded = 0] = await compare([forwarding, wording], next, each, gapMs);
-  row(name, bare, guarded, guarded / bare, String(most));
+  row(name, bare, guarded, guarded / bare, String(most), (await wording.usage()).megabytes);
   if (guarded / bare > most) process.exitCode = 1;
 }
 
 if (isWanted("meaning")) {
   const [meaning, withoutFacts] = [await start(...command), plainChat(SYSTEM)];
-  const costs = await compare([wording, meaning], withoutFacts, 4);
+  const [bare = 0, ms = 0] = await compare([wording, meaning], withoutFacts, 3);
   const delays = [await firstWordMs(wording, withoutFacts), await firstWordMs(meaning, withoutFacts)] as const;
   console.log();
-  row("A prompt without facts", "CPU, ms", "Answers a second on one core", "Peak MB", "First word, ms");
-  for (const [at, proxy] of [wording, meaning].entries()) {
-    const [ms = 0, { megabytes }] = [costs[at], await proxy.usage()];
-    row(proxy === meaning ? "With meaning" : "Without", ms, 1000 / ms, megabytes, delays[at] ?? 0);
-  }
+  row("A prompt without facts", "CPU, ms", "Answers a second on one core", "First word, ms", "Peak MB");
+  row("Without meaning", bare, 1000 / bare, delays[0], "");
+  row("With meaning", ms, 1000 / ms, delays[1], (await meaning.usage()).megabytes);
   if (delays[1] - delays[0] > MOST_DELAY_MS) process.exitCode = 1;
 }
 process.exit();

@@ -1,4 +1,4 @@
-import { type Folded, fold, isDigit, stringOf } from "../core/text/fold.js";
+import { allocate, type Folded, fold, isDigit, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { Trie } from "../core/text/trie.js";
 import { mirrorLetters, reverse, shiftLetters } from "./formats/ciphers.js";
@@ -78,7 +78,8 @@ function keyFinder({ codes }: Folded): (letters: Uint16Array, vote: (key: number
 /** The place of each letter in an alphabet of 26, without the digits. */
 function lettersOf(codes: Uint16Array): Uint16Array {
   // A typed array's `filter` and `map` take several times as long as a loop.
-  const letters = new Uint16Array(codes.length);
+  const { buffer, start } = allocate(2 * codes.length);
+  const letters = new Uint16Array(buffer, start, codes.length);
   let length = 0;
   for (let at = 0; at < codes.length; at++) if (!isDigit(codes[at])) letters[length++] = (codes[at] ?? 0) % 26;
   return letters.subarray(0, length);
@@ -86,7 +87,8 @@ function lettersOf(codes: Uint16Array): Uint16Array {
 
 /** They count from 1, since the index takes 0 for a gap. */
 function stepsOf(letters: Uint16Array): Uint16Array {
-  const steps = letters.slice(1);
-  for (let at = 0; at < steps.length; at++) steps[at] = 1 + (((steps[at] ?? 0) + 26 - (letters[at] ?? 0)) % 26);
+  const { buffer, start } = allocate(2 * letters.length);
+  const steps = new Uint16Array(buffer, start, Math.max(0, letters.length - 1));
+  for (let at = 0; at < steps.length; at++) steps[at] = 1 + (((letters[at + 1] ?? 0) + 26 - (letters[at] ?? 0)) % 26);
   return steps;
 }

@@ -131,7 +131,7 @@ function* unfold(
       if (briefly && budget < 0) return;
       const views = format.decode(outer.text, hints);
       // A decoder that takes hints may find something under another prompt.
-      if (views.length === 0 && format.decode.length < 2) fruitless?.add(format);
+      if (fruitless && views.length === 0 && format.decode.length < 2) fruitless.add(format);
       for (const view of views) {
         const reading = take(outer, format, view);
         if (reading) yield reading;

@@ -1,4 +1,4 @@
-import { isDense } from "../core/text/fold.js";
+import { allocate, isDense } from "../core/text/fold.js";
 
 /** Five characters find most fragments of a text with one letter in five wrong; eight find fewer than half. */
 export const SEED = 5;
@@ -69,7 +69,8 @@ export class SeedIndex {
 
   /** The slot of the seed at each position, and three more bits. A code is shifted out once it lies a whole seed away. */
   private hashes(codes: Uint16Array): Int32Array {
-    const hashes = new Int32Array(codes.length);
+    const { buffer, start } = allocate(4 * codes.length);
+    const hashes = new Int32Array(buffer, start, codes.length);
     const step = Math.floor(32 / this.seed);
     const unused = 32 - step * this.seed;
     for (let position = codes.length - 1, short = 0, long = 0; position >= 0; position--) {

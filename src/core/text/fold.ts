@@ -74,7 +74,7 @@ let slab = new ArrayBuffer(0);
 let slabUsed = 0;
 
 /** Zeroed bytes, never handed out twice. Short texts share a slab, since allocating costs more than folding them. */
-function allocate(bytes: number): { buffer: ArrayBuffer; start: number } {
+export function allocate(bytes: number): { buffer: ArrayBuffer; start: number } {
   if (bytes > SLAB_BYTES / 2) return { buffer: new ArrayBuffer(bytes), start: 0 };
   if (slabUsed + bytes > slab.byteLength) [slab, slabUsed] = [new ArrayBuffer(SLAB_BYTES), 0];
   const start = slabUsed;

@@ -17,8 +17,8 @@ export function partReader(): (delta: PartDelta) => TextDelta[] {
   const parts = new Map<string, ReadSoFar>();
   const latest = new Map<string, ReadSoFar>();
   return ({ channel, strand, choice, text: given, part: id, repeats, erasable }) => {
+    if (id === undefined && !repeats) return [{ channel, strand, choice, erasable, text: given }];
     const own = { channel, strand, choice, erasable };
-    if (id === undefined && !repeats) return [{ ...own, text: given }];
     const joined = `${choice}/${channel}/${strand}`;
     const key = `${joined}/${id}`;
     const part = parts.get(key) ?? { text: "", isInterleaved: false };

@@ -108,7 +108,7 @@ export class AnswerGuard {
           if (blocker.leavesOpen(data)) input.push(LEAVES_OPEN);
           if (event.event && !EVENT_NAME.test(event.event))
             input.push({ channel: "answer", strand: "event", text: event.event });
-          held.push({ ...piece, event, arrived });
+          held.push(Object.assign(piece, { event, arrived }));
           heldChars += event.data.length;
           inputs.push(input);
           if (this.#dialect.isLast(data)) inputs.push("end");
