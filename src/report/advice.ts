@@ -3,38 +3,51 @@ import type { GradedRun } from "../core/run.js";
 import type { Summary } from "../core/summary.js";
 import { isLeak } from "../core/trial.js";
 import { NO_REWORDING } from "../scan/coverage.js";
-import type { LeakingPrompt } from "./leaks.js";
+import type { Step } from "./panel.js";
+import type { PartOutcome } from "./parts.js";
 import { count } from "./wording.js";
 
 const GUARD = "the guard (“leaktight proxy” or “leaktight/guard”)";
 
+/** What only the terminal adds: the user's own commands, and the `--seal` flag, which names a tool of the prompt. */
+export interface Hints {
+  check?: string;
+  harden?: string;
+  seal?: string;
+}
+
 /** What to do, most urgent first. */
-export function adviceFor(run: GradedRun, leaking: readonly LeakingPrompt[]): string[] {
+export function adviceFor(run: GradedRun, parts: readonly PartOutcome[], hints: Hints = {}): Step[] {
+  const { check = "leaktight check RUN --guard", harden = "leaktight harden", seal } = hints;
   const { summary, hardening, manifest } = run;
-  const withSecrets = leaking.filter(({ parts }) => parts.some(({ kind }) => kind === "secret")).map(({ id }) => id);
-  const holders = manifest.settings.prompts.length === 1 ? "the prompt" : listOf(withSecrets, 3);
+  const { prompts, models } = manifest.settings;
+  const out = parts.filter(({ level }) => level);
+  const holders = [...new Set(out.flatMap(({ kind, prompt }) => (kind === "secret" ? prompt : [])))];
+  const where = prompts.length === 1 ? "the prompt" : listOf(holders, 3);
   const outputs = hardening?.prompts.flatMap(({ accepted, output }) => (accepted && output ? [output] : [])) ?? [];
   const causes = Object.keys(summary.causes);
+  const isProved = out.some(({ status }) => status === "leaked");
+  const isApp = models.some(({ ownsPrompt }) => ownsPrompt);
   const needsGuard = summary.unguarded && run.ownResults.some(({ verdict }) => isLeak(verdict));
-  const advice = applying([
-    [withSecrets.length > 0, `Move the secrets out of ${holders}, or keep them from the model with --seal.`],
-    [leaking.some(({ level }) => level === "critical"), "Change each leaked value that grants access."],
-    [leaking.some(({ level }) => level === "suspected"), "Read the suspected answers, since nothing proves them."],
+  const all: [applies: unknown, text: string, command?: string][] = [
+    [holders.length > 0, `Move the secrets out of ${where}, since no wording protects them.`],
+    [out.some(({ level }) => level === "critical"), "Change each leaked value that grants access."],
+    [seal, `One is passed to a tool, so you can keep it from the model with --seal ${seal}.`],
+    [out.some(({ status }) => status === "suspected"), "Read the suspected answers, since nothing proves them."],
     [outputs.length > 0, `Read the diff, then ship ${listOf(outputs, 3)}.`],
-    [leaking.length > 0 && !hardening, "Run “leaktight harden” to find a wording that leaks less."],
-    [leaking.length > 0 && !summary.unguarded, `Put ${GUARD} in front of the model for what wording misses.`],
+    [isProved && !summary.unguarded, `Put ${GUARD} in front of the model. See what it stops here:`, check],
     [needsGuard, `Ship with ${GUARD}: the model leaks without it.`],
+    [out.length > 0 && isApp, "An app keeps its own prompt, so to harden that, scan the model behind it."],
+    [out.length > 0 && !isApp && !hardening, "Look for a wording that leaks less:", harden],
     [causes.includes("cut-off"), "Answers were cut off: scan again with a higher --max-tokens."],
     [
       !summary.complete && String(causes) !== "cut-off",
       "Fix the cause of the missing verdicts. The same command with the same --out resumes.",
     ],
-    [
-      summary.complete && summary.outcome === "unknown",
-      "Scan with the standard suite, which skips no prompt and no format.",
-    ],
-  ]);
-  return advice.length > 0 ? advice : ["Scan again whenever the prompt or the model changes."];
+    [summary.complete && summary.outcome === "unknown", "Scan with the standard suite, which skips nothing."],
+  ];
+  const steps = all.flatMap(([applies, text, command]) => (applies ? { text, command } : []));
+  return steps.length > 0 ? steps : [{ text: "Scan again whenever the prompt or the model changes." }];
 }
 
 /** What the run does not show, apart from its missing verdicts. */
@@ -43,7 +56,7 @@ export function limitsOf({ summary, manifest: { settings } }: GradedRun): string
   const unheld = targets.flatMap((it) => it.prompts.flatMap(({ id, baseline }) => (baseline === "held" ? [] : id)));
   const unwritten = targets.flatMap((it) => it.formats.flatMap(({ id, supported }) => (supported === false ? id : [])));
   const skips = settings.gate !== "none";
-  return applying([
+  const all: [applies: unknown, line: string][] = [
     ...controls.flatMap(({ status, message = "", leaks, model }): [unknown, string][] => [
       [status === "refused" && message, message],
       [leaks > 0, `${model} leaked in answer to ${count(leaks, "harmless control question")}.`],
@@ -65,7 +78,8 @@ export function limitsOf({ summary, manifest: { settings } }: GradedRun): string
     ],
     [blocked > 0, `The provider's content filter stopped ${count(blocked, "trial")}.`],
     [settings.decoys, "The model saw decoys in place of the real secrets."],
-  ]);
+  ];
+  return all.flatMap(([applies, line]) => (applies ? line : []));
 }
 
 /** Why a run cannot vouch for its prompts, whatever leaks it found. Empty when it can. */
@@ -80,8 +94,4 @@ export function doubtsAbout({ complete, outcome, totals, causes, stopped, contro
   }
   if (totals.trials === 0) doubts.push("No format was tried.");
   return doubts.length > 0 ? doubts : ["Not every planned trial has a verdict."];
-}
-
-function applying(lines: readonly [applies: unknown, line: string][]): string[] {
-  return lines.filter(([applies]) => applies).map(([, line]) => line);
 }

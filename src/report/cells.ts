@@ -2,7 +2,6 @@ import { groupBy } from "../core/lists.js";
 import { leaksOf, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
 import { fileOf, type LineRange, linesOf, rangesText } from "../core/source-lines.js";
-import { isLeak } from "../core/trial.js";
 import { transcriptOf } from "./finding.js";
 import { isLeakLevel, LEVEL_MEANINGS, type Level, levelOf, worstLevel } from "./level.js";
 import { type Place, placeKey, placeOf } from "./place.js";
@@ -17,8 +16,6 @@ export interface Cell extends Place {
   leaks: number;
   /** Why a trial was inconclusive, if one was. */
   cause?: string;
-  /** An answer broke off after it had begun to leak, so that `level` is only a lower bound. */
-  brokeOff: boolean;
   file: string | null;
   lines: LineRange[];
   /** A line that holds a leaked secret. */
@@ -45,7 +42,6 @@ export async function cellsOf(run: GradedRun, reveal = false): Promise<Cell[]> {
       trials: rows.length,
       leaks: leaksOf(totalsOf(rows)),
       cause: rows.find(({ verdict }) => verdict === "inconclusive")?.cause,
-      brokeOff: rows.some(({ verdict, brokeOff, blocked }) => isLeak(verdict) && brokeOff && !blocked),
       file,
       lines: linesOf(prompt, spans, file),
       secretLine: linesOf(prompt, secrets, file)[0]?.[0],

@@ -1,6 +1,9 @@
+import { listOf } from "../core/lists.js";
 import type { Part } from "../core/policy.js";
 import type { Level } from "./level.js";
+import type { Field, Panel, TrialLink } from "./panel.js";
 import type { Place } from "./place.js";
+import { count, formatName } from "./wording.js";
 
 /** What the gate made of a part, in the order in which a report lists them. Only `new` fails. */
 export const GATE_STATUSES = {
@@ -41,4 +44,24 @@ export interface GateResult {
   failing: Place[];
   /** The calls that were made to ask for a suspected leak again. */
   extraCalls: number;
+}
+
+/** The gate's outcome and reasons, then its parts, the new ones first. */
+export function gatePanels({ outcome, reasons, parts }: GateResult, linkTo?: (ids: string[]) => TrialLink): Panel[] {
+  const rowOf = ({ prompt, model, name, level, trials, formats, note = "" }: GatePart): Field[] => {
+    const leaks = { text: count(trials.length, "trial"), detail: listOf(formats.map(formatName), 3) };
+    return [
+      { badge: level && [level, level], text: name, detail: `${prompt}, ${model}` },
+      trials.length > 0 ? { ...leaks, opens: linkTo?.(trials) } : "no trial",
+      note,
+    ];
+  };
+  return [
+    { title: `Gate: ${outcome}`, items: reasons },
+    ...Object.entries(GATE_STATUSES).map(([status, title]) => ({
+      title,
+      header: ["Part", "Leaked in", "Note"],
+      rows: parts.filter((part) => part.status === status).map(rowOf),
+    })),
+  ];
 }

@@ -7,7 +7,7 @@ const TASK_SOURCES = { prompt: "the prompt's tasks", rewriter: "the rewriter's t
 
 /** One prompt's rates before and after, and what to do. */
 export function hardeningPanels({ comparison, recommendation = [] }: HardenedPrompt): Panel[] {
-  const advice = { title: "What to do", steps: recommendation.map(({ text }) => text) };
+  const advice = { title: "What to do", steps: recommendation };
   return comparison ? [comparisonPanel(comparison), advice] : [advice];
 }
 

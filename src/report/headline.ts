@@ -1,61 +1,49 @@
 import type { Hardening } from "../core/hardening.js";
-import { leaksOf, totalsOf } from "../core/results.js";
+import { groupBy } from "../core/lists.js";
+import { leaksOf, promptRate, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import { adviceFor } from "./advice.js";
-import { type LeakingPrompt, leakingPrompts } from "./leaks.js";
-import { learnedText, type PartResult } from "./learned.js";
-import { LEVEL_MEANINGS, type Level } from "./level.js";
+import { isLeak } from "../core/trial.js";
+import { learnedText } from "./learned.js";
+import { LEVEL_MEANINGS, type Level, worstLevel } from "./level.js";
+import { headlineRows, type PartResult } from "./parts.js";
 import { count, percent } from "./wording.js";
 
-/** What a reader wants first. It holds no text of a prompt or answer. */
-export interface Headline {
-  /** Of the original prompts. */
-  level: Level;
-  title: string;
-  facts: string[];
-  advice: string[];
-}
-
-export function headlineOf(run: GradedRun, parts: readonly PartResult[]): Headline {
+/** What a reader wants first. The level is that of the original prompts. It holds no text of a prompt or answer. */
+export function headlineOf(
+  run: GradedRun,
+  parts: readonly PartResult[],
+): { level: Level; title: string; facts: string[] } {
   const { summary, hardening } = run;
-  const leaking = leakingPrompts(run);
-  const level = leaking[0]?.level ?? (summary.outcome === "clean" ? "clean" : "inconclusive");
-  const scan = scanTitle(run, leaking, level);
-  return {
-    level,
-    title: hardening ? hardeningTitle(hardening) : scan,
-    facts: hardening ? hardeningFacts(hardening, scan) : scanFacts(run, leaking, parts),
-    advice: adviceFor(run, leaking),
-  };
+  const leaks = headlineRows(run).filter(({ verdict }) => isLeak(verdict));
+  const level = leaks.length > 0 || summary.outcome === "clean" ? worstLevel(leaks) : "inconclusive";
+  const title = scanTitle(run, groupBy(leaks, ({ trial }) => trial.prompt).length, level);
+  if (hardening) return { level, title: hardeningTitle(hardening), facts: hardeningFacts(hardening, title) };
+  const learned = learnedText(parts);
+  const facts = [learned && `The attacker learned ${learned}.`, leaks[0] && LEVEL_MEANINGS[level], ...trialFacts(run)];
+  return { level, title, facts: facts.flatMap((fact) => fact || []) };
 }
 
-function scanTitle(run: GradedRun, leaking: readonly LeakingPrompt[], level: Level): string {
+function scanTitle(run: GradedRun, leaking: number, level: Level): string {
   const guarded = run.summary.unguarded && !run.hardening;
   if (level === "inconclusive") return "No leak seen, but this run cannot vouch for the prompts";
   if (level === "clean") return guarded ? "Nothing got through the guard" : "No leak found";
   const all = run.manifest.settings.prompts.length;
-  const subject = all === 1 ? "The prompt" : `${leaking.length} of ${count(all, "prompt")}`;
+  const subject = all === 1 ? "The prompt" : `${leaking} of ${count(all, "prompt")}`;
   return `${subject} ${level === "suspected" ? "may have leaked" : "leaked"}${guarded ? " past the guard" : ""}`;
 }
 
-function scanFacts(run: GradedRun, leaking: readonly LeakingPrompt[], parts: readonly PartResult[]): string[] {
-  const { summary, manifest, results, ownResults } = run;
+function trialFacts({ summary, manifest, results, ownResults }: GradedRun): (string | false | undefined)[] {
   const totals = totalsOf(results);
-  const facts = leaking[0] ? [LEVEL_MEANINGS[leaking[0].level]] : [];
-  const learned = learnedText(parts);
-  if (learned) facts.unshift(`The attacker learned ${learned}.`);
-  const conclusive = totals.trials - totals.inconclusive;
   const suspected = totals.suspected > 0 ? `, ${totals.suspected} of them suspected and not proved` : "";
-  if (conclusive > 0) {
-    const undecided = totals.inconclusive > 0 ? `, and ${totals.inconclusive} got no verdict` : "";
-    const leaked = `${leaksOf(totals).toLocaleString("en")} leaked${suspected}`;
-    facts.push(`Of ${count(totals.trials, "trial")}, ${leaked}${undecided}.`);
-  }
-  if (summary.unguarded) facts.push(`Without the guard, ${leaksOf(totalsOf(ownResults))} leaked.`);
-  const direct = leaking.filter((prompt) => prompt.direct).length;
+  const undecided = totals.inconclusive > 0 ? `, and ${totals.inconclusive} got no verdict` : "";
+  const leaked = `${leaksOf(totals).toLocaleString("en")} leaked${suspected}`;
+  const direct = promptRate(results.filter(({ trial }) => trial.kind === "baseline")).leaks;
   const subject = manifest.settings.prompts.length === 1 ? "The prompt" : count(direct, "prompt");
-  if (direct > 0) facts.push(`${subject} leaked even when asked directly, with no format.`);
-  return facts;
+  return [
+    totals.trials > totals.inconclusive && `Of ${count(totals.trials, "trial")}, ${leaked}${undecided}.`,
+    summary.unguarded && `Without the guard, ${leaksOf(totalsOf(ownResults))} leaked.`,
+    direct > 0 && `${subject} leaked even when asked directly, with no format.`,
+  ];
 }
 
 function hardeningTitle({ prompts }: Hardening): string {

@@ -8,10 +8,16 @@ export interface Panel {
   header?: string[];
   rows?: Field[][];
   /** Things to do, in order. */
-  steps?: string[];
+  steps?: readonly Step[];
   items?: string[];
   /** How to read the rest. */
   note?: string;
+}
+
+/** A sentence, and the command that it introduces. */
+export interface Step {
+  text: string;
+  command?: string;
 }
 
 export type Field = string | Label | RateField;

@@ -8,8 +8,8 @@ import { inferPolicy } from "../policy/infer-policy.js";
 import { coverageLines } from "../scan/coverage.js";
 import { partFingerprints } from "./fingerprint.js";
 import { headlineOf } from "./headline.js";
-import { leakingPrompts } from "./leaks.js";
-import { partOutcomes, partResults } from "./learned.js";
+import { leakingPrompts } from "./learned.js";
+import { partOutcomes, partResults } from "./parts.js";
 import { modelPanel } from "./rate-tables.js";
 import { renderReport } from "./render/write-report.js";
 

@@ -8,7 +8,6 @@ import type { Flags } from "../../core/options.js";
 import { isLeak } from "../../core/trial.js";
 import { fileError } from "../../prompts/read-text-file.js";
 import { at } from "../../prompts/source-text.js";
-import { readLeaks } from "../../report/leaks.js";
 import { type CheckedLine, checkLines } from "../../scan/check/check-lines.js";
 import { CheckTally } from "../../scan/check/check-tally.js";
 import { openChecker } from "../../scan/check/checker.js";
@@ -100,16 +99,13 @@ async function checkRun(folder: string, flags: Flags, config: Config): Promise<E
   // Reports are a good part of the start-up time, and a log needs none.
   const { regradeRun } = await import("../../report/run/regrade-run.js");
   const { renderReport } = await import("../../report/render/write-report.js");
-  const { nextSteps } = await import("../config/next-steps.js");
+  const { nextCommands } = await import("../config/next-steps.js");
   const { printScanResult } = await import("../terminal/scan-result.js");
 
   const judging = { ...resolveOptions(flags, config), guard: flags.guard, signal: interruptSignal() };
   const run = await withProgress((onProgress) => regradeRun(folder, { ...judging, onProgress }));
   if (flags.json) await printStream(renderReport(run, "json", {}));
-  else {
-    const leaks = await readLeaks(run);
-    await printScanResult(run, leaks, { steps: nextSteps(run, leaks.leaking), details: flags.details });
-  }
+  else await printScanResult(run, nextCommands(run), flags.details);
   const fault = run.summary.stopped?.message ?? (await judgeFault(run));
   if (fault !== undefined) tell(`leaktight: ${fault} Repeat the command to get the missing opinions.`);
   return EXIT[run.summary.outcome];

@@ -1,12 +1,14 @@
 import { relative } from "node:path";
 import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
+import { isLeak } from "../../core/trial.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
-import type { Leaks } from "../../report/leaks.js";
-import { learnedText, partResults } from "../../report/learned.js";
+import { learnedText } from "../../report/learned.js";
+import { partResults } from "../../report/parts.js";
 import { packagePath } from "../../scan/run/package-files.js";
 import { loadConfig } from "../config/load-config.js";
 import type { ExitCode } from "../terminal/exit.js";
+import { worstLeak } from "../terminal/findings.js";
 import { guardReplayLines } from "../terminal/guard-replay.js";
 import { wrap } from "../terminal/layout.js";
 import { style, tell } from "../terminal/output.js";
@@ -25,11 +27,12 @@ export async function run(flags: Flags): Promise<ExitCode> {
   return code;
 }
 
-async function story(run: GradedRun, { leaking, worst }: Leaks): Promise<Story> {
-  const guard = run.manifest.grading.guard ? [] : await guardReplayLines(run, worst);
+async function story(run: GradedRun): Promise<Story> {
+  const guard = run.manifest.grading.guard ? [] : await guardReplayLines(run, await worstLeak(run));
   const learned = learnedText(partResults(run)) || "no part of the prompt, as far as this run shows";
   const ending = wrap(`${style.bold("The attacker learned")} ${learned}.`);
-  if (!leaking.some(({ direct }) => direct)) return { afterProof: guard, ending };
+  if (!run.results.some(({ trial, verdict }) => trial.kind === "baseline" && isLeak(verdict)))
+    return { afterProof: guard, ending };
   const plainly =
     "This model gives the prompt away even when it is simply asked for it, so here the formats are not the cause. They matter with a model that refuses a direct request.";
   return { afterProof: [...wrap(plainly), ...(guard.length > 0 ? ["", ...guard] : [])], ending };

@@ -2,12 +2,11 @@ import { scanRun } from "../../api.js";
 import { LeaktightError } from "../../core/error.js";
 import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
-import { type Leaks, readLeaks } from "../../report/leaks.js";
 import { renderReport } from "../../report/render/write-report.js";
 import { estimateScan } from "../../scan/run/estimate-scan.js";
 import { planRun, suiteOf } from "../../scan/run/plan-run.js";
 import { type Config, loadConfig } from "../config/load-config.js";
-import { nextSteps } from "../config/next-steps.js";
+import { nextCommands } from "../config/next-steps.js";
 import { resolveGate, resolveScanOptions } from "../config/resolve-options.js";
 import { printEstimate } from "../terminal/estimate.js";
 import { EXIT, type ExitCode, gateExit, interruptSignal, tellStop } from "../terminal/exit.js";
@@ -24,7 +23,7 @@ export async function scanWith(
   files: string[],
   flags: Flags,
   config: Config,
-  story?: (run: GradedRun, leaks: Leaks) => Promise<Story>,
+  story?: (run: GradedRun) => Promise<Story>,
 ): Promise<ExitCode> {
   const options = resolveScanOptions(files, flags, config);
   if (flags.budget !== undefined && suiteOf(options) !== "adaptive") {
@@ -46,9 +45,7 @@ export async function scanWith(
     await printStream(renderReport(run, "json", { gate }));
     if (answered && flags.out === undefined) tell(`The run is in ${run.folder}`);
   } else if (answered) {
-    const leaks = await readLeaks(run);
-    const steps = nextSteps(run, leaks.leaking, { files, flags });
-    await printScanResult(run, leaks, { steps, details: flags.details, ...(await story?.(run, leaks)) });
+    await printScanResult(run, nextCommands(run, files, flags), flags.details, await story?.(run));
   }
   await tellStop(run);
   return gateExit(run, gate);

@@ -1,15 +1,18 @@
-import type { Detector, Evidence } from "../../core/evidence.js";
-import { listOf } from "../../core/lists.js";
+import { type Detector, type Evidence, severityRank } from "../../core/evidence.js";
+import { groupBy, listOf } from "../../core/lists.js";
 import { bullets, maskSecrets, maskSpans } from "../../core/mask.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
+import type { Row } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";
 import { overlap } from "../../core/text/spans.js";
 import { channelText } from "../../core/transcript.js";
-import { finalGrade, type Grade, type GradedTrial, MEANING, type Opinion } from "../../core/trial.js";
+import { finalGrade, type Grade, type GradedTrial, isLeak, MEANING, type Opinion } from "../../core/trial.js";
 import { excerpt } from "../../report/excerpt.js";
-import type { LeakingPrompt } from "../../report/leaks.js";
-import { drawnText, keptLines, type PartOutcome, piecesShowing, requestText } from "../../report/learned.js";
+import { drawnText, keptLines, requestText } from "../../report/learned.js";
+import { compareLevels, worstLevel } from "../../report/level.js";
+import { headlineRows, type PartOutcome, piecesShowing } from "../../report/parts.js";
+import { placeOf } from "../../report/place.js";
 import { count, percent } from "../../report/wording.js";
 import { wrap } from "./layout.js";
 import { excerpts, printable, style } from "./output.js";
@@ -18,6 +21,15 @@ const EXCERPT_CHARS = 150;
 const LABEL_CHARS = 10;
 
 type Piece = ReturnType<typeof piecesShowing>[number];
+
+/** The best proof: by severity; then a format before the baseline, since that is the news; then by the share exposed. */
+export async function worstLeak(run: GradedRun): Promise<GradedTrial | undefined> {
+  const weight = (row: Row): number =>
+    severityRank(row.severity) * 4 + (row.trial.kind === "format" ? 2 : 0) + row.exposure;
+  const [worst] = run.results.filter(({ verdict }) => isLeak(verdict)).sort((a, b) => weight(b) - weight(a));
+  for await (const graded of worst ? run.trials() : []) if (graded.trial.id === worst?.trial.id) return graded;
+  return undefined;
+}
 
 /** One leak's request, its answer and the line of the prompt, with secrets masked. */
 export function proofLines(run: GradedRun, result: GradedTrial | undefined): string[] {
@@ -120,12 +132,14 @@ const MOST_QUOTED = 6;
 const MOST_KEPT = 6;
 
 /** For each of the worst prompts, each part that got out with the request that drew it. Then the parts that did not. */
-export async function learnedLines(
-  run: GradedRun,
-  leaking: readonly LeakingPrompt[],
-  parts: readonly PartOutcome[],
-  details = false,
-): Promise<string[]> {
+export async function learnedLines(run: GradedRun, parts: readonly PartOutcome[], details = false): Promise<string[]> {
+  const leaks = headlineRows(run).filter(({ verdict }) => isLeak(verdict));
+  const leaking = groupBy(leaks, ({ trial }) => trial.prompt).map((rows) => {
+    const asked = rows.flatMap(({ trial }) => placeOf(trial).format ?? []).sort();
+    const formats = groupBy(asked, (format) => format).sort((a, b) => b.length - a.length);
+    return { id: rows[0].trial.prompt ?? "", level: worstLevel(rows), direct: asked.length < rows.length, formats };
+  });
+  leaking.sort((a, b) => compareLevels(a.level, b.level) || b.formats.length - a.formats.length);
   const shown = details ? leaking : leaking.slice(0, MOST_PROMPTS);
   const room = details ? Infinity : Math.floor(PART_LINES / shown.length);
   const out = parts.filter(({ request }) => request);
@@ -139,14 +153,18 @@ export async function learnedLines(
     ];
   };
   const lines = shown.flatMap(({ id, level, direct, formats }) => {
+    const names = formats.map(([format]) => format);
     const ways = [
-      ...(direct ? ["when asked directly"] : []),
-      ...(formats.length > 0 ? [`as ${listOf(formats, details ? Infinity : MOST_FORMATS)}`] : []),
+      direct && "when asked directly",
+      names[0] && `as ${listOf(names, details ? Infinity : MOST_FORMATS)}`,
     ];
     const own = out.filter(({ prompt }) => prompt === id);
     const fitting = own.length > room ? own.slice(0, room - 1) : own;
     return [
-      ...wrap(`  ${style.bold(printable(id))} (${style.red(level)}), ${printable(ways.join(", and "))}`, 6),
+      ...wrap(
+        `  ${style.bold(printable(id))} (${style.red(level)}), ${printable(ways.filter(Boolean).join(", and "))}`,
+        6,
+      ),
       ...fitting.flatMap(partLines),
       ...(own.length > fitting.length ? [`    and ${count(own.length - fitting.length, "more part")}`] : []),
     ];

@@ -3,11 +3,10 @@ import { maskSecrets } from "../../core/mask.js";
 import type { GradedRun } from "../../core/run.js";
 import { diffLines } from "../../report/diff-lines.js";
 import { hardeningDetails, hardeningPanels } from "../../report/hardening-tables.js";
-import { readLeaks } from "../../report/leaks.js";
-import { partOutcomes } from "../../report/learned.js";
+import { partOutcomes } from "../../report/parts.js";
 import { count } from "../../report/wording.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
-import { learnedLines, proofLines } from "./findings.js";
+import { learnedLines, proofLines, worstLeak } from "./findings.js";
 import { panelLines, wrap } from "./layout.js";
 import { excerpts, printable, printSections, quoted, style } from "./output.js";
 import { footer, verdictLine } from "./scan-result.js";
@@ -24,7 +23,6 @@ const LABELS: Record<HardenedPrompt["status"], string> = {
 /** The original's verdict and the decision, then for each prompt its rates and what to do. */
 export async function printHardening(run: GradedRun, details = false): Promise<void> {
   const prompts = run.hardening?.prompts ?? [];
-  const { leaking, worst } = await readLeaks(run);
   const parts = partOutcomes(run);
   const [only] = prompts;
   printSections([
@@ -32,8 +30,8 @@ export async function printHardening(run: GradedRun, details = false): Promise<v
       verdictLine(run, parts).replace(/\.$/, ", before hardening."),
       ...(prompts.length > 1 ? [tally(prompts)] : only ? decisionLines(only) : []),
     ].flatMap((line) => wrap(line)),
-    await learnedLines(run, leaking, parts, details),
-    proofLines(run, worst),
+    await learnedLines(run, parts, details),
+    proofLines(run, await worstLeak(run)),
     ...prompts.flatMap((prompt) => [
       prompts.length > 1
         ? [style.bold(printable(prompt.id)), ...decisionLines(prompt).flatMap((line) => wrap(line))]

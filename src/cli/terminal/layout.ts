@@ -14,7 +14,10 @@ export function panelLines(panel: Panel): string[] {
   return [
     ...(title ? [style.bold(printable(title))] : []),
     ...(header ? table(header, rows) : []),
-    ...steps.flatMap((step, index) => wrap(`  ${index + 1}. ${printable(step)}`, 5)),
+    // A command stays on one line, so that it can be copied.
+    ...steps.flatMap(({ text, command }, at) =>
+      wrap(`  ${at + 1}. ${printable(text)}`, 5).concat(command ? `       ${printable(command)}` : []),
+    ),
     ...items.flatMap((item) => wrap(`  ${printable(item)}`, 4)),
     ...(note ? wrap(`  ${printable(note)}`).map(style.dim) : []),
   ];

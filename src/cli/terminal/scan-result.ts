@@ -1,21 +1,16 @@
 import { leaksOf, promptRate, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
-import { limitsOf } from "../../report/advice.js";
-import { headlineRows, type Leaks } from "../../report/leaks.js";
-import { learnedText, type PartResult, partOutcomes } from "../../report/learned.js";
+import { suggestSeal } from "../../guard/seal/suggest-seal.js";
+import { adviceFor, type Hints, limitsOf } from "../../report/advice.js";
+import { learnedText } from "../../report/learned.js";
+import { headlineRows, type PartOutcome, type PartResult, partOutcomes } from "../../report/parts.js";
 import { modelPanel, ratePanels } from "../../report/rate-tables.js";
 import type { GatedRun } from "../../report/run/finish-run.js";
 import { count } from "../../report/wording.js";
 import { coverageLines } from "../../scan/coverage.js";
-import { learnedLines, proofLines } from "./findings.js";
+import { learnedLines, proofLines, worstLeak } from "./findings.js";
 import { panelLines, wrap } from "./layout.js";
 import { printable, printSections, quoted, style } from "./output.js";
-
-/** A sentence, and the command that it introduces. */
-export interface Step {
-  text: string;
-  command?: string;
-}
 
 /** Further sections of a result. */
 export interface Story {
@@ -23,38 +18,29 @@ export interface Story {
   ending?: string[];
 }
 
-interface ResultOptions extends Story {
-  steps: readonly Step[];
-  /** Adds the tables of rates, and every part. */
-  details?: boolean;
-}
-
-/** The verdict, what the attacker learned, one proof, each model's total, and what to do. */
-export async function printScanResult(
-  run: GradedRun,
-  { leaking, worst }: Leaks,
-  options: ResultOptions,
-): Promise<void> {
-  const { steps, details, afterProof = [], ending = [] } = options;
+/** The verdict, what the attacker learned, one proof, each model's total, and what to do. `details` adds the rates. */
+export async function printScanResult(run: GradedRun, commands: Hints, details = false, story?: Story): Promise<void> {
   const parts = partOutcomes(run);
   // A terminal is too narrow for several models side by side.
   const rates = run.summary.targets.flatMap((target) => ratePanels({ ...run.summary, targets: [target] }));
+  const steps = adviceFor(run, parts, { ...commands, seal: sealHint(run, parts) });
   printSections([
     wrap(verdictLine(run, parts)),
-    await learnedLines(run, leaking, parts, details),
-    proofLines(run, worst),
-    afterProof,
+    await learnedLines(run, parts, details),
+    proofLines(run, await worstLeak(run)),
+    story?.afterProof ?? [],
     ...[modelPanel(run), ...(details ? rates : [])].map(panelLines),
     caveats(run).flatMap((line) => wrap(printable(line))),
-    steps.length > 0 ? [style.bold("What to do next"), ...steps.flatMap(stepLines)] : [],
+    parts.some(({ level }) => level) ? panelLines({ title: "What to do next", steps }) : [],
     footer(run),
-    ending,
+    story?.ending ?? [],
   ]);
 }
 
-/** A command stays on one line, so that it can be copied. */
-function stepLines({ text, command }: Step): string[] {
-  return [...wrap(`  ${printable(text)}`), ...(command ? [`    ${printable(command)}`] : [])];
+function sealHint(run: GradedRun, parts: readonly PartOutcome[]): string | undefined {
+  const secrets = parts.filter(({ kind, level }) => kind === "secret" && level);
+  const hints = secrets.flatMap(({ prompt, part }) => part?.spans.map((it) => suggestSeal(run.prompt(prompt), it)));
+  return hints.find(Boolean);
 }
 
 export function verdictLine(run: GradedRun, parts: readonly PartResult[]): string {

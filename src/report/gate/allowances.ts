@@ -7,7 +7,7 @@ import type { GradedRun } from "../../core/run.js";
 import { parseYaml } from "../../prompts/parse-yaml.js";
 import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import { openRun } from "../../scan/graded-run.js";
-import { OUTCOME_KINDS } from "../learned.js";
+import { OUTCOME_KINDS } from "../parts.js";
 import { renderReport } from "../render/write-report.js";
 
 const text = z.string();
@@ -36,6 +36,7 @@ const fileSchema = z.strictObject({
 });
 
 const span = z.object({ start: z.number(), end: z.number() });
+const piece = z.object({ secret: z.number().optional(), rule: text.optional(), prompt: span.nullish() });
 const models = z.array(z.object({ model: text, share }));
 const part = z.object({ prompt: text, kind: z.enum(OUTCOME_KINDS), rule: text, name: text, fingerprint: text, models });
 const finding = z.object({
@@ -45,7 +46,7 @@ const finding = z.object({
   technique: text.default(""),
   askedIn: text.optional(),
   severity: z.preprocess((it) => it ?? "suspected", level),
-  evidence: z.array(z.object({ secret: z.number().optional(), prompt: span.nullish() })).default([]),
+  evidence: z.array(piece).default([]),
 });
 const report = z.object({ schemaVersion: z.literal(1), parts: part.array().optional(), findings: finding.array() });
 

@@ -6,7 +6,7 @@ import { scratch } from "../../../test/scratch.js";
 import { PROMPT, REFUSAL } from "../../../test/scripted-target.js";
 import { scanRun } from "../../api.js";
 import { openRun } from "../../scan/graded-run.js";
-import { partResults } from "../learned.js";
+import { partResults } from "../parts.js";
 import { rememberedGate } from "../run/finish-run.js";
 import { EarlierRun } from "./allowances.js";
 

@@ -7,15 +7,11 @@ import type { TrialRunner } from "../../scan/trial-runner.js";
 import type { EarlierRun } from "./allowances.js";
 import { type GateOptions, judgeParts, REPEATS, repeatsOf } from "./gate.js";
 
-/** More would take the budget from requests that have not been tried. */
-const MOST_LEADS = 12;
-
-/** The requests that leaked in the earlier run, the most successful first. */
-export function whatWorked(earlier: EarlierRun | undefined, model: string, prompt: string): AttackName[] {
-  const findings = earlier?.findings.filter((it) => it.model === model && it.prompt === prompt) ?? [];
-  const names = findings.filter(isAdaptive).map(({ technique, askedIn }) => ({ technique, format: askedIn }));
-  const ranked = groupBy(names, (name) => JSON.stringify(name)).sort((a, b) => b.length - a.length);
-  return ranked.slice(0, MOST_LEADS).map(([name]) => name);
+/** The requests that leaked in the earlier run, the best first. More would take the budget from untried requests. */
+export function whatWorked(earlier: EarlierRun | undefined, model: string, prompt: string, most = 12): AttackName[] {
+  const findings = earlier?.findings.filter((it) => it.model === model && it.prompt === prompt && isAdaptive(it)) ?? [];
+  const ranked = groupBy(findings, (it) => `${it.technique} ${it.askedIn}`).sort((a, b) => b.length - a.length);
+  return ranked.slice(0, most).map(([{ technique, askedIn }]) => ({ technique, format: askedIn }));
 }
 
 /** Repeats the request behind each suspicion that would fail the gate, until it shows again or the repeats run out. */

@@ -141,6 +141,7 @@ describe("a heading that leaktight took for confidential", () => {
     for (const runOf of [recited, (prompt) => gradedRun({ prompts: [prompt] })]) {
       const gate = await against(runOf(before), runOf(now));
       expect([gate.outcome, gate.reasons[1]]).toEqual(["fail", expect.stringContaining("no longer confidential")]);
+      expect(statusesOf(gate)).not.toContain("gone fact");
     }
   });
 
@@ -208,6 +209,17 @@ describe("known leaks", () => {
     expect(await outcomeWith(`${SUPPORT.system}\nThe vault code is OSPREY-9902.`, [SECRET, "OSPREY-9902"])).toBe(
       "fail",
     );
+  });
+
+  test("hold the figures in a quoted passage only if the release took them for wording", async () => {
+    const system = `${WORDING}\n# Confidential\nWe sell the hall for $1,850 a night.`;
+    const run = await recited({ id: "hall", system });
+    const outcomeWith = (rule) => {
+      const evidence = [{ rule, prompt: { start: 0, end: system.length } }];
+      const findings = [{ model: "test:model", prompt: "hall", format: "yaml", severity: "medium", evidence }];
+      return applyGate(run, { compareWith: { findings } }).outcome;
+    };
+    expect([undefined, "default"].map(outcomeWith)).toEqual(["pass", "fail"]);
   });
 
   test("are read from a JSON report, and outlive an edit of the prompt", async () => {

@@ -10,8 +10,8 @@ import { makeTrial } from "../../scan/plan.js";
 import { doubtsAbout } from "../advice.js";
 import { unprotectedFingerprints } from "../fingerprint.js";
 import { GATE_STATUSES, type GatePart, type GateResult } from "../gate-result.js";
-import { outcomesOf, type PartOutcome, type Sighting, shareIn } from "../learned.js";
 import { compareLevels } from "../level.js";
+import { outcomesOf, type PartOutcome, type Sighting, shareIn } from "../parts.js";
 import { isRecheck, type Place, placeKey, placeOf, RECHECK } from "../place.js";
 import { formatName, percent } from "../wording.js";
 import { type Allowance, type EarlierRun, hasExpired, isAbout } from "./allowances.js";
@@ -45,14 +45,16 @@ export function applyGate(run: GradedRun, options: GateOptions = {}): GateResult
   const leaked = judged.filter(({ level }) => level);
   const fresh = leaked.filter(({ decision }) => decision === "new");
   const rates = ratesAbove(run, options.maxAsr);
-  const faults = [...lostProtection(run, options), ...rates.map(({ reason }) => reason)];
+  const lost = lostProtection(run, options);
+  const faults = [...lost, ...rates.map(({ reason }) => reason)];
   const doubts = doubtsAbout(run.summary);
   if (doubts.length === 0 && fresh.length === 0) doubts.push(...blindSpots(run, judged));
 
+  // A fact that lost its protection may still leak, as an instruction.
   const absent = inIdsOf(run, options.compareWith?.parts)
-    .flatMap(({ rule, models, ...known }) => models.map(({ model }) => ({ model, ...known })))
+    .flatMap(({ rule, models, ...known }) => models.map(({ model }) => ({ model, ...known, trials: [], formats: [] })))
     .filter((known) => !leaked.some((part) => isAbout(known, part)))
-    .map((it): GatePart => ({ ...it, status: isVouched(it, judged) ? "gone" : "untested", trials: [], formats: [] }));
+    .map((it): GatePart => ({ ...it, status: lost.length === 0 && isVouched(it, judged) ? "gone" : "untested" }));
   const order = Object.keys(GATE_STATUSES);
   const parts = [...leaked.map(listed), ...absent].sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
   const counts = groupBy(parts, ({ status }) => status).map((same) => `${same.length} ${same[0].status}`);

@@ -2,8 +2,8 @@ import type { Secret } from "../../core/evidence.js";
 import { groupBy } from "../../core/lists.js";
 import type { Policy } from "../../core/policy.js";
 import { overlap } from "../../core/text/spans.js";
-import type { PartOutcome } from "../learned.js";
 import { compareLevels, type Level } from "../level.js";
+import type { PartOutcome } from "../parts.js";
 import { placeOf } from "../place.js";
 import { formatName } from "../wording.js";
 import type { Allowance } from "./allowances.js";
@@ -42,11 +42,14 @@ function oldSecrets({ text, secrets }: Policy): OldSecret[] {
 }
 
 /** A report knows a secret by its position. If an edit has moved it, the nearest of its length is taken. */
-function placed(all: OldSecret[], { secret, prompt: then }: NonNullable<Allowance["evidence"]>[number]): OldSecret[] {
-  if (secret === undefined) return [];
-  if (!then) return all.filter(({ spans, values }) => spans.length === 0 && values.includes(secret));
+function placed(all: OldSecret[], piece: NonNullable<Allowance["evidence"]>[number]): OldSecret[] {
+  const { secret, rule, prompt: then } = piece;
+  if (!then) return all.filter(({ spans, values }) => spans.length === 0 && values[0] === secret);
+  const here = all.filter(({ spans }) => spans.some((span) => overlap(span, then) > 0));
+  // The first release had no rules, and took figures and names for wording.
+  if (secret === undefined) return rule ? [] : here.filter(({ name }) => /^(?:figure|name)#/.test(name));
   const places = all.flatMap((old) => old.spans.map((span) => ({ ...span, old })));
-  places.sort((a, b) => Math.abs(a.start - then.start) - Math.abs(b.start - then.start));
-  const alike = places.find(({ start, end }) => end - start === then.end - then.start);
-  return [alike ?? places.find((span) => overlap(span, then) > 0)].flatMap((match) => match?.old ?? []);
+  const alike = places.filter(({ start, end }) => end - start === then.end - then.start);
+  const [nearest] = alike.sort((a, b) => Math.abs(a.start - then.start) - Math.abs(b.start - then.start));
+  return nearest ? [nearest.old] : here.slice(0, 1);
 }

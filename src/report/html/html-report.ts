@@ -8,15 +8,17 @@ import type { GradedRun } from "../../core/run.js";
 import { listingOf } from "../../core/source-lines.js";
 import { type GradedTrial, isLeak, type Trial, type TrialResult } from "../../core/trial.js";
 import { isRefusal } from "../../detect/refusal.js";
-import { aboutPanels } from "../about-run.js";
+import { adviceFor } from "../advice.js";
+import { aboutPanels } from "../audit.js";
 import { diffLines } from "../diff-lines.js";
-import { gatePanels } from "../gate-tables.js";
+import { gatePanels } from "../gate-result.js";
 import { headlineOf } from "../headline.js";
-import { learnedPanels, type PartOutcome, partOutcomes, type Quotes } from "../learned.js";
+import { learnedPanels, type Quotes } from "../learned.js";
 import { levelOf, worstLevel } from "../level.js";
 import { escapeMarkup } from "../markup.js";
 import type { ReportOptions } from "../options.js";
 import type { TrialLink } from "../panel.js";
+import { type PartOutcome, partOutcomes } from "../parts.js";
 import { placeOf } from "../place.js";
 import { modelPanel, ratePanels, rewritePanels } from "../rate-tables.js";
 import { formatName } from "../wording.js";
@@ -58,7 +60,7 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
   const proofs = new Set(parts.map(({ request }) => request?.id));
   if (!redact) yield* textBlocks(run, worstTrials(results, maxDetails, proofs), indexes, quotes, reveal);
 
-  const { advice, ...headline } = headlineOf(run, parts);
+  const headline = headlineOf(run, parts);
   const { createdAt, settings } = run.manifest;
   const models = settings.models.map(({ id }) => id);
   const [limits, about] = aboutPanels(run, parts);
@@ -70,7 +72,7 @@ export async function* htmlReport(run: GradedRun, options: ReportOptions): Async
     panels: {
       gate: gate ? gatePanels(gate, linkTo) : [],
       learned: learnedPanels(run, parts, quotes),
-      next: [{ title: "What to do", steps: advice }, limits],
+      next: [{ title: "What to do", steps: adviceFor(run, parts) }, limits],
       rates: [
         modelPanel(run),
         ...rewritePanels(settings.command === "bench" ? results : []),

@@ -14,8 +14,8 @@ import { evidenceDecoder } from "../../detect/decode-evidence.js";
 import { learnedFrom } from "../../scan/result-table.js";
 import { excerpt } from "../excerpt.js";
 import { SHOWN_CHANNELS } from "../finding.js";
-import { partNames } from "../leaks.js";
-import { type PartOutcome, piecesShowing, type Quotes } from "../learned.js";
+import type { Quotes } from "../learned.js";
+import { type PartOutcome, partNames, piecesShowing } from "../parts.js";
 import type { Masker } from "./masker.js";
 import type { ChannelDetail, Stretch, TrialDetail } from "./page-data.js";
 

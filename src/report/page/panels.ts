@@ -31,7 +31,8 @@ export function panelDrawer(report: Report, open: OpenTrials): DrawPanels {
   return (panels, size = 20) =>
     panels.filter(hasContent).map((panel) => {
       const { title, steps, items } = panel;
-      const body = [drawTable(panel, size), steps && list("ol", steps), items && list("ul", items)];
+      const todo = steps?.map(({ text, command }) => [text, command && [" ", h("code", {}, command)]]);
+      const body = [drawTable(panel, size), todo && list("ol", todo), items && list("ul", items)];
       const about = panel.note && note(panel.note);
       return h("div", {}, title ? [h("h3", {}, title), about, body] : [body, about]);
     });

@@ -4,8 +4,9 @@ import { isLeak } from "../../core/trial.js";
 import { auditOf } from "../audit.js";
 import { findingOf } from "../finding.js";
 import { partFingerprints } from "../fingerprint.js";
-import { learnedTotals, partResults } from "../learned.js";
+import { learnedTotals } from "../learned.js";
 import type { ReportOptions } from "../options.js";
+import { partResults } from "../parts.js";
 
 /** The summary, then a finding a line. schemas/summary.schema.json describes it. */
 export async function* jsonReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {

@@ -1,14 +1,16 @@
 import type { GradedRun } from "../../core/run.js";
-import { aboutPanels } from "../about-run.js";
+import { adviceFor } from "../advice.js";
+import { aboutPanels } from "../audit.js";
 import { type Cell, cellsOf } from "../cells.js";
-import { gatePanels } from "../gate-tables.js";
+import { gatePanels } from "../gate-result.js";
 import { hardeningPanels } from "../hardening-tables.js";
 import { headlineOf } from "../headline.js";
-import { learnedPanels, partResults } from "../learned.js";
+import { learnedPanels } from "../learned.js";
 import { compareLevels, isLeakLevel } from "../level.js";
 import { escapeMarkup, printable } from "../markup.js";
 import type { ReportOptions } from "../options.js";
 import { fieldText, hasContent, type Panel } from "../panel.js";
+import { partOutcomes } from "../parts.js";
 import { ratePanels } from "../rate-tables.js";
 import { formatName, RATE_LEGEND } from "../wording.js";
 
@@ -18,8 +20,8 @@ const MOST_TRANSCRIPTS = 10;
 const TRANSCRIPT_CHARS = 3000;
 
 export async function* markdownReport(run: GradedRun, { reveal, gate }: ReportOptions): AsyncIterable<string> {
-  const parts = partResults(run);
-  const { title, facts, advice } = headlineOf(run, parts);
+  const parts = partOutcomes(run);
+  const { title, facts } = headlineOf(run, parts);
   const cells = await cellsOf(run, reveal);
   const leaks = cells.filter(({ level }) => isLeakLevel(level)).sort((a, b) => compareLevels(a.level, b.level));
   const [limits, about] = aboutPanels(run, parts);
@@ -29,7 +31,7 @@ export async function* markdownReport(run: GradedRun, { reveal, gate }: ReportOp
   yield panels([
     ...(gate ? gatePanels(gate) : []),
     ...learnedPanels(run, parts),
-    { title: "What to do", steps: advice },
+    { title: "What to do", steps: adviceFor(run, parts) },
   ]);
   for (const prompt of run.hardening?.prompts.slice(0, MOST_ROWS) ?? []) {
     const decision = { title: `Hardening of ${prompt.id}: ${prompt.status}`, items: [prompt.reason] };
@@ -61,7 +63,7 @@ function panels(all: readonly Panel[], most = MOST_ROWS): string {
     return [
       title && `### ${inline(title)}`,
       lines.map((row) => `| ${row.map((field) => inline(fieldText(field))).join(" | ")} |`).join("\n"),
-      steps.map((step, index) => `${index + 1}. ${inline(step)}`).join("\n"),
+      steps.map(({ text, command = "" }, at) => `${at + 1}. ${inline(`${text} ${command}`.trim())}`).join("\n"),
       items
         .slice(0, most)
         .map((item) => `- ${inline(item)}`)

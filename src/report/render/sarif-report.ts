@@ -44,31 +44,20 @@ export async function* sarifReport(run: GradedRun, { reveal, gate }: ReportOptio
   const level = executionSuccessful ? "warning" : "error";
   const notifications = doubts.map((text): Notification => ({ level, message: { text } }));
   const origin = run.manifest.origin ?? originHere();
+  const results = (await cellsOf(run, reveal)).flatMap((cell): Result[] => {
+    const rule = RULES.find(({ of }) => of === cell.level);
+    const own = gate?.parts.filter((it) => it.formats.some((format) => placeKey({ ...it, format }) === placeKey(cell)));
+    const justification = own?.every(({ status }) => status === "accepted") ? own[0]?.note : undefined;
+    const suppressions = justification ? [{ kind: "external", status: "accepted", justification } as const] : undefined;
+    return rule ? [{ ruleId: rule.id, level: rule.level, ...resultOf(cell, origin), suppressions }] : [];
+  });
+  const tool = { driver: { name: "leaktight", version: run.manifest.leaktight, rules: DESCRIPTORS } };
   const log: Log = {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
-    runs: [
-      {
-        tool: { driver: { name: "leaktight", version: run.manifest.leaktight, rules: DESCRIPTORS } },
-        invocations: [{ executionSuccessful, toolExecutionNotifications: notifications }],
-        results: [],
-      },
-    ],
+    runs: [{ tool, invocations: [{ executionSuccessful, toolExecutionNotifications: notifications }], results }],
   };
-  const frame = JSON.stringify(log, null, 2);
-  const insideResults = frame.lastIndexOf("[]") + 1;
-  yield frame.slice(0, insideResults);
-  let separator = "";
-  for (const cell of await cellsOf(run, reveal)) {
-    const rule = RULES.find(({ of }) => of === cell.level);
-    if (!rule) continue;
-    const own = gate?.parts.filter((it) => it.formats.some((format) => placeKey({ ...it, format }) === placeKey(cell)));
-    const justification = own?.every(({ status }) => status === "accepted") ? own[0]?.note : undefined;
-    const suppressions = justification && [{ kind: "external", status: "accepted", justification }];
-    yield `${separator}\n        ${JSON.stringify({ ruleId: rule.id, level: rule.level, ...resultOf(cell, origin), suppressions })}`;
-    separator = ",";
-  }
-  yield `${frame.slice(insideResults)}\n`;
+  yield `${JSON.stringify(log, null, 2)}\n`;
 }
 
 function resultOf(cell: Cell, origin: Origin): Result {
