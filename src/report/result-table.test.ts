@@ -8,7 +8,6 @@ import { inferPolicy } from "../policy/infer-policy.js";
 import { coverageLines } from "../scan/coverage.js";
 import { partFingerprints } from "./fingerprint.js";
 import { headlineOf } from "./headline.js";
-import { leakingPrompts } from "./learned.js";
 import { partOutcomes, partResults } from "./parts.js";
 import { modelPanel } from "./rate-tables.js";
 import { renderReport } from "./render/write-report.js";
@@ -53,7 +52,7 @@ test("a prompt on one line of its file is numbered alike in the terminal, the ta
   const prompts = [{ ...SUPPORT, source: { file: "desks.jsonl", lines: [1, 1, 1, 1] } }];
   const run = await gradedRun({ prompts, answer: leaking({ json: SECRET }) });
   const name = "secret (declared), desks.jsonl:1 (line 3 of the prompt)";
-  expect((await learnedLines(run, leakingPrompts(run), partOutcomes(run))).join("\n")).toContain(name);
+  expect((await learnedLines(run, partOutcomes(run))).join("\n")).toContain(name);
   expect((await embedded(run, "run"))[0].panels.learned[0].rows[0][0].text).toBe(name);
   expect((await embedded(run, "details"))[0].parts).toEqual([name]);
 });

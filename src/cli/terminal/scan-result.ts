@@ -38,9 +38,13 @@ export async function printScanResult(run: GradedRun, commands: Hints, details =
 }
 
 function sealHint(run: GradedRun, parts: readonly PartOutcome[]): string | undefined {
-  const secrets = parts.filter(({ kind, level }) => kind === "secret" && level);
-  const hints = secrets.flatMap(({ prompt, part }) => part?.spans.map((it) => suggestSeal(run.prompt(prompt), it)));
-  return hints.find(Boolean);
+  for (const { prompt, part } of parts.filter(({ kind, level }) => kind === "secret" && level)) {
+    // The hint quotes names from the prompt, and another secret could pass for one.
+    const others = run.policy(prompt).secrets.flatMap(({ value, credential }) => (credential ? value : []));
+    const hint = part?.spans.map((span) => suggestSeal(run.prompt(prompt), span, others)).find(Boolean);
+    if (hint) return hint;
+  }
+  return undefined;
 }
 
 export function verdictLine(run: GradedRun, parts: readonly PartResult[]): string {
