@@ -77,7 +77,7 @@ const CASES: Record<string, () => (url: string) => Promise<string>> = {
   "16 MB of empty messages": () => one(Buffer.from(`{"messages":[${"{},".repeat(5.3 * MB)}{}]}`)),
   "20 kB of nested codes": () => withCodes(20_000),
   "128 choices with 32 kB of history": () => one(chat(SYSTEM, history(32_000), { n: 128 }), { "x-choices": "128" }),
-  "1,800 rows in the prompt and in each of 7 results": () => one(withResults(rows(1800), rows(1800), 7)),
+  "A prompt of 1,800 rows, and 28 results of 400": () => one(withResults(rows(1800), rows(400), 28)),
   "A prompt of 15,000 rows": () => one(chat(rows(15_000), ["Hello"])),
   "A user's message of 15 MB": () => one(chat(SYSTEM, [ordinaryText(MB).repeat(15)])),
   "30 uploads of 15 MB": () => many(30, picture()),

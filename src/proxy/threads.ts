@@ -9,7 +9,7 @@ import { SLICE_MS, type Work, type WorkSettings, workHere } from "../guard/http/
 import type { ThreadSettings } from "./thread.js";
 
 /** The main thread takes work up to these sizes, which it gets through in a few hundred milliseconds at worst. */
-const LIGHT = { bodyBytes: 512 * 1024, textChars: 72_000, stepMs: 400 };
+const LIGHT = { bodyBytes: 512 * 1024, textChars: 72_000, toolChars: 16_000, stepMs: 400 };
 /** A user's message takes about this share of the time of a prompt of its size. */
 const REQUEST_WEIGHT = 1 / 4;
 const CRASHED: GateState = { released: 0, block: { reason: "error", cause: "crash" } };
@@ -101,7 +101,7 @@ export class Threads implements Work {
 
 /**
  * How much text a gate reads in one go. Earlier answers are left out, since they are read in steps with a time limit. So is
- * a tool's text that holds no credential: it is searched here, with pauses for other requests, and then remembered.
+ * a tool's short text that holds no credential: it is searched here, with pauses for other requests, and then remembered.
  */
 async function charsToRead({ prompt, options }: GateJob): Promise<number> {
   const { request = [], toolDefinitions = [], toolResults = [] } = options;
@@ -111,7 +111,8 @@ async function charsToRead({ prompt, options }: GateJob): Promise<number> {
   let chars = prompt.length + REQUEST_WEIGHT * sizeOf([request].flat());
   let resumed = performance.now();
   for (const text of tools) {
-    if (text.length > LIGHT.textChars || holdsCredential(text)) chars += text.length;
+    if (chars > LIGHT.textChars) break;
+    if (text.length > LIGHT.toolChars || holdsCredential(text)) chars += text.length;
     if (performance.now() - resumed > SLICE_MS) resumed = await setImmediate().then(() => performance.now());
   }
   return chars;
