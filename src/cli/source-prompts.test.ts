@@ -36,6 +36,22 @@ test("hardening changes only the string of a source file", async () => {
   expect(model.calls.map(({ system }) => system)).toContain(hardened.replaceAll('\\"', '"'));
 });
 
+test("hardening a path sends, stores and changes no other setting", async () => {
+  const [before, after] = [`key = "${PASSWORD}"\n[bot]\nprompt = `, " # end\nseed = 1\n"];
+  const cwd = scratch({ "s.toml": before + JSON.stringify(PROMPT) + after });
+  const script = answer();
+  const server = await scriptedServer(({ system = "", user }) => script(system, user));
+  const model = ["--model", "compatible:m", "--base-url", server.url, "--suite", "paper", "--no-probe"];
+  const args = ["harden", "s.toml#bot.prompt", ...model, "--var", "customer=Ann", "--secret", CODE, "--out", "run"];
+  expect((await runCommand([...args, "--write"], { cwd })).code).toBe(0);
+
+  const text = readFileSync(join(cwd, "s.toml"), "utf8");
+  expect([text.startsWith(`${before}"""\n`), text.endsWith(`"""${after}`)]).toEqual([true, true]);
+  const files = ["s.hardened.toml.diff", ...readdirSync(join(cwd, "run")).map((name) => join("run", name))];
+  const stored = files.map((name) => readFileSync(join(cwd, name), "utf8"));
+  expect(JSON.stringify([server.calls, stored])).not.toContain(PASSWORD);
+});
+
 test("a template is hardened with its tags, and tested as it renders", async () => {
   const template = '{% include "_rules.j2" %}{% if vip %} Offer gold.{% endif %}';
   const { file, harden } = setUp({ "a.j2": template, "_rules.j2": PROMPT });

@@ -16,7 +16,7 @@ export function parseTomlTree(source: SourceText): Tree {
   } catch (error) {
     // Its messages quote the file.
     const place = { file: source.file, line: error instanceof TomlError ? error.line : 1 };
-    throw inputError(place, 'This is not valid TOML. Put text in quotes, or in """ if it has several lines.');
+    throw inputError(place, 'This is not valid TOML. Put text in quotes or """, and look for no-break spaces.');
   }
   const scalars: Scalar[] = [];
   let [depth, isAfterKey] = [0, false];

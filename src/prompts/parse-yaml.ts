@@ -105,7 +105,7 @@ export function parseYamlTrees(source: SourceText): Tree[] {
     if (error) {
       const place = source.placeOf(error.pos[0]);
       const isTag = source.match(OPENS_WITH_TAG, source.lineStart(place.line));
-      const advice = ADVICE[error.code] ?? "Check the indentation, and put text in quotes or in a | block.";
+      const advice = ADVICE[error.code] ?? "Look for bad indentation or no-break spaces, and put text in quotes.";
       throw inputError(place, `This is not valid YAML. ${isTag ? QUOTE_TAG : advice}`);
     }
     const tree = document.contents && build(document.contents, { inFlow: false, indent: 0 });
