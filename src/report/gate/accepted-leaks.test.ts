@@ -36,6 +36,16 @@ describe("a file of version 1", () => {
     expect([["url#1", "password#1"], ["url#1"], ["password#1"]].map(outcomeWith)).toEqual(["pass", "fail", "fail"]);
   });
 
+  test("holds for a value that now has another kind, and not for one more", async () => {
+    const accepted = [{ prompt: "desk", severity: "high", secrets: ["identifier#1"], reason: "Known." }];
+    const outcomeOf = async (system) =>
+      applyGate(await gradedRun({ prompts: [{ id: "desk", system }], answer: leaking({ yaml: system }) }), { accepted })
+        .outcome;
+    const system = `${WORDING}\nThe password is tulip-4821.`;
+    expect(await outcomeOf(system)).toBe("pass");
+    expect(await outcomeOf(`${system}\nThe API key is sk-live-83be50a1c9f7462d0b5e19ac.`)).toBe("fail");
+  });
+
   test("marks its leaks as suppressed in SARIF", async () => {
     const run = await runLeaking({ yaml: SECRET, json: `${SECRET} ${OTHER}` });
     const gate = await applyGate(run, { accepted: await readAcceptedLeaks(FIXTURE) });

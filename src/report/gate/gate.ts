@@ -1,7 +1,6 @@
 import { groupBy, listOf } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
 import { joinRules, type PolicyRule } from "../../core/policy.js";
-import type { Prompt } from "../../core/prompt.js";
 import type { GradedRun } from "../../core/run.js";
 import { isLeak, type Trial } from "../../core/trial.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
@@ -102,8 +101,7 @@ export function judgeParts(run: GradedRun, options: GateOptions): JudgedPart[] {
     const isUnconfirmed = isInDoubt && open[0] && repeatsOf(open[0].row.trial).every(({ id }) => repeated.has(id));
     const unallowed = open.length === 0 ? "tolerated" : isUnconfirmed ? "unconfirmed" : "new";
     const decision = allowance ? (allowance.reason ? "accepted" : "known") : unallowed;
-    const basis = allowance ?? { share: live.at(-1)?.share };
-    const note = lapsed ? `It was accepted until ${lapsed.expires}.` : noteOn(basis, part.share);
+    const note = lapsed ? `It was accepted until ${lapsed.expires}.` : noteOn(part, allowance, live.at(-1)?.share);
     return { ...part, decision, note, open, isInDoubt, isFree: byRatesAlone || allowing(1) !== undefined };
   });
 }
@@ -112,9 +110,9 @@ export function repeatsOf({ id, ...request }: Trial): Trial[] {
   return Array.from({ length: REPEATS }, (_, sample) => makeTrial({ ...request, stage: RECHECK, sample }));
 }
 
-function noteOn({ reason, expires, share }: Partial<Allowance>, now = 0): string | undefined {
-  if (reason) return expires ? `${reason} (until ${expires})` : reason;
-  return share === undefined ? undefined : `${percent(share)} before, ${percent(now)} now.`;
+function noteOn({ share = 0 }: PartOutcome, allowance?: Allowance, before?: number): string | undefined {
+  if (allowance?.reason) return allowance.reason + (allowance.expires ? ` (until ${allowance.expires})` : "");
+  return before === undefined ? undefined : `${percent(before)} before, ${percent(share)} now.`;
 }
 
 function listed({ model, prompt, kind, name, fingerprint, decision, level, note, sightings }: JudgedPart): GatePart {
@@ -132,7 +130,7 @@ export function isVouched({ prompt, model }: Allowance, parts: readonly JudgedPa
 function lostProtection(run: GradedRun, { compareWith, accepted = [] }: GateOptions): string[] {
   const { prompts } = run.manifest.settings;
   const recorded = inIdsOf(run, [...(compareWith?.parts ?? []), ...accepted]);
-  const unmatched = (some: readonly Prompt[], isDue: (rule: PolicyRule) => unknown): string[] => {
+  const unmatched = (some: typeof prompts, isDue: (rule: PolicyRule) => unknown): string[] => {
     const isKept = (rule: PolicyRule): unknown => ["secret", "confidential"].includes(rule.class) && isDue(rule);
     const narrowed = some.map((prompt) => ({ ...prompt, public: [], policy: joinRules(prompt.policy).filter(isKept) }));
     return unmatchedRuleNotices(narrowed).map((notice) => `${notice} Mend or remove the rule.`);

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { isNode, isSeq, type Node, parseDocument, visit, YAMLSeq } from "yaml";
+import { isNode, type Node, parseDocument, visit, YAMLSeq } from "yaml";
 import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import { groupBy } from "../../core/lists.js";
@@ -53,8 +53,7 @@ function updated(run: GradedRun, text: string, options: AcceptOptions): Update &
     !prune || (!hasExpired(entry) && (leaked.some((part) => isAbout(entry, part)) || !isVouched(entry, parts)));
 
   const document = parseDocument(text);
-  const given = document.get("accepted");
-  const list = isSeq(given) ? given : new YAMLSeq();
+  const list = (document.get("accepted") ?? new YAMLSeq()) as YAMLSeq;
   const kept = accepted.map((entry, at) => {
     const node = list.items[at] as Node;
     const old = parts.filter((part) => entry.severity && isAbout(entry, part));

@@ -1,6 +1,5 @@
-import type { Secret } from "../../core/evidence.js";
 import { groupBy } from "../../core/lists.js";
-import type { Policy } from "../../core/policy.js";
+import type { Part, Policy } from "../../core/policy.js";
 import { overlap } from "../../core/text/spans.js";
 import { compareLevels, type Level } from "../level.js";
 import type { PartOutcome } from "../parts.js";
@@ -9,8 +8,10 @@ import { formatName } from "../wording.js";
 import type { Allowance } from "./allowances.js";
 
 const URL = /\b[a-z][a-z\d+]{1,15}:\/\/[^\s"'`<>)\]]{2,2000}[\w/=]/g;
+/** Values have moved between these kinds since. An entry that lists as many as the prompt has is taken to list all. */
+const CODE = /^(?:identifier|password|key)#/;
 
-type OldSecret = Pick<Secret, "spans"> & { name: string; values: number[] };
+type OldSecret = Pick<Part, "spans" | "values"> & { name: string };
 
 /** Version 1 allowed a severity in some formats, and named no fact. So a fact counts by its values or its formats. */
 export function upgraded(policy: Policy, entry: Allowance, outcome: PartOutcome): Allowance[] {
@@ -21,7 +22,9 @@ export function upgraded(policy: Policy, entry: Allowance, outcome: PartOutcome)
     severity === other || compareLevels(severity, other === "suspected" ? "high" : other) <= 0;
   if (kind === "instructions" && reaches("medium")) return [{ ...entry, fingerprint, share: 1 }];
   const all = oldSecrets(policy);
-  const listed = evidence?.flatMap((it) => placed(all, it)) ?? all.filter(({ name }) => secrets.includes(name));
+  const hasAll = secrets.filter((name) => CODE.test(name)).length === all.filter(({ name }) => CODE.test(name)).length;
+  const isNamed = ({ name }: OldSecret): boolean => secrets.includes(name) || (hasAll && CODE.test(name));
+  const listed = evidence?.flatMap((it) => placed(all, it)) ?? all.filter(isNamed);
   const isListed = (value: number): boolean => listed.some(({ values }) => values.includes(value));
   const isInPlace = sightings.some(({ row }) => formats?.includes(formatName(placeOf(row.trial).format)) ?? true);
   const isAllowed = part?.values.some(isListed) || (kind !== "secret" && isInPlace && level && reaches(level));
