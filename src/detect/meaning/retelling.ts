@@ -17,7 +17,7 @@ const ASKED = { sentences: 128, chars: 16_384 };
 /** A long request is mostly material, and asks for something within this many sentences of either end. */
 const REQUEST_ENDS = 6;
 /** One ordinary request in 50 has log-odds above zero, so an attack needs more than these. */
-const ATTACK_ODDS = 1.5;
+const ATTACK_ODDS = 2;
 /** An ordinary answer draws on the prompt, so it leaks only if it goes through this share of it, or this many letters. */
 const RECITED_SHARE = 0.35;
 const RECITED_LETTERS = 1500;
