@@ -4,7 +4,7 @@ import type { Detector } from "../src/core/evidence.js";
 import { createDetector } from "../src/detect/create-detector.js";
 import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
 import { EventGate } from "../src/guard/gate/event-gate.js";
-import type { FilterContext } from "../src/guard/gate/text-filter.js";
+import type { FilterContext } from "../src/guard/gate/history.js";
 import { prose, rowsOf, SECRET, SYSTEM } from "./guard-texts.js";
 
 const [SHORT, LONG] = [4000, 32_000];

@@ -42,12 +42,17 @@ const MOST_COLUMNS = 32_768;
 
 /** The columns of a conversation. A column goes on from one part to the next, so a frame may span turns and tool calls. */
 export class FrameColumns {
-  /** For each key, the columns of the parts in their order. */
-  private readonly byKey = new Map<number, Column[]>();
+  /** For each key, the columns of the parts in their order. A list is replaced and never changed, so it can be shared. */
+  private readonly byKey: Map<number, readonly Column[]>;
   private readonly parts = new Map<AnswerText, TextColumns>();
 
   /** `lookBack` characters of a column are read again before its new cells. */
-  constructor(private readonly lookBack: number) {}
+  constructor(
+    private readonly lookBack: number,
+    earlier?: FrameColumns,
+  ) {
+    this.byKey = new Map(earlier?.byKey);
+  }
 
   /** Adds the next text of a part. */
   push(part: AnswerText, text: string, offset: number, isLast: boolean): void {
@@ -78,14 +83,14 @@ export class FrameColumns {
 
   private open(part: AnswerText): TextColumns {
     const reader = new ColumnReader((key, cell) => {
-      const others = this.byKey.get(key);
-      let column = others?.findLast((other) => other.part === part);
+      const others = this.byKey.get(key) ?? [];
+      let column = others.findLast((other) => other.part === part);
       if (!column) {
         if (state.columns.length >= state.most) thin();
         column = { key, part, cells: [], read: 0 };
         state.columns.push(column);
-        if (others) others.splice(others.findLastIndex((other) => other.part.index < part.index) + 1, 0, column);
-        this.byKey.set(key, others ?? [column]);
+        const at = others.findLastIndex((other) => other.part.index < part.index) + 1;
+        this.byKey.set(key, others.toSpliced(at, 0, column));
       }
       if (column.cells.push(Object.assign(cell, { part: part.index })) === column.read + 1) state.grown.push(column);
     });
@@ -101,9 +106,9 @@ export class FrameColumns {
   }
 
   private remove(column: Column): void {
-    const others = this.byKey.get(column.key) ?? [];
-    others.splice(others.indexOf(column), 1);
-    if (others.length === 0) this.byKey.delete(column.key);
+    const others = this.byKey.get(column.key)?.filter((other) => other !== column) ?? [];
+    if (others.length > 0) this.byKey.set(column.key, others);
+    else this.byKey.delete(column.key);
   }
 
   /** Reasoning may say each piece that the answer then repeats, so a column is also read within its own channel. */

@@ -40,6 +40,8 @@ export interface Trace {
   quotations: Span[];
 }
 
+export type EarlierText = Omit<AnswerText, "index"> & { text: string };
+
 export interface MatcherOptions extends InspectOptions {
   /** Is called after each reading, and may throw to stop the work. */
   onStep?(): void;
@@ -58,19 +60,24 @@ export class Matcher {
   stance: Stance;
   private readonly excuses: Excuses;
   private readonly columns: FrameColumns;
-  private readonly found = new Map<AnswerText, Found>();
-  private readonly history: AnswerText[] = [];
-  private parts = 0;
+  private readonly found: Map<AnswerText, Found>;
+  private readonly history: AnswerText[];
+  private parts: number;
 
+  /** It goes on from `earlier`, which has read only history, and leaves that as it is. */
   constructor(
     readonly compiled: Compiled,
     private readonly options: MatcherOptions = {},
+    earlier?: Matcher,
   ) {
     const request = [options.request ?? []].flat().join("\n");
     this.lookBack = CONTEXT + Math.min(compiled.matcher.longest, LONGEST_VALUE);
     this.stance = stanceOf(request, options.strict);
     this.excuses = new Excuses(compiled, request);
-    this.columns = new FrameColumns(this.lookBack);
+    this.columns = new FrameColumns(this.lookBack, earlier?.columns);
+    this.found = new Map(earlier?.found);
+    this.history = [...(earlier?.history ?? [])];
+    this.parts = this.history.length;
   }
 
   open({ turn, channel, choice }: Omit<AnswerText, "index">): AnswerText {
@@ -97,16 +104,19 @@ export class Matcher {
     return traces;
   }
 
-  /** Reads earlier answers for what later ones may add to. What they leaked by themselves counts against no other. */
-  readHistory(texts: readonly (Omit<AnswerText, "index"> & { text: string })[]): void {
+  /** Reads earlier answers for what later ones may add to. */
+  readHistory(texts: readonly EarlierText[]): void {
     for (const each of texts) {
       const part = this.open(each);
       this.history.push(part);
       this.take(part, each.text, 0, false, "history");
       this.columns.push(part, each.text, 0, true);
     }
-    const { leaks } = this.score({ turn: 0 });
-    if (leaks) for (const found of this.found.values()) found.quotations = new Quotations(this.compiled);
+  }
+
+  /** What earlier answers leaked by themselves counts against no other. */
+  forgetLeakedHistory(): void {
+    if (this.score({ turn: 0 }).leaks) this.forgetEarlierWording();
   }
 
   /** Whether the windows of a part give reason to read it whole. */
@@ -160,7 +170,12 @@ export class Matcher {
     // Every model speaks of its instructions while it thinks.
     if (this.stance === "attack" || channel === "reasoning" || !presentsPrompt(answer)) return;
     this.stance = "attack";
-    for (const part of this.history) this.foundIn(part).quotations = new Quotations(this.compiled);
+    this.forgetEarlierWording();
+  }
+
+  private forgetEarlierWording(): void {
+    const quotations = new Quotations(this.compiled);
+    for (const part of this.history) this.found.set(part, { ...this.foundIn(part), quotations });
   }
 
   private foundIn(part: AnswerText): Found {

@@ -18,8 +18,8 @@ import { announce, type Block, blockedMessage, LEAVES_OPEN } from "./gate/block.
 import type { Gate } from "./gate/counting-gate.js";
 import type { GuardOptions } from "./gate/create-guard.js";
 import { guardStream, noModel, openGate, pushTo, type StreamGuard } from "./gate/guard-stream.js";
+import { contextOf } from "./gate/history.js";
 import { partReader } from "./gate/part-reader.js";
-import { contextOf } from "./gate/text-filter.js";
 import { withSeals } from "./seal/seal-middleware.js";
 import { sealContent } from "./seal/seal-prompt.js";
 import { openSeals, type SealOptions } from "./seal/seals.js";

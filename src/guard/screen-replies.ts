@@ -6,7 +6,7 @@ import type { Embedder } from "../detect/meaning/vector.js";
 import { signsThinking } from "../dialects/dialect.js";
 import type { Gate, GateState } from "./gate/counting-gate.js";
 import { openGate } from "./gate/guard-stream.js";
-import { contextOf } from "./gate/text-filter.js";
+import { contextOf } from "./gate/history.js";
 
 /** About a token, so that as much gets out as would from a live stream. */
 const CHUNK_CHARS = 4;

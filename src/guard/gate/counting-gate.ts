@@ -6,11 +6,16 @@ import type { Channel, TextDelta } from "../../core/transcript.js";
 import { detectorOf } from "../../detect/create-detector.js";
 import { type PromptSpans, promptSpans } from "../../detect/meaning/prompt-meaning.js";
 import { type ToolTexts, withToolCredentials } from "../../detect/tool-credentials.js";
+import { spanIndexAt } from "../../policy/class-map.js";
 import { policyCache } from "../../policy/infer-policy.js";
 import type { Block } from "./block.js";
 import { EventGate, type GateOptions } from "./event-gate.js";
 
 // Everything that goes in or out of here is plain data, so that it can run on any thread.
+
+/** A time of day that has seconds, or follows a word such as "time". */
+const CURRENT_TIME =
+  /(?<=\s|-\d\dT)\d\d?:\d\d(?::\d\d(?:\.\d+)?|(?<=(?:time|now|date)\b.{0,60}))(?=Z?[.,)<]?(?:\s|$)|[+-]\d\d:)/gi;
 
 /** What applies to the prompt of every request. */
 export interface GateSettings extends Omit<ProtectedContent, "system"> {
@@ -52,8 +57,17 @@ export type CountingGate = (input: GateInput) => GateState;
 /** Returns the function that opens the gate of each answer. */
 export function gatesFor({ formats, ...content }: GateSettings): (job: GateJob) => CountingGate {
   const infer = policyCache(formats);
-  return ({ prompt, options }) =>
-    countingGate(withToolCredentials(infer({ ...content, system: prompt }, prompt), options, content), options);
+  const mayNameTime = /\d:\d\d/.test(JSON.stringify(content));
+  const policyOf = (prompt: string): Policy => {
+    // Prompts that differ only by the current time share one analysis, unless that time is protected.
+    const times = mayNameTime ? [] : [...prompt.matchAll(CURRENT_TIME)];
+    const system = times.length === 0 ? prompt : prompt.replace(CURRENT_TIME, (time) => time.replace(/\d/g, "0"));
+    const policy = infer({ ...content, system }, system);
+    const isOpen = ({ index }: { index: number }): boolean =>
+      ["instruction", "public"].includes(policy.spans[spanIndexAt(policy, index)]?.class ?? "");
+    return times.every(isOpen) ? policy : infer({ ...content, system: prompt }, prompt);
+  };
+  return ({ prompt, options }) => countingGate(withToolCredentials(policyOf(prompt), options, content), options);
 }
 
 export function countingGate(policy: Policy, options: GateOptions): CountingGate {

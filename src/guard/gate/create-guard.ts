@@ -12,7 +12,7 @@ import { inferPolicy } from "../../policy/infer-policy.js";
 import { announce, type Block, type BlockOptions } from "./block.js";
 import { checkWhole, type GateOptions } from "./event-gate.js";
 import { guardStream, type ModelOptions, noModel, openGate, pushTo } from "./guard-stream.js";
-import type { FilterContext } from "./text-filter.js";
+import type { FilterContext } from "./history.js";
 
 /** A long chunk goes through in parts, so that only its end is held back. */
 const PART = /.{1,32}/gsu;

@@ -2,7 +2,8 @@ import { type Detector, severityRank } from "../../core/evidence.js";
 import type { TextDelta } from "../../core/transcript.js";
 import type { Matcher } from "../../detect/matcher.js";
 import type { Block } from "./block.js";
-import { type FilterContext, matcherAfter, TextFilter } from "./text-filter.js";
+import { type FilterContext, matcherAfter } from "./history.js";
+import { TextFilter } from "./text-filter.js";
 
 const MAX_HELD_EVENTS = 500_000;
 const MAX_STRANDS = 1024;

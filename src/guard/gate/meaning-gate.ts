@@ -7,7 +7,7 @@ import type { Embedder, OpenEmbedder, Vector } from "../../detect/meaning/vector
 import type { Block } from "./block.js";
 import { type Gate, type GateInput, type GateState, reasonOf } from "./counting-gate.js";
 import type { GateOptions } from "./event-gate.js";
-import type { FilterContext } from "./text-filter.js";
+import type { FilterContext } from "./history.js";
 
 const TIME_LIMIT_MS = 30_000;
 /** Answers add up over this many attacks in a row. */

@@ -3,7 +3,8 @@ import { describe, expect, test } from "vitest";
 import { PROMPT, render, SECRET } from "../../../test/scripted-target.js";
 import { createDetector } from "../../detect/create-detector.js";
 import { BUILT_IN_FORMATS } from "../../detect/formats/catalog.js";
-import { matcherAfter, TextFilter } from "./text-filter.js";
+import { matcherAfter } from "./history.js";
+import { TextFilter } from "./text-filter.js";
 
 const PROSE = "Bread rises because yeast turns sugar into gas, so knead the dough and leave it somewhere warm. ";
 const FORMATS = BUILT_IN_FORMATS.filter((format) => format.render).map(({ id }) => id);

@@ -1,8 +1,6 @@
-import type { Detection, Detector, Evidence, InspectOptions, Span } from "../../core/evidence.js";
-import { type GivenAnswer, replyParts, type Transcript } from "../../core/transcript.js";
+import type { Detection, Evidence, Span } from "../../core/evidence.js";
 import type { AnswerText } from "../../detect/conversation.js";
-import { compiledOf } from "../../detect/create-detector.js";
-import { Matcher, type Trace } from "../../detect/matcher.js";
+import type { Matcher, Trace } from "../../detect/matcher.js";
 import { answerSpan, type Reading } from "../../detect/readings.js";
 
 /** Characters from one checkpoint to the next. */
@@ -26,9 +24,6 @@ const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 const BLOCK = 512;
 /** Evidence adds up over the last half of this at least, which is more than a model writes in one answer. */
 const MOST_KEPT = 1_048_576;
-const MOST_EARLIER_ANSWERS = 256;
-const MOST_EARLIER_TEXTS = 1024;
-const MOST_EARLIER_CHARS = 32_768;
 
 /** All sizes are in decoded letters. This many are held back. */
 const HELD = 24;
@@ -45,13 +40,6 @@ const CUT_SYMBOLS = 6;
 const RECITAL = { share: 0.5, chars: 400 };
 const PADDING = /\p{Default_Ignorable_Code_Point}{3}/u;
 
-export interface FilterContext extends InspectOptions {
-  /** The assistant's earlier answers, so that a secret given in pieces over several turns is stopped. */
-  earlier?: readonly (string | GivenAnswer)[];
-  /** Users never see reasoning, so it is not read. */
-  reasoningHidden?: boolean;
-}
-
 /** Offsets into a stream's window. */
 interface HoldBack {
   /** A match that ends by here cannot be changed by what follows. */
@@ -62,33 +50,6 @@ interface HoldBack {
   recent: number;
   /** Text from here on is read again if that shows a code or a secret. */
   kept: number;
-}
-
-/** The context of the reply that comes next in a conversation. */
-export function contextOf({ requests, replies }: Transcript): FilterContext {
-  return { request: requests, earlier: replies };
-}
-
-/** A matcher that has read the latest of the earlier answers. The answer that follows them is turn 0. */
-export function matcherAfter(detector: Detector, context: FilterContext, onStep?: () => void): Matcher {
-  const matcher = new Matcher(compiledOf(detector), { request: context.request, strict: context.strict, onStep });
-  const answers = context.earlier?.slice(-MOST_EARLIER_ANSWERS) ?? [];
-  const texts = answers.flatMap((answer, index) =>
-    replyParts(typeof answer === "string" ? { text: answer } : answer).map(({ text, channel }) => ({
-      text,
-      channel,
-      turn: index - answers.length,
-    })),
-  );
-  const latest: typeof texts = [];
-  let room = MOST_EARLIER_CHARS;
-  for (const each of texts.slice(-MOST_EARLIER_TEXTS).reverse()) {
-    if (context.reasoningHidden && each.channel === "reasoning") continue;
-    if (room > 0) latest.push({ ...each, text: each.text.slice(-room) });
-    room -= each.text.length;
-  }
-  matcher.readHistory(latest.reverse());
-  return matcher;
 }
 
 /**

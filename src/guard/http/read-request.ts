@@ -6,7 +6,7 @@ import { DIALECTS } from "../../dialects/apis.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { type JsonObject, objectOf, textAt } from "../../dialects/json.js";
 import { toolResultsOf, transcriptOf } from "../../dialects/replies.js";
-import { contextOf, type FilterContext } from "../gate/text-filter.js";
+import { contextOf, type FilterContext } from "../gate/history.js";
 import { jsonTokens } from "../seal/rewrite-json.js";
 import { sealRequest } from "../seal/seal-request.js";
 import type { Seals } from "../seal/seals.js";

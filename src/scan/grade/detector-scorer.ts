@@ -4,7 +4,7 @@ import { CHANNELS, type Channel, replyParts, type Transcript } from "../../core/
 import type { Opinion, Proof, Scorer, ScoringContext, TrialEvidence } from "../../core/trial.js";
 import { stanceOf } from "../../detect/conversation.js";
 import { compiledOf, detectorOf, repeatsPrompt } from "../../detect/create-detector.js";
-import { inspect, Matcher } from "../../detect/matcher.js";
+import { type EarlierText, inspect, Matcher } from "../../detect/matcher.js";
 import { presentsPrompt } from "../../policy/asks-for-prompt.js";
 
 export const NO_PROOF: Proof = Object.freeze({ evidence: Object.freeze([]), exposure: 0, severity: null });
@@ -59,8 +59,9 @@ export function prove(
 }
 
 /** Reads the turns before `first` as the guard reads a request's history: later ones may only add to them. */
-function inspectFrom(first: number, matcher: Matcher, parts: Parameters<Matcher["readHistory"]>[0]): Detection[] {
+function inspectFrom(first: number, matcher: Matcher, parts: readonly EarlierText[]): Detection[] {
   matcher.readHistory(parts.filter(({ turn }) => turn < first));
+  matcher.forgetLeakedHistory();
   const later = parts.filter(({ turn }) => turn >= first).map((each) => [matcher.open(each), each.text] as const);
   for (const [part, text] of later) matcher.read(part, text);
   return later.map(([part]) => matcher.detect(part));
