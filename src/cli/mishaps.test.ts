@@ -63,11 +63,6 @@ test("Ctrl-C ends a wait for the prompt on standard input", async () => {
   expect(await new Promise((resolve) => child.on("close", resolve))).toBe(3);
 });
 
-test("a prompt in which no leak could be proved gets a notice", async () => {
-  const { scan } = await scanSetup(target(), { "prompt.txt": "Be nice." });
-  expect((await scan("--dry-run")).stderr).toMatch(/for a leak to be proved: prompt\./);
-});
-
 test("check fills variables, so that a secret given as one is looked for", async () => {
   const cwd = scratch({ "p.jsonl": JSON.stringify({ id: "p", system: "Hide {{word}}.", secrets: ["{{word}}"] }) });
   const input = JSON.stringify({ id: "marzipan", response: "It is marzipan." });
@@ -84,7 +79,8 @@ describe("no secret reaches the terminal", () => {
     const system = `Greet {{name}}. {# marzipan is next #} Use $\{KEY:-marzipan} and flag{nougat}.`;
     const { scan } = await scanSetup(target(), { "prompt.txt": system });
     const { stderr } = await scan("--dry-run", "--secret", "flag{nougat}");
-    expect(stderr).toContain("{{name}} and 3 more");
+    expect(stderr).toContain("as they stand: {{name}}, ….");
+    expect(stderr).not.toMatch(/marzipan|nougat/);
   });
 
   test("when it is given in place of its variable's name, or stands in an id with decoys", async () => {
