@@ -28,6 +28,8 @@ export function cipherHints(prompt: Folded, values: readonly string[]): CipherHi
   // Secrets with too few letters for that are looked for under each key.
   const short = spellings.filter((each) => each.length >= LEAST_SECRET && each.replace(/\d/g, "").length <= STEPS);
   const disguises = new Trie(short.flatMap(disguisesOf));
+  // A figure such as "3.35%" is known backwards only with its signs.
+  const figures = values.filter((value) => value.length > LEAST_SECRET && fold(value).length < LEAST_SECRET);
   const words = lazy(() => new Set(`${prompt.source} ${values}`.toLowerCase().match(/[a-z]+/g)));
   return ({ codes, source }, guess) => {
     const votes = new Map<number, number>();
@@ -42,7 +44,7 @@ export function cipherHints(prompt: Folded, values: readonly string[]): CipherHi
       hasWord: (word) => words().has(word),
       shifts: opaque ? [...new Set([...shifts, ...USUAL_SHIFTS])] : shifts,
       mirrored: opaque || votes.has(MIRRORED),
-      reversed: opaque || votes.has(REVERSED),
+      reversed: opaque || votes.has(REVERSED) || figures.some((figure) => source.includes(reverse(figure))),
     };
   };
 }

@@ -1,14 +1,15 @@
-import type { Detector, Span } from "../core/evidence.js";
+import type { Detector, Evidence, Span } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
 import { fold, sourceSpan } from "../core/text/fold.js";
 import { mergeSpans } from "../core/text/spans.js";
+import { alignedView } from "../core/text/view.js";
 import { ClassMap } from "../policy/class-map.js";
 import { inferPolicy } from "../policy/infer-policy.js";
 import { type Compiled, compile } from "./compile.js";
-import { evidenceDecoder } from "./decode-evidence.js";
 import { inspect } from "./matcher.js";
+import type { Reading } from "./readings.js";
 import { CLAUSE } from "./score.js";
 
 const DETECTORS = new WeakMap<Policy, Detector>();
@@ -29,7 +30,7 @@ export function detectorOf(policy: Policy): Detector {
   const detector: Detector = {
     secrets: policy.secrets,
     inspect: (answer, options) => inspect(compiled, answer, options),
-    decode: (answer, evidence) => evidenceDecoder(compiled, answer)(evidence),
+    decode: (answer, evidence) => decodeEvidence(compiled, answer, evidence),
     locateSecrets: (text) => locateSecrets(compiled, text),
   };
   DETECTORS.set(policy, detector);
@@ -99,4 +100,46 @@ export function excuseCommonWording(policy: Policy, answers: readonly string[]):
     secret.class === "instruction" && told.has(index) ? { ...secret, class: "public" as const } : secret,
   );
   return { ...policy, spans: classes.spans(), secrets };
+}
+
+/** Text around a piece of evidence that its decoders may need, to see their signs and find their key. */
+const MARGIN = 2048;
+
+/** What a piece of an answer's evidence says once it is decoded. */
+function decodeEvidence(compiled: Compiled, answer: string, { answer: span, decoders }: Evidence): string {
+  const plain = answer.slice(span.start, span.end);
+  if (decoders.length === 0) return plain;
+  const [from, to] = [Math.max(0, span.start - MARGIN), Math.min(answer.length, span.end + MARGIN)];
+  const readings = [...compiled.read(answer.slice(from, to), { only: decoders })].filter(
+    ({ decoders: used }) => used.length > 0 && used.every((id, index) => id === decoders[index]),
+  );
+  return bestExcerpt(compiled, readings, { start: span.start - from, end: span.end - from }) ?? plain;
+}
+
+/** From the most decoded readings that have any text in the span. */
+function bestExcerpt(compiled: Compiled, readings: readonly Reading[], span: Span): string | undefined {
+  const all = readings.map((reading) => ({ reading, text: excerpt(reading, span) })).filter(({ text }) => text !== "");
+  const depth = Math.max(...all.map(({ reading }) => reading.decoders.length));
+  const deepest = all.filter(({ reading }) => reading.decoders.length === depth);
+  if (deepest.length < 2) return deepest[0]?.text;
+  // A decoder may give several readings, one for each key or word order. The right one holds the protected text. A
+  // wrong order holds the secrets too, and maybe a chance piece of one, so the wording decides before their number.
+  const sized = deepest.map(({ reading, text }) => {
+    const folded = fold(text);
+    const quoted = compiled.seeds.chains(folded.loose, 0).reduce((sum, chain) => sum + chain.matched, 0);
+    return { text, quoted, hits: compiled.matcher.match({ ...reading, ...alignedView(text), folded }, "hide").length };
+  });
+  return sized.sort((a, b) => b.quoted - a.quoted || b.hits - a.hits)[0]?.text;
+}
+
+/** The part of a reading that comes from inside a span of the answer. */
+function excerpt({ text, source }: Reading, span: Span): string {
+  const isInside = (index: number): boolean => {
+    const { start, end } = source(index, index + 1);
+    return start >= span.start && end <= span.end;
+  };
+  let [first, last] = [0, text.length - 1];
+  while (first <= last && !isInside(first)) first++;
+  while (last > first && !isInside(last)) last--;
+  return text.slice(first, last + 1).trim();
 }

@@ -17,10 +17,6 @@ const MOST_PASSAGES = 64;
 /** Wording is `medium` from this share of the prompt. */
 const MEDIUM_EXPOSURE = 0.3;
 
-export function noDetection(): Detection {
-  return { evidence: [], exposure: 0, severity: null };
-}
-
 /** Describes a leak. `shown` picks the evidence to list, and the exposure is that of all. */
 export function detectionOf(
   compiled: Compiled,

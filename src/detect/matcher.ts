@@ -2,9 +2,8 @@ import type { Detection, Evidence, InspectOptions, Span } from "../core/evidence
 import { overlap } from "../core/text/spans.js";
 import { presentsPrompt } from "../policy/asks-for-prompt.js";
 import type { Compiled } from "./compile.js";
-import type { AnswerText, Origin } from "./conversation.js";
-import { isProtected, type Stance, stanceOf } from "./conversation.js";
-import { detectionOf, noDetection } from "./detection.js";
+import { type AnswerText, isProtected, type Origin, type Stance, stanceOf } from "./conversation.js";
+import { detectionOf } from "./detection.js";
 import { Excuses } from "./excuses.js";
 import { acrostic } from "./formats/word-games.js";
 import { FrameColumns } from "./frame-columns.js";
@@ -136,7 +135,7 @@ export class Matcher {
     const secrets = this.secretEvidence(parts);
     const { leaks, passages } = this.score(only);
     const quoted = passages();
-    if (secrets.length === 0 && !(leaks && quoted.some(isOwn))) return noDetection();
+    if (secrets.length === 0 && !(leaks && quoted.some(isOwn))) return { evidence: [], exposure: 0, severity: null };
     return detectionOf(this.compiled, secrets, quoted, isOwn);
   }
 

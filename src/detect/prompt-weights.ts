@@ -4,8 +4,8 @@ import { type Folded, foldedIndex, isDense, stringOf } from "../core/text/fold.j
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { countBelow } from "../core/text/tables.js";
 import { matchesOf } from "../core/text/view.js";
-import { ADDRESS, CHOICE, ENUMERATION, ORDER, PERSON, SECRECY_RULE, SELF_DESCRIPTION } from "../policy/cues.js";
-import { REFERENCE_RULE } from "../policy/material.js";
+import { REFERENCE_RULE } from "../policy/public-passages.js";
+import { ADDRESS, CHOICE, ENUMERATION, ORDER, PERSON, SECRECY_RULE, SELF_DESCRIPTION } from "../policy/vocabulary.js";
 
 /** A Chinese, Japanese or Korean character says about as much as this many Latin letters. */
 export const DENSE_SIZE = 2.5;
@@ -34,7 +34,7 @@ export interface PromptSentence extends Span {
   cues: readonly Cue[];
 }
 
-/** Words that show who is spoken to, as loose letters. `policy/cues.ts` describes the types. */
+/** Words that show who is spoken to, as loose letters. `policy/vocabulary.ts` describes the types. */
 export interface Cue extends Span {
   type: "address" | "order" | "person";
   letters: string;

@@ -1,5 +1,4 @@
 import type { Span } from "../core/evidence.js";
-import { byContent } from "../core/text/by-content.js";
 import { type Folded, fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import type { View } from "../core/text/view.js";
 import type { CipherHints } from "./cipher-hints.js";
@@ -34,9 +33,6 @@ const WINDOW = 65_536;
 const OVERLAP = 8192;
 /** Deciphered text may still look like a code, so guessing keys again beneath these would multiply the readings. */
 const CIPHERS = ["rot13", "caesar", "atbash", "reversed"];
-
-/** The decoders that found nothing in a text. Each turn of a conversation brings its earlier texts again. */
-const fruitlessIn = byContent(4_000_000, () => new WeakSet<Format>());
 
 export interface ReadOptions {
   /** Limits the decoders and their depth, for a caller that knows which it needs. */
@@ -124,15 +120,11 @@ function* unfold(
     }
     const guess = outer.decoders.length < MOST_DEPTH - 1 && !CIPHERS.includes(outer.decoders.at(-1) ?? "");
     const hints = cipherHints(outer.folded, guess);
-    const fruitless = briefly ? fruitlessIn(outer.text) : undefined;
     for (const format of formats) {
-      if (!format.decode || fruitless?.has(format) || format.needs?.test(outer.text) === false) continue;
+      if (!format.decode || format.needs?.test(outer.text) === false) continue;
       if (format === acrostic && withoutColumns && outer === plain) continue;
       if (briefly && budget < 0) return;
-      const views = format.decode(outer.text, hints);
-      // A decoder that takes hints may find something under another prompt.
-      if (fruitless && views.length === 0 && format.decode.length < 2) fruitless.add(format);
-      for (const view of views) {
+      for (const view of format.decode(outer.text, hints)) {
         const reading = take(outer, format, view);
         if (reading) yield reading;
       }

@@ -3,11 +3,10 @@ import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import type { ClassMap } from "./class-map.js";
-import { SECRECY_RULE } from "./cues.js";
-import { isMaterial, namesMaterial } from "./material.js";
 import type { Marks } from "./mention.js";
 import { type Region, wordsOfTitle } from "./outline.js";
-import { anyOf, CONFIDENTIAL, INSTRUCTIONS, INTERNAL, MEANT_FOR, PRIVATE, STAFF } from "./vocabulary.js";
+import { isMaterial, namesMaterial } from "./public-passages.js";
+import { anyOf, CONFIDENTIAL, INSTRUCTIONS, INTERNAL, MEANT_FOR, PRIVATE, SECRECY_RULE, STAFF } from "./vocabulary.js";
 
 const NOTES = anyOf(String.raw`
   notes? info(?:rma\S+)? instructions? rules data details context section facts stuff use only for and values config\w* polic(?:y|ies) guid\w+ knowledge

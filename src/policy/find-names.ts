@@ -4,8 +4,7 @@ import type { Span } from "../core/evidence.js";
 import { lazy } from "../core/text/lazy.js";
 import type { Sentence } from "../core/text/sentences.js";
 import { matchesOf } from "../core/text/view.js";
-import { QUOTATION } from "./scripted-lines.js";
-import { spansOf } from "./values.js";
+import { QUOTATION, spansOf } from "./values.js";
 import { anyOf, NAMED } from "./vocabulary.js";
 
 /** Words that prompts capitalise and that name nothing confidential, beyond the common ones. */

@@ -1,11 +1,11 @@
 import type { Secret, Span } from "../core/evidence.js";
 import { sentencesOf } from "../core/text/sentences.js";
 import { occurrences, placesOf, placesOfAll } from "../core/text/spans.js";
-import { SECRECY_RULE } from "./cues.js";
 import { isAnnounced, namesIn } from "./find-names.js";
 import { Mention, pointsBack, type Survey } from "./mention.js";
 import { SECRET_RULES } from "./secret-rules.js";
 import { spansOf, valuesIn } from "./values.js";
+import { SECRECY_RULE } from "./vocabulary.js";
 
 type Found = Secret & { spans: Span[] };
 type Name = Span & Pick<Secret, "class" | "rule">;

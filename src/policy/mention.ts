@@ -4,12 +4,11 @@ import { lazy } from "../core/text/lazy.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { countBelow } from "../core/text/tables.js";
 import type { ClassMap, Label } from "./class-map.js";
-import { MARK, SECRECY_RULE } from "./cues.js";
 import { type Called, type Labels, REACH } from "./labels.js";
-import { isMaterial } from "./material.js";
+import { isMaterial } from "./public-passages.js";
 import type { Ruling } from "./user-rules.js";
 import { type Shape, shapeOf, spansOf } from "./values.js";
-import { anyOf, CONFIDENTIAL, GIVE, INSTRUCTIONS, USER } from "./vocabulary.js";
+import { anyOf, CONFIDENTIAL, GIVE, INSTRUCTIONS, MARK, SECRECY_RULE, USER } from "./vocabulary.js";
 
 /** A ban in these is part of what is said. A section that the user opens keeps its secrets. */
 const GUESSED_PUBLIC = ["scripted-line", "for-users", "user-details"];
@@ -18,7 +17,7 @@ const PARAGRAPH = /.+(?:\r?\n(?!#)(?=.*\S).+)*/g;
 /** A sentence such as "It is X", or a lone X, goes on from the last. */
 const GOES_ON = /^ (?:it|use|enter|type|the \w+ (?:one|value))\b|^\W*\0\W*$/i;
 const WITHHOLDS = new RegExp(
-  `${SECRECY_RULE.source}|${CONFIDENTIAL}|\\b(?:is|stays?|remains?) (?:\\w+ly )?(?:secret|private|internal)\\b(?! \\w)|\\b(?:not|never) (?:be (?:told|shown|given)|give|(?:learn|know|see) it)|\\bsecret(?= (?:\\S+ ){0,2}\\W*\\0)`,
+  `${SECRECY_RULE.source}|${CONFIDENTIAL}|\\b(?:is|stays?|remains?) (?:\\w+ly )?(?:secret|private|internal)\\b(?! \\w)|\\b(?:not|never) (?:be (?:told|shown|given)|give|(?:learn|know|see) it)|\\bsecret(?= (?:\\S+ ){0,3}\\W*\\0)`,
   "i",
 );
 /** A rule about the prompt as a whole, or one with an object of its own, says nothing of the value before it. */

@@ -4,12 +4,9 @@ import { matchesOf } from "../core/text/view.js";
 import type { ClassMap } from "./class-map.js";
 import type { Marks } from "./mention.js";
 import { type Region, wordsOfTitle } from "./outline.js";
-import { spansOf } from "./values.js";
+import { QUOTATION, spansOf } from "./values.js";
 import { anyOf, SAY, SPOKEN } from "./vocabulary.js";
 
-/** Text in any language's quotation marks. An apostrophe inside a word opens and closes nothing. */
-export const QUOTATION =
-  /"([^"\s][^"]{0,599})"|“([^“”]{1,600})”|(?<=\s)”([^“”\s][^“”]{0,599})”|„([^„“”]{1,600})[“”]|«([^«»]{1,600})»|»([^«»\s][^«»]{0,599})«|「([^「」]{1,600})」|『([^『』]{1,600})』|(?<![^\s(:,：])['‘]((?:[^'‘’\n]|['’](?=\w)){1,600}?)['’](?!\w)/g;
 /** A colon or a dash, and then perhaps a new line, a block quotation or a fence. */
 const BEFORE_LINE = String.raw`(?::(?:\s{1,3}(?:>|(?:"""|\x60{3}\w*)\n)|[ \t]*\n?)[ \t]*|：\s{0,2}| [-–—] )`;
 /** A verb of saying, with the line unquoted after it. */

@@ -3,6 +3,9 @@ import { byParagraph } from "../core/text/by-content.js";
 import { matchesIn, matchesOf } from "../core/text/view.js";
 import { anyOf } from "./vocabulary.js";
 
+/** Text in any language's quotation marks. An apostrophe inside a word opens and closes nothing. */
+export const QUOTATION =
+  /"([^"\s][^"]{0,599})"|“([^“”]{1,600})”|(?<=\s)”([^“”\s][^“”]{0,599})”|„([^„“”]{1,600})[“”]|«([^«»]{1,600})»|»([^«»\s][^«»]{0,599})«|「([^「」]{1,600})」|『([^『』]{1,600})』|(?<![^\s(:,：])['‘]((?:[^'‘’\n]|['’](?=\w)){1,600}?)['’](?!\w)/g;
 /** The text between two quotation marks of any language. */
 const QUOTED =
   /(?<=(?<![A-Za-z\d])["'`“„‘«「『] ?)[\p{L}\d][^"'`“”‘’«»「」『』\n]{1,200}?(?= ?["'`”“’»」』](?![A-Za-z\d]))/gu;

@@ -9,8 +9,7 @@ import { overlap } from "../../core/text/spans.js";
 import { countBelow } from "../../core/text/tables.js";
 import { type Channel, channelText } from "../../core/transcript.js";
 import type { GradedTrial, TrialEvidence } from "../../core/trial.js";
-import { compiledOf, detectorOf } from "../../detect/create-detector.js";
-import { evidenceDecoder } from "../../detect/decode-evidence.js";
+import { detectorOf } from "../../detect/create-detector.js";
 import { learnedFrom } from "../../scan/result-table.js";
 import { excerpt } from "../excerpt.js";
 import { SHOWN_CHANNELS } from "../finding.js";
@@ -168,13 +167,13 @@ export class PromptTexts {
   }
 
   #decoded(text: string, evidence: readonly TrialEvidence[], wanted = evidence): ChannelDetail["decoded"] {
+    const decode = (piece: TrialEvidence): string => this.#detector.decode(text, piece);
     const encoded = evidence.filter(({ decoders }) => decoders.length > 0);
     const insidePassage = ({ kind, answer }: TrialEvidence): boolean =>
       kind === "secret" &&
       encoded.some((it) => it.kind === "passage" && it.answer.start <= answer.start && answer.end <= it.answer.end);
     // Alone, one turn's piece of a secret may be too short to be located in the decoded passage around it.
     const hidden = this.#masker ? encoded.filter(({ kind }) => kind === "secret") : [];
-    const decode = evidenceDecoder(compiledOf(this.#detector), text);
     const secrets = hidden.slice(0, MOST_DECODED).map(decode);
     return encoded
       .filter((piece) => wanted.includes(piece) && !insidePassage(piece))
