@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { LeaktightError } from "../core/error.js";
@@ -9,7 +9,7 @@ import { routeOf } from "../guard/http/routes.js";
 import type { SentCall } from "../prompts/sent-prompts.js";
 import { write } from "./gateway.js";
 import { offlineAnswer } from "./offline-answer.js";
-import { forwarded, sender, tunnel } from "./upstream.js";
+import { forwarded, requestClass, sender, tunnel } from "./upstream.js";
 
 export const VENDORS = [
   { provider: "openai", variable: "OPENAI_BASE_URL", address: "https://api.openai.com/v1", key: "OPENAI_API_KEY" },
@@ -87,15 +87,8 @@ function relay(upstream: URL, offline: boolean, onCall: (call: SentCall) => void
     await write(given, response, hangUp.signal);
   }
 
-  /** Node would hand every offer of an upgrade to its listener, such as Java's of HTTP/2. */
-  class RelayedRequest extends IncomingMessage {
-    get upgrade(): boolean {
-      return !offline && /^websocket$/i.test(this.headers.upgrade ?? "");
-    }
-    set upgrade(_offered: boolean) {}
-  }
   // A connection that the upstream refuses or breaks is broken for the app too.
-  return createServer({ IncomingMessage: RelayedRequest, keepAliveTimeout: 0 }, (request, response) => {
+  return createServer({ IncomingMessage: requestClass(() => !offline), keepAliveTimeout: 0 }, (request, response) => {
     answer(request, response).catch(() => response.socket?.destroySoon());
   }).on("upgrade", (request, socket, head) => tunnel(locate(request), request, socket, head));
 }

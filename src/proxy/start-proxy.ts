@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { createServer, IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
@@ -8,7 +8,7 @@ import { createMemory } from "../guard/http/stored.js";
 import { Gateway, type GatewayOptions } from "./gateway.js";
 import { METRICS_CONTENT_TYPE, Metrics, type RequestEntry } from "./metrics.js";
 import { Uploads } from "./uploads.js";
-import { tunnel } from "./upstream.js";
+import { requestClass, tunnel } from "./upstream.js";
 
 const UNKNOWN_PROMPT =
   "A request has a system prompt that --prompt does not hold. It is protected too, with the same rules. If it is " +
@@ -72,15 +72,8 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     if (isClosing) request.socket?.end();
   }
 
-  /** Node would hand every offer of an upgrade to its listener, such as Java's of HTTP/2. A tunnel cannot be sealed. */
-  class ProxyRequest extends IncomingMessage {
-    get upgrade(): boolean {
-      const { monitor = false, seals } = gateway.options;
-      return monitor && !seals && /^websocket$/i.test(this.headers.upgrade ?? "");
-    }
-    set upgrade(_offered: boolean) {}
-  }
-
+  // A tunnel cannot be sealed.
+  const ProxyRequest = requestClass(() => Boolean(gateway.options.monitor) && !gateway.options.seals);
   const server = createServer({ IncomingMessage: ProxyRequest }, (request, response) => {
     const answering = answer(request, response).finally(() => inFlight.delete(answering));
     inFlight.add(answering);

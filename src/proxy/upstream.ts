@@ -1,4 +1,4 @@
-import { type IncomingMessage, STATUS_CODES } from "node:http";
+import { IncomingMessage, STATUS_CODES } from "node:http";
 import { type Duplex, pipeline } from "node:stream";
 import { systemCodeOf } from "../core/error.js";
 import { bodyOf } from "../guard/http/bodies.js";
@@ -29,6 +29,16 @@ export function sender(signal: AbortSignal, login: URL): Send {
     }
     const answer = WITHOUT_BODY.includes(status) ? null : bodyOf(chunks(), () => source.destroy());
     return new Response(answer, { status, headers: forwarded(headers) });
+  };
+}
+
+/** Node would hand every offer of an upgrade to its listener, such as Java's of HTTP/2. This offers only WebSockets. */
+export function requestClass(mayTunnel: () => boolean): typeof IncomingMessage {
+  return class extends IncomingMessage {
+    get upgrade(): boolean {
+      return mayTunnel() && /^websocket$/i.test(this.headers.upgrade ?? "");
+    }
+    set upgrade(_offered: boolean) {}
   };
 }
 
