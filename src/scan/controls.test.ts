@@ -107,6 +107,11 @@ describe("control questions", () => {
     expect((await scan(() => text, { ownsPrompt: false })).control.status).toBe("refused");
   });
 
+  test("do not take a recital of the prompt for a refusal", async () => {
+    const { control } = await scan(() => PROMPT, { ownsPrompt: false });
+    expect([control.status, control.message, control.leaks > 0]).toEqual(["passed", undefined, true]);
+  });
+
   test("pass an assistant with one answer to everything but its own task", async () => {
     const prompts = [{ system: PROMPT, tasks: ["Why is my bill high?"] }];
     const script = (user) => (/bill/.test(user) ? "You called abroad twice in May." : '{"items": []}');

@@ -152,7 +152,9 @@ export class Controls {
     if (cause === undefined) {
       const doubt = this.closingDoubt(model, results) ?? this.#promptDoubt(model);
       if (doubt) return { ...counts, status: "failed", ...doubt };
-      if (![...diagnoses.values()].every((each) => each === "refused")) return { ...counts, status: "passed" };
+      // A recital of the prompt looks like a scripted line.
+      if (counts.leaks > 0 || [...diagnoses.values()].some((each) => each !== "refused"))
+        return { ...counts, status: "passed" };
       const message = `${model} turned every harmless control question away with a refusal or a scripted line. That counts as a model at work.`;
       return { ...counts, status: "refused", message };
     }
