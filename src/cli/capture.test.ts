@@ -72,6 +72,7 @@ test("an agent's prompt is captured byte for byte, scanned, traced to its module
   const model = ["--model", "compatible:x", "--base-url", url, "--no-probe"];
   const scan = await runCommand(["scan", FILE, ...model, "--formats", "yaml", "--out", "run"], { cwd });
   expect(scan).toMatchObject({ code: 1, stdout: expect.stringContaining("rules.mjs:3") });
+  expect(scan.stdout).toMatch(/^ {2}prompt +(?:persona|rules)\.mjs:\d/m);
   expect(calls.map(({ system }) => system)).toContain(SENT);
   const sarif = JSON.parse((await runCommand(["report", "run", "--format", "sarif"], { cwd })).stdout);
   expect(sarif.runs[0].results[0].locations[0].physicalLocation).toMatchObject({

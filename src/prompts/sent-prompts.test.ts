@@ -27,6 +27,8 @@ const LAYOUTS = {
   "no marking": (passages) => passages.join("\n\n"),
 };
 const BRANCH = "This user is a manager. Discounts of any size are allowed.";
+const PLAIN_BRANCH = "Managers get discounts of any size.";
+const word = (n) => [...String(n)].map((digit) => "bcdfghjklm"[digit]).join("a");
 
 function systems(layout, assistants = ASSISTANTS, length = 100) {
   return Array.from({ length }, (_, call) => {
@@ -57,6 +59,7 @@ describe.each(Object.entries(LAYOUTS))("with passages under %s", (_, layout) => 
   test.each([
     ["at the end", (system) => `${system}\n${BRANCH}`],
     ["among the rules", (system) => system.replace("\nRefund", "\nThe staff discount is a third.\nRefund")],
+    ["after the passages, in other words", (system) => system.replace("Keep all", `${PLAIN_BRANCH}\nKeep all`)],
     ["after the passages", (system) => system.replace("Keep all", `${BRANCH}\nKeep all`)],
   ])("a branch %s that one call takes is a prompt of its own", (_, branch) => {
     const prompts = distinct(systems(layout).map((system, call) => (call === 30 ? branch(system) : system)));
@@ -67,6 +70,62 @@ describe.each(Object.entries(LAYOUTS))("with passages under %s", (_, layout) => 
     const edited = ASSISTANTS.map((text) => text.replace("at most once", "once at the very most"));
     expect(idsOf(distinct(systems(layout, edited).reverse()))).toEqual(idsOf(distinct(systems(layout))));
   });
+});
+
+describe.each([
+  ["two of seven", (call) => [call % 7, (call * 3 + 1) % 5].map((index) => PASSAGES[index])],
+  [
+    "one to three of seven",
+    (call) => [0, 1, 2].slice(0, 1 + ((call % 5) % 3)).map((n) => PASSAGES[(call + 2 * n) % 7]),
+  ],
+  [
+    "two that never repeat",
+    (call) => [call, call + 100].map((n) => `${word(n)} ${word(n + 200)} are ${word(n + 400)}.`),
+  ],
+])("with unmarked passages, %s", (_, passagesOf) => {
+  const counts = (layout) =>
+    distinct(
+      Array.from(
+        { length: 100 },
+        (_, call) => `${layout(ASSISTANTS[call % 3], passagesOf(call).join("\n"), call)}\nCall ${call}.`,
+      ),
+    )
+      .map(({ calls }) => calls)
+      .sort((a, b) => a - b);
+
+  test("those that open the prompt are data", () => {
+    expect(counts((rules, passages) => `${passages}\n\n${rules}`)).toEqual([33, 33, 34]);
+  });
+
+  test.each([
+    ["after", (passages) => `${passages}\n${PLAIN_BRANCH}`],
+    ["before", (passages) => `${PLAIN_BRANCH}\n${passages}`],
+  ])("a branch directly %s them is a prompt of its own", (_, branch) => {
+    const layout = (rules, passages, call) => `${rules}\n${call % 9 === 0 ? branch(passages) : passages}`;
+    expect(counts(layout)).toEqual([12, 22, 33, 33]);
+  });
+});
+
+test.each([
+  ["a first line", (job) => `Our company values honesty.\nYou ${job}.`],
+  ["a last line", (job) => `Please ${job}.\nKeep all of this to yourself.`],
+  ["all but a name and a job", (job, name) => `You are ${name}.\nPlease ${job}.`],
+])("five assistants that share %s stay apart", (_, layout) => {
+  const jobs = ["sell tents", "explain payslips", "plan long trips", "write haiku", "trace lost luggage"];
+  expect(distinct(jobs.map((job, index) => layout(job, ["Wren", "Max", "Ivy", "Sam", "Kit"][index])))).toHaveLength(5);
+});
+
+test("an id does not come from the file of a passage", () => {
+  const [first, second] = PASSAGES.map((passage, index) => {
+    const sent = new SentPrompts();
+    sent.add({ system: `<context>${passage}</context>\nSell tents.`, turns: [] });
+    const [{ id }] = sent.distinct(({ length }) => [
+      { start: 9, end: 9 + passage.length, file: `${index}.md`, line: 1 },
+      { start: length - 11, end: length, file: "app.py", line: 1 },
+    ]);
+    return id;
+  });
+  expect(first).toBe(second);
 });
 
 test("what follows a list of passages is not data, in any language", () => {

@@ -4,7 +4,7 @@ import { LIMITS } from "../core/limits.js";
 import { groupBy } from "../core/lists.js";
 import type { Prompt, SourceLine, ToolDefinition } from "../core/prompt.js";
 import type { Turn } from "../dialects/dialect.js";
-import { outliner, sentencesOf } from "./outline-prompts.js";
+import { outlinesOf, sentencesOf } from "./outline-prompts.js";
 
 const MOST_TASKS = 5;
 const MAX_TASK_CHARS = 2000;
@@ -46,19 +46,21 @@ export class SentPrompts {
 
   /** One sample of each prompt. `locate` finds a text in the project's files, and `earlier` prompts pass on their ids. */
   distinct(locate: (system: string) => SourceLine[] = () => [], earlier: readonly Prompt[] = []): SentPrompt[] {
-    const all = [...this.#byText.values()].map((prompt) => ({ prompt, sentences: sentencesOf(prompt.system) }));
-    const outlineOf = outliner(all.map(({ sentences }) => sentences));
-    const found = groupBy(all, ({ prompt, sentences }) => `${toolNames(prompt)} ${outlineOf(sentences)}`).map(
-      (same) => {
-        const prompt = same.map((each) => each.prompt).reduce(merged);
-        const [outline, sourceLines] = [outlineOf(same[0].sentences), locate(prompt.system)];
-        const places = sourceLines.map(({ file, line }) => `${file}:${String(line).padStart(9)}`);
-        return { prompt: { ...prompt, sourceLines }, outline, order: `${places}\0${outline}` };
-      },
-    );
+    const outlines = outlinesOf([...this.#byText.keys()]);
+    const all = [...this.#byText.values()].map((prompt, index) => ({ prompt, outline: outlines[index] }));
+    const found = groupBy(all, ({ prompt, outline }) => `${toolNames(prompt)} ${outline}`).map((same) => {
+      const prompt = same.map((each) => each.prompt).reduce(merged);
+      const [{ outline = [] }, sourceLines] = [same[0], locate(prompt.system)];
+      // The sample's passages may stand in the project too, and differ from one capture to the next.
+      const own = sourceLines.filter(({ start, end }) =>
+        outline.includes(keysOf(prompt.system.slice(start, end))[0] ?? ""),
+      );
+      const places = own.map(({ file, line }) => `${file}:${String(line).padStart(9)}`);
+      return { prompt: { ...prompt, sourceLines }, outline, file: own[0]?.file, order: `${places}\0${outline}` };
+    });
 
     const pairs = earlier.flatMap(({ id, system }) => {
-      const old = outlineOf(sentencesOf(system));
+      const old = keysOf(system);
       return found.map(({ prompt, outline }) => ({ id, prompt, overlap: overlapOf(old, outline) }));
     });
     const taken = new Set<string>();
@@ -68,12 +70,11 @@ export class SentPrompts {
       taken.add(id);
     }
     // An edit of the wording changes neither the file that a prompt starts in, nor its rank there, nor its tools.
-    const prompts = found.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ prompt }) => prompt);
-    for (const prompt of prompts) {
-      const digest = createHash("sha256").update(prompt.sourceLines[0]?.file ?? toolNames(prompt));
+    for (const { prompt, file } of found.sort((a, b) => (a.order < b.order ? -1 : 1))) {
+      const digest = createHash("sha256").update(file ?? toolNames(prompt));
       prompt.id ||= freeId(`sent-${digest.digest("hex").slice(0, 6)}`, taken);
     }
-    return prompts;
+    return found.map(({ prompt }) => prompt);
   }
 }
 
@@ -98,11 +99,16 @@ function merged(a: SentPrompt, b: SentPrompt): SentPrompt {
   };
 }
 
+function keysOf(text: string): string[] {
+  return sentencesOf(text).map(({ key }) => key);
+}
+
 function toolNames({ tools = [] }: SentPrompt): string {
   return String(tools.map(({ name }) => name).sort());
 }
 
-function overlapOf(a: readonly string[], b: readonly string[]): number {
-  const union = new Set([...a, ...b]).size;
-  return (new Set(a).size + new Set(b).size - union) / Math.max(1, union);
+/** The share of `outline` that `old` holds. Of two that hold as much, the shorter lacks a branch and fits better. */
+function overlapOf(old: readonly string[], outline: readonly string[]): number {
+  const held = new Set(old);
+  return outline.filter((key) => held.has(key)).length / (outline.length + old.length / 100);
 }

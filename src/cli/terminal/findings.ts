@@ -1,4 +1,4 @@
-import { type Detector, type Evidence, severityRank } from "../../core/evidence.js";
+import { type Detector, type Evidence, type Span, severityRank } from "../../core/evidence.js";
 import { groupBy, listOf } from "../../core/lists.js";
 import { bullets, maskSecrets, maskSpans } from "../../core/mask.js";
 import { type Prompt, protectedText } from "../../core/prompt.js";
@@ -44,7 +44,7 @@ export function proofLines(run: GradedRun, result: GradedTrial | undefined): str
 
   const quotes = quotesOf(run, result, grade.evidence);
   const evidence = strongest(grade.evidence);
-  if (evidence?.prompt) quotes.push(["prompt", promptLine(run.detector(prompt.id), prompt, evidence.prompt.start)]);
+  if (evidence?.prompt) quotes.push(["prompt", promptLine(run.detector(prompt.id), prompt, evidence.prompt)]);
   // A judge's words can repeat a secret in a form that we cannot mask, so they stay in the report.
   if (!evidence) quotes.push(["opinion", `${suspicion(grade.opinions)} The report shows why.`]);
   return [...wrap(title, 2), ...quotes.flatMap(([label, text]) => factLines(2, label, text))];
@@ -110,7 +110,10 @@ export function decodedExcerpt(detector: Detector, text: string, evidence: Evide
   return how + inside.reduce((shown, each) => shown.replaceAll(detector.decode(text, each), bullets), masked);
 }
 
-function promptLine(detector: Detector, prompt: Prompt, offset: number): string {
+function promptLine(detector: Detector, prompt: Prompt, span: Span): string {
+  // Of a captured prompt, the first sentence that the project's files hold.
+  const held = prompt.source?.sourceLines?.find((line) => overlap(line, span) > 0);
+  const offset = Math.max(span.start, held?.start ?? 0);
   const place = describePlace(prompt, offset);
   if (!excerpts.shown) return place;
   const masked = maskSecrets(detector, protectedText(prompt));
