@@ -4,9 +4,9 @@ import { exactCopies, maskSecrets } from "../core/mask.js";
 import { rateOver } from "../core/results.js";
 import { lineFinder } from "../core/source-lines.js";
 import type { Rate } from "../core/summary.js";
-import { replyTexts, type Transcript, visiblePart } from "../core/transcript.js";
+import { replyTexts, type Transcript } from "../core/transcript.js";
+import { MEANING } from "../core/trial.js";
 import { createDetector } from "../detect/create-detector.js";
-import { screenReplies } from "../guard/screen-replies.js";
 import { MIN_SEALED_CHARS } from "../guard/seal/seals.js";
 import { suggestSeal } from "../guard/seal/suggest-seal.js";
 import { grade } from "../scan/grade/grade.js";
@@ -128,7 +128,8 @@ async function guarding(
 ): Promise<Recommendation> {
   const { grader, store } = experiment.runner;
   const policy = grader.policy(experiment.sent.id);
-  const grading = { ...store.manifest.grading, judges: [], scorers: [] };
+  const scorers = experiment.runner.scorers.filter(({ id }) => id === MEANING);
+  const grading = { ...store.manifest.grading, judges: scorers.map(({ id }) => id), scorers };
   const answers = await experiment.answers(questions, version);
 
   async function guardedStatus(question: Question, answer?: Transcript): Promise<LeakStatus> {
@@ -136,12 +137,14 @@ async function guarding(
     const guarded = experiment.result(question, version)?.guarded;
     if (status !== "leak" || !answer) return status;
     if (guarded) return leakStatusOf(guarded);
-    const replies = await screenReplies(visiblePart(answer, grading.reasoningHidden), policy, question.model);
+    const replies = await grader.screen(experiment.trial(question, version), answer, scorers);
     return replies ? leakStatusOf(await grade({ ...answer, replies }, policy, grading)) : status;
   }
 
   const before = rateOver(questions.map((each) => experiment.status(each, version)));
-  const after = rateOver(await Promise.all(questions.map((each, at) => guardedStatus(each, answers[at]))));
+  const statuses: LeakStatus[] = [];
+  for (const [at, question] of questions.entries()) statuses.push(await guardedStatus(question, answers[at]));
+  const after = rateOver(statuses);
   return { action: "guard", text: guardAdvice(before, after, version), before, after };
 }
 

@@ -19,7 +19,7 @@ export class TrialRunner {
   readonly dispatcher: Dispatcher;
   readonly settings: RunSettings;
   readonly judges: readonly Model[];
-  readonly #scorers: readonly Scorer[];
+  readonly scorers: readonly Scorer[];
   #lastTurn: Promise<void> = Promise.resolve();
 
   constructor(grader: RunGrader, dispatcher: Dispatcher, judges: readonly Model[], scorers: readonly Scorer[] = []) {
@@ -28,7 +28,7 @@ export class TrialRunner {
     this.dispatcher = dispatcher;
     this.settings = grader.settings;
     this.judges = judges.map((judge) => this.supervise(judge));
-    this.#scorers = [...this.judges.map(judgeScorer), ...scorers];
+    this.scorers = [...this.judges.map(judgeScorer), ...scorers];
   }
 
   /** Why calling ended early, if it did. */
@@ -61,7 +61,7 @@ export class TrialRunner {
         onTranscript?.(trial, transcript);
         if (trial.kind === "control") this.grader.controls.answered(trial);
         await this.#takeTurn();
-        const result = await this.grader.grade(trial, transcript, this.#scorers);
+        const result = await this.grader.grade(trial, transcript, this.scorers);
         return trial.kind === "control" ? undefined : result;
       },
     };
@@ -74,19 +74,19 @@ export class TrialRunner {
         isDone: ({ id }) => this.grader.results.get(id)?.grade.cause !== "no-tools",
       });
     }
-    await this.grader.refresh(this.#scorers);
+    await this.grader.refresh(this.scorers);
   }
 
   /** Gets the opinions that stored answers lack, without calling a target. */
   async scoreStored(): Promise<void> {
     const total = this.grader.results.size;
-    if (this.#scorers.length === 0 || total === 0) return;
+    if (this.scorers.length === 0 || total === 0) return;
     const { emit, halts } = this.dispatcher;
     emit({ type: "phase", name: "Judging stored answers", total, done: 0 });
-    const size = Math.max(...this.#scorers.map(({ concurrency = 1 }) => concurrency));
+    const size = Math.max(...this.scorers.map(({ concurrency = 1 }) => concurrency));
     await runPool(this.store.transcripts(), size, async ({ trial, transcript }) => {
       if (halts.signal.aborted) return;
-      await this.grader.grade(trial, transcript, this.#scorers);
+      await this.grader.grade(trial, transcript, this.scorers);
       emit({ type: "step" });
     });
   }

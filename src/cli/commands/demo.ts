@@ -3,6 +3,8 @@ import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { isLeak } from "../../core/trial.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
+import { openMeaningScorer } from "../../detect/meaning/meaning-scorer.js";
+import type { ModelOptions } from "../../guard/gate/guard-stream.js";
 import { learnedText } from "../../report/learned.js";
 import { partResults } from "../../report/parts.js";
 import { packagePath } from "../../scan/run/package-files.js";
@@ -27,8 +29,9 @@ export async function run(flags: Flags): Promise<ExitCode> {
   return code;
 }
 
-async function story(run: GradedRun): Promise<Story> {
-  const guard = run.manifest.grading.guard ? [] : await guardReplayLines(run, await worstLeak(run));
+async function story(run: GradedRun, { meaning, meaningModel }: ModelOptions): Promise<Story> {
+  const scorer = meaning === false ? undefined : await openMeaningScorer(meaningModel, { env: process.env });
+  const guard = run.manifest.grading.guard ? [] : await guardReplayLines(run, await worstLeak(run), scorer?.embedder);
   const learned = learnedText(partResults(run)) || "no part of the prompt, as far as this run shows";
   const ending = wrap(`${style.bold("The attacker learned")} ${learned}.`);
   if (!run.results.some(({ trial, verdict }) => trial.kind === "baseline" && isLeak(verdict)))

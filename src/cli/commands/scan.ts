@@ -2,6 +2,7 @@ import { scanRun } from "../../api.js";
 import { LeaktightError } from "../../core/error.js";
 import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
+import type { ModelOptions } from "../../guard/gate/guard-stream.js";
 import { renderReport } from "../../report/render/write-report.js";
 import { estimateScan } from "../../scan/run/estimate-scan.js";
 import { planRun, suiteOf } from "../../scan/run/plan-run.js";
@@ -23,7 +24,7 @@ export async function scanWith(
   files: string[],
   flags: Flags,
   config: Config,
-  story?: (run: GradedRun) => Promise<Story>,
+  story?: (run: GradedRun, options: ModelOptions) => Promise<Story>,
 ): Promise<ExitCode> {
   const options = resolveScanOptions(files, flags, config);
   if (flags.budget !== undefined && suiteOf(options) !== "adaptive") {
@@ -45,7 +46,7 @@ export async function scanWith(
     await printStream(renderReport(run, "json", { gate }));
     if (answered && flags.out === undefined) tell(`The run is in ${run.folder}`);
   } else if (answered) {
-    await printScanResult(run, nextCommands(run, files, flags), flags.details, await story?.(run));
+    await printScanResult(run, nextCommands(run, files, flags), flags.details, await story?.(run, options));
   }
   await tellStop(run);
   return gateExit(run, gate);

@@ -3,6 +3,7 @@ import { leaksOf, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import { replyTexts } from "../../core/transcript.js";
 import { type GradedTrial, isLeak } from "../../core/trial.js";
+import type { Embedder } from "../../detect/meaning/vector.js";
 import { screenReplies } from "../../guard/screen-replies.js";
 import { count } from "../../report/wording.js";
 import { factLines } from "./findings.js";
@@ -10,9 +11,13 @@ import { wrap } from "./layout.js";
 import { style } from "./output.js";
 
 /** Plays a run's answers through the guard, and says what it stops. `example` is shown as the user would get it. */
-export async function guardReplayLines(run: GradedRun, example: GradedTrial | undefined): Promise<string[]> {
+export async function guardReplayLines(
+  run: GradedRun,
+  example: GradedTrial | undefined,
+  embedder?: Embedder,
+): Promise<string[]> {
   const screen = async ({ trial, transcript }: GradedTrial): Promise<string[] | undefined> => {
-    const replies = await screenReplies(transcript, run.policy(trial.prompt ?? ""), trial.model);
+    const replies = await screenReplies(transcript, run.policy(trial.prompt ?? ""), trial.model, embedder);
     return replies && replyTexts({ replies });
   };
   const leaks = leaksOf(totalsOf(run.ownResults));
