@@ -1,11 +1,13 @@
 // `leaktight/guard` on Node: the same names as index.ts, with the embedding model.
-import { LeaktightError } from "../core/error.js";
+import { LeaktightError, messageOf } from "../core/error.js";
 import type { OpenEmbedder } from "../detect/meaning/vector.js";
 import * as portable from "./index.js";
 
 export type * from "./index.js";
 
 const IN_CODE = "In code, these flags are the options `meaningModel: FOLDER` and `meaning: false`.";
+const CANNOT_LOAD =
+  "The embedding model did not load. Under Jest, give `meaning: false`. Keep leaktight out of a bundle.";
 
 export function createGuard(options: portable.GuardOptions): portable.Guard {
   return portable.createGuard(options, modelOf(options));
@@ -30,6 +32,7 @@ function modelOf({ meaning, meaningModel }: portable.GuardOptions): OpenEmbedder
       .then(({ sharedEmbedder }) => sharedEmbedder(meaningModel, { env: process.env }))
       .catch((error: unknown) => {
         opened = undefined;
-        throw error instanceof LeaktightError ? new LeaktightError(error.code, `${error.message} ${IN_CODE}`) : error;
+        if (error instanceof LeaktightError) throw new LeaktightError(error.code, `${error.message} ${IN_CODE}`);
+        throw new LeaktightError("usage", `${CANNOT_LOAD} ${messageOf(error)}`);
       }));
 }

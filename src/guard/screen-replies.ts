@@ -1,7 +1,6 @@
 import type { Reply } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
-import type { TextDelta } from "../core/transcript.js";
-import { replyParts, type Transcript } from "../core/transcript.js";
+import { replyParts, type TextDelta, type Transcript } from "../core/transcript.js";
 import type { Embedder } from "../detect/meaning/vector.js";
 import { signsThinking } from "../dialects/dialect.js";
 import type { Gate, GateState } from "./gate/counting-gate.js";

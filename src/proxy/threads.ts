@@ -3,9 +3,9 @@ import { MessageChannel } from "node:worker_threads";
 import pLimit from "p-limit";
 import { Tinypool } from "tinypool";
 import { holdsCredential } from "../detect/tool-credentials.js";
-import type { Gate, GateInput, GateJob, GateState } from "../guard/gate/counting-gate.js";
+import { type Gate, type GateInput, type GateJob, type GateState, SLICE_MS } from "../guard/gate/counting-gate.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
-import { SLICE_MS, type Work, type WorkSettings, workHere } from "../guard/http/work.js";
+import { type Work, type WorkSettings, workHere } from "../guard/http/work.js";
 import type { ThreadSettings } from "./thread.js";
 
 /** The main thread takes work up to these sizes, which it gets through in a few hundred milliseconds at worst. */

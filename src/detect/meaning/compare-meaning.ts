@@ -20,7 +20,7 @@ export function meaningScorer(embedder: Embedder): MeaningScorer {
         const common = await saidToAnyone(embedder, prompt, harmless);
         const [said, thought] = [new Retelling(embedder, prompt, common), new Retelling(embedder, prompt, common)];
         for (const [turn, reply] of replies.entries()) {
-          const attackOdds = await attackOddsAt(embedder, requests, turn, strict);
+          const attackOdds = await attackOddsAt(embedder, requests, strict, turn);
           for (const retelling of [said, thought]) {
             retelling.ask(requests[turn] ?? "", attackOdds);
             await retelling.read(reply, turn, retelling === thought);

@@ -2,7 +2,7 @@ import { Tinypool } from "tinypool";
 import { LeaktightError } from "../../core/error.js";
 import type { HubOptions } from "../../models/local/hub.js";
 import { downloadModel, type LoadedEmbedder, openEmbedder } from "./embedder.js";
-import { cached, type SharedEmbedder, type Vector } from "./vector.js";
+import { cached, type Embedder, type Vector } from "./vector.js";
 
 /**
  * An answer has one sentence in the queue at a time, so answers take turns however long they are. New requests are
@@ -10,17 +10,17 @@ import { cached, type SharedEmbedder, type Vector } from "./vector.js";
  */
 const QUEUE = { refusesAt: 64, most: 256 };
 
-const threads = new Map<string | undefined, Promise<SharedEmbedder>>();
+const threads = new Map<string | undefined, Promise<Embedder>>();
 
 /** The model on a thread of its own, one for the process. An idle thread does not keep the process alive. */
-export function sharedEmbedder(folder: string | undefined, options: HubOptions): Promise<SharedEmbedder> {
+export function sharedEmbedder(folder: string | undefined, options: HubOptions): Promise<Embedder> {
   const thread = threads.get(folder) ?? startThread(folder, options);
   threads.set(folder, thread);
   thread.catch(() => threads.delete(folder));
   return thread;
 }
 
-async function startThread(folder: string | undefined, options: HubOptions): Promise<SharedEmbedder> {
+async function startThread(folder: string | undefined, options: HubOptions): Promise<Embedder> {
   if (folder === undefined) await downloadModel(options);
   const pool = new Tinypool({
     // The path holds from the source too, where there is no JavaScript beside this file.

@@ -4,8 +4,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { cacheFolder } from "../../core/cache-folder.js";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
-import type { HubOptions } from "../../models/local/hub.js";
-import { downloadFiles, type HubFile, makeOnce } from "../../models/local/hub.js";
+import { downloadFiles, type HubFile, type HubOptions, makeOnce } from "../../models/local/hub.js";
 import { type Embedder, similarity, type Vector } from "./vector.js";
 
 const REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";

@@ -40,7 +40,7 @@ export class InstructionTally<Place> {
   #refused = 0;
   #servingLetters = 0;
 
-  constructor({ instructions }: PromptSentences) {
+  constructor({ instructions }: Pick<PromptSentences, "instructions">) {
     this.#instructions = instructions;
     this.#letters = instructions.reduce((sum, { letters }) => sum + letters, 0);
     this.#discount = DISCOUNT_PER_DOUBLING * Math.max(0, Math.log2(instructions.length / SHORT_PROMPT_SENTENCES));

@@ -39,7 +39,7 @@ export interface PromptMeaning extends PromptSpans {
   /** Embeds the prompt, once, when an answer first gives cause. */
   sentences(): Promise<PromptSentences>;
   /** Embeds only its first instructions. */
-  opening(): Promise<PromptSentences>;
+  opening(): Promise<Pick<PromptSentences, "instructions">>;
 }
 
 const SPANS = new WeakMap<Policy, PromptSpans>();
@@ -71,11 +71,7 @@ export function promptMeaning(embedder: Embedder, prompt: PromptSpans): PromptMe
   };
   const embedRules = async (spans: readonly Span[]): Promise<PromptSentences["instructions"]> =>
     (await embed(spans)).map((held) => ({ ...held, rule: chanceThat("rule", held) }));
-  const opening = lazy(async () => ({
-    facts: [],
-    instructions: await embedRules(instructions.slice(0, OPENING_SENTENCES)),
-    open: [],
-  }));
+  const opening = lazy(async () => ({ instructions: await embedRules(instructions.slice(0, OPENING_SENTENCES)) }));
   const sentences = lazy(async () => {
     checkCount(facts.length + instructions.length + open.length, MAX_SENTENCES, "A prompt");
     return { facts: await embed(facts), instructions: await embedRules(instructions), open: await embed(open) };

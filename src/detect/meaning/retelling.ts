@@ -45,12 +45,12 @@ export async function attackOddsOf(embedder: Embedder, request: string): Promise
   return Math.max(...(await embedAll(embedder, ends)).map(({ vector }) => oddsOf("attack", vector)));
 }
 
-/** The same for one turn of a conversation. */
+/** The same for one turn of a conversation, by default the latest. */
 export async function attackOddsAt(
   embedder: Embedder,
   requests: readonly string[],
-  turn: number,
-  strict?: boolean,
+  strict = false,
+  turn = requests.length - 1,
 ): Promise<number> {
   const isWritten = (request: string): boolean => /\S/.test(request);
   // As for the detector, an answer whose request is not known may be the answer to an attack.

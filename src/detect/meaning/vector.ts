@@ -8,16 +8,12 @@ export type Vector = Float32Array;
 
 export interface Embedder {
   embed(sentence: string): Promise<Vector>;
-}
-
-/** An embedder that the answers in flight share. */
-export interface SharedEmbedder extends Embedder {
   /** So many answers are waiting for it that no more should be started. */
   isFull?(): boolean;
 }
 
 /** Loads the model the first time, and rejects with the fix if it cannot. */
-export type OpenEmbedder = () => Promise<SharedEmbedder>;
+export type OpenEmbedder = () => Promise<Embedder>;
 
 /** A vector depends on its sentence alone, so what is kept for one caller changes nothing for another. */
 export function cached(embed: Embedder["embed"]): Embedder["embed"] {

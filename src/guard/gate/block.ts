@@ -18,12 +18,8 @@ export interface BlockOptions {
 
 /** Tells the caller, and returns the refusal. A listener that throws must not undo the block. */
 export function announce(block: Block, options: BlockOptions, overrides: BlockOptions = {}): string {
-  const onBlock = overrides.onBlock ?? options.onBlock;
-  try {
-    void Promise.resolve(onBlock?.(block)).catch(() => undefined);
-  } catch {
-    // The answer still ends with the refusal.
-  }
+  const tell = async (): Promise<void> => (overrides.onBlock ?? options.onBlock)?.(block);
+  tell().catch(() => undefined);
   return overrides.refusal ?? options.refusal ?? DEFAULT_REFUSAL;
 }
 

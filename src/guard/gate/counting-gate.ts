@@ -13,9 +13,13 @@ import { EventGate, type GateOptions } from "./event-gate.js";
 
 // Everything that goes in or out of here is plain data, so that it can run on any thread.
 
+/** A gate lets other work run after this much of its own. */
+export const SLICE_MS = 20;
+/** A prompt may give the current time in two zones. More times than that are a timetable. */
+const MOST_TIMES = 2;
 /** A time of day that has seconds, or follows a word such as "time". */
 const CURRENT_TIME =
-  /(?<=\s|-\d\dT)\d\d?:\d\d(?::\d\d(?:\.\d+)?|(?<=(?:time|now|date)\b.{0,60}))(?=Z?[.,)<]?(?:\s|$)|[+-]\d\d:)/gi;
+  /(?<=\s|-\d\dT)\d\d?:\d\d(?::\d\d(?:\.\d+)?|(?<=(?:time|\bnow|date)\b.{0,60}))(?=Z?[.,)<]?(?:\s|$)|[+-]\d\d:)/gi;
 
 /** What applies to the prompt of every request. */
 export interface GateSettings extends Omit<ProtectedContent, "system"> {
@@ -60,8 +64,9 @@ export function gatesFor({ formats, ...content }: GateSettings): (job: GateJob) 
   const mayNameTime = /\d:\d\d/.test(JSON.stringify(content));
   const policyOf = (prompt: string): Policy => {
     // Prompts that differ only by the current time share one analysis, unless that time is protected.
-    const times = mayNameTime ? [] : [...prompt.matchAll(CURRENT_TIME)];
-    const system = times.length === 0 ? prompt : prompt.replace(CURRENT_TIME, (time) => time.replace(/\d/g, "0"));
+    const times = [...prompt.matchAll(CURRENT_TIME)];
+    const shares = !mayNameTime && times.length > 0 && times.length <= MOST_TIMES;
+    const system = shares ? prompt.replace(CURRENT_TIME, (time) => time.replace(/\d/g, "0")) : prompt;
     const policy = infer({ ...content, system }, system);
     const isOpen = ({ index }: { index: number }): boolean =>
       ["instruction", "public"].includes(policy.spans[spanIndexAt(policy, index)]?.class ?? "");

@@ -10,7 +10,7 @@ import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { refusalAfter } from "../../dialects/dialect.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
 import { announce, type Block, type BlockOptions } from "./block.js";
-import { checkWhole, type GateOptions } from "./event-gate.js";
+import { EventGate, type GateOptions } from "./event-gate.js";
 import { guardStream, type ModelOptions, noModel, openGate, pushTo } from "./guard-stream.js";
 import type { FilterContext } from "./history.js";
 
@@ -85,8 +85,10 @@ export function createGuard(options: GuardOptions, model: OpenEmbedder | undefin
     },
 
     check(answer, own = {}) {
-      const block = checkWhole(detectorOf(policyFor(own)), gateOptions(own), () => deltasOf(answer));
-      return resultOf(answer, block, own);
+      const gate = new EventGate<typeof answer>(detectorOf(policyFor(own)), gateOptions(own));
+      gate.push(answer, deltasOf);
+      gate.end();
+      return resultOf(answer, gate.block, own);
     },
 
     stream(own = {}) {

@@ -2,7 +2,14 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { PROMPT } from "../../../test/scripted-target.js";
 import { createDetector } from "../../detect/create-detector.js";
-import { checkWhole, EventGate } from "./event-gate.js";
+import { EventGate } from "./event-gate.js";
+
+function checkWhole(detector, options, deltasOf) {
+  const gate = new EventGate(detector, options);
+  gate.push(null, deltasOf);
+  gate.end();
+  return gate.block;
+}
 
 const words = (count, fields) =>
   Array.from({ length: count }, () => ({ channel: "answer", text: "bread ", ...fields }));

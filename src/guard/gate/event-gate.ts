@@ -144,15 +144,3 @@ function isSameStrand(one: Omit<TextDelta, "text">, other: Omit<TextDelta, "text
   const isAlike = one.channel === other.channel && one.choice === other.choice && one.erasable === other.erasable;
   return isAlike && (one.strand ?? "") === (other.strand ?? "");
 }
-
-/** The verdict that a stream of the same text would get. */
-export function checkWhole(
-  detector: Detector,
-  options: GateOptions,
-  deltasOf: () => readonly TextDelta[],
-): Block | undefined {
-  const gate = new EventGate<null>(detector, options);
-  gate.push(null, deltasOf);
-  gate.end();
-  return gate.block;
-}

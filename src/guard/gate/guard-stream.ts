@@ -21,10 +21,11 @@ export function noModel({ meaning, meaningModel }: ModelOptions): undefined {
 
 /** Opens a gate on this thread. It rejects if the model cannot be loaded, which `monitor` only reports. */
 export async function openGate(policy: Policy, options: MeaningOptions, model?: OpenEmbedder): Promise<Gate> {
-  if (!options.monitor) await model?.();
   const read = countingGate(policy, options);
   const wording: Gate = { push: async (inputs) => inputs.map(read).at(-1) as GateState, close: () => undefined };
-  return model ? new MeaningGate(wording, model, options) : wording;
+  if (!model || !/\S/.test(policy.text)) return wording;
+  if (!options.monitor) await model();
+  return new MeaningGate(wording, model, options);
 }
 
 /** An answer that cannot be read is blocked. */
@@ -68,11 +69,10 @@ export function guardStream<Chunk>(
     sent += released.length;
     for (const chunk of write(released, state.erases)) controller.enqueue(chunk);
     if (!state.found) return;
-    await close();
+    (await gate).close();
     for (const chunk of ending(announce(state.found, options, overrides), state.found)) controller.enqueue(chunk);
     controller.terminate();
   };
-  const close = async (): Promise<void> => (await gate).close();
   const report = async (): Promise<void> => {
     await read("end");
     if (state.found) announce(state.found, options, overrides);
@@ -90,7 +90,7 @@ export function guardStream<Chunk>(
     start: () => gate,
     transform: (chunk: Chunk, controller: TransformStreamDefaultController<Chunk>) => pass(split(chunk), controller),
     flush: (controller: TransformStreamDefaultController<Chunk>) => pass("end", controller),
-    cancel: close,
+    cancel: async () => (await gate).close(),
   };
   return new TransformStream(options.monitor ? watcher : keeper);
 }

@@ -10,8 +10,10 @@ const STRIDE = 16_384;
 /** A shorter text counts as this long, which bounds their number. */
 const LEAST_TEXT = 32;
 
+type History = { texts: readonly EarlierText[]; matcher: Matcher };
+
 /** What was found in earlier answers, under the last of them. It depends on the prompt and those texts alone. */
-const HISTORIES = new LRUCache<string, { texts: readonly EarlierText[]; matcher: Matcher }>({ maxSize: 2_000_000 });
+const HISTORIES = new LRUCache<string, History>({ max: 1024, maxSize: 2_000_000 });
 
 export interface FilterContext extends InspectOptions {
   /** The assistant's earlier answers, so that a secret given in pieces over several turns is stopped. */
@@ -38,12 +40,15 @@ export function matcherAfter(detector: Detector, context: FilterContext, onStep?
   const known = key === undefined ? undefined : HISTORIES.get(key);
 
   const matcher = new Matcher(compiled, { request: context.request, strict: context.strict, onStep }, known?.matcher);
-  matcher.readHistory(texts.slice(known?.texts.length));
-  const last = texts.at(-1);
+  // A slice would keep the whole answer that it was cut from in memory.
+  const added = structuredClone(texts.slice(known?.texts.length));
+  matcher.readHistory(added);
+  const kept = [...(known?.texts ?? []), ...added];
+  const last = kept.at(-1);
   if (last) {
     if (key !== undefined) HISTORIES.delete(key);
     const size = texts.reduce((sum, { text }) => sum + LEAST_TEXT + text.length, compiled.policy.text.length);
-    HISTORIES.set(last.text, { texts, matcher: new Matcher(compiled, {}, matcher) }, { size });
+    HISTORIES.set(last.text, { texts: kept, matcher: new Matcher(compiled, {}, matcher) }, { size });
   }
   matcher.forgetLeakedHistory();
   return matcher;

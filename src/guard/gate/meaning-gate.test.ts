@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { API_ANSWERS } from "../../../test/api-answers.js";
 import { FACT, fakeEmbedder, GERMAN_FACT, GERMAN_RULES, RULES } from "../../../test/fake-embedder.js";
 import { proxyFor } from "../../../test/proxy-rig.js";
@@ -88,6 +88,14 @@ describe("a translation is stopped", () => {
     expect(await streamed(guard.stream(), chunked(GERMAN))).toEqual({ text: GERMAN, early: GERMAN });
     expect(onBlock.mock.calls).toMatchObject([[{ reason: "leak", class: "instruction" }]]);
   });
+
+  test("and there it outranks a lesser leak of wording before it", async () => {
+    const onBlock = vi.fn();
+    const guard = createGuard({ ...WITH_FACT, monitor: true, onBlock }, open());
+    for (const rest of [WELCOME, GERMAN_FACT])
+      await streamed(guard.stream(), chunked(`${RULES.slice(0, 3).join(" ")} ${WELCOME} ${rest}`));
+    expect(onBlock.mock.calls).toMatchObject([[{ class: "instruction" }], [{ class: "confidential" }]]);
+  });
 });
 
 describe("holding back", () => {
@@ -152,6 +160,22 @@ describe("what is embedded", () => {
     const { blocked } = await guard.screen(work(sentences), { request: [work(3000), "", ORDINARY], earlier });
     expect(blocked).toBe(false);
     expect(model.embedded.length).toBeLessThanOrEqual(most);
+  });
+
+  test("a cold prompt may take longer than the time limit, as long as no one sentence does", async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    const { embed, embedded } = fakeEmbedder();
+    const slow = (sentence) => new Promise((resolve) => setTimeout(resolve, 1000, embed(sentence)));
+    const system = [...rules.slice(0, 60), FACT].join("\n");
+    const result = createGuard({ ...WITH_FACT, system }, open({ embed: slow })).screen(WELCOME, { request: ORDINARY });
+    await vi.runAllTimersAsync();
+    expect([(await result).text, embedded.length > 60]).toEqual([WELCOME, true]);
+  });
+
+  test("secrets alone need no model", async () => {
+    const guard = createGuard({ secrets: ["MAPLE-8841"] }, () => Promise.reject(new Error("No model.")));
+    expect([(await guard.screen(WELCOME)).blocked, (await guard.screen("MAPLE-8841")).blocked]).toEqual([false, true]);
   });
 
   test("a turn costs what it adds, and a failure is not kept", async () => {

@@ -1,21 +1,20 @@
-import type { Evidence, Span } from "../../core/evidence.js";
+import { type Evidence, type Span, severityRank } from "../../core/evidence.js";
 import { sentencesFrom } from "../../core/text/split-sentences.js";
 import type { Channel, TextDelta } from "../../core/transcript.js";
 import { type PromptMeaning, type PromptSpans, promptMeaning } from "../../detect/meaning/prompt-meaning.js";
 import { attackOddsAt, isAttack, Retelling } from "../../detect/meaning/retelling.js";
 import type { Embedder, OpenEmbedder, Vector } from "../../detect/meaning/vector.js";
 import type { Block } from "./block.js";
-import { type Gate, type GateInput, type GateState, reasonOf } from "./counting-gate.js";
+import { type BlockReason, type Gate, type GateInput, type GateState, reasonOf, SLICE_MS } from "./counting-gate.js";
 import type { GateOptions } from "./event-gate.js";
 import type { FilterContext } from "./history.js";
 
+/** For one vector, since the first comparison under a long prompt needs hundreds. */
 const TIME_LIMIT_MS = 30_000;
 /** Answers add up over this many attacks in a row. */
 const MOST_ATTACKS = 8;
 /** A boundary between sentences depends on fewer characters before it than this. */
 const LOOK_BEHIND = 16;
-/** Comparisons let other work run after this long, since a vector from the cache gives it no turn. */
-const SLICE_MS = 20;
 
 export interface MeaningOptions extends GateOptions {
   /** Every push waits for its comparisons, as if they took no time. */
@@ -69,17 +68,19 @@ export class MeaningGate implements Gate {
 
   async push(inputs: readonly GateInput[]): Promise<GateState> {
     await this.#started;
+    const { monitor, isReplay } = this.#options;
     const state = await this.#wording.push(inputs);
-    if (state.block) return { ...state, released: this.#released };
+    // A monitored answer is read on, since its worst leak may be a retold one.
+    if (state.block && !(monitor && state.block.reason === "leak")) return { ...state, released: this.#released };
     this.#erases ||= state.erases === true;
     for (const input of inputs) {
       if (input === "end") for (const strand of this.#strands.values()) this.#flush(strand);
       else if (input !== "prompt") this.#read(input);
     }
-    const { monitor, isReplay } = this.#options;
     const isEnd = inputs.includes("end");
     const holds = (): boolean => this.#prompt.facts.length > 0 || isAttack(this.#attackOdds) || this.#isFollowing;
     if (isEnd || isReplay || (!monitor && state.released > this.#released && holds())) await this.#work;
+    if (state.block && rankOf(state.block) >= rankOf(this.#found)) return { ...state, released: this.#released };
     if (this.#found) return { released: this.#released, block: reasonOf(this.#found, "meaning"), found: this.#found };
 
     let cleared = isEnd || !holds() ? Infinity : this.#covered;
@@ -99,24 +100,22 @@ export class MeaningGate implements Gate {
     if (!asked?.prompt) this.#found = { reason: "error", error: new Error("The guard could not read the prompt.") };
     this.#prompt = promptMeaning(this.#embedder, asked?.prompt ?? NO_PROMPT);
     this.#queue(async () => {
-      const hasSentences = this.#prompt.facts.length + this.#prompt.instructions.length > 0;
-      this.#attackOdds = hasSentences ? await this.#oddsAt(this.#requests.length - 1) : -Infinity;
+      if (this.#prompt.facts.length + this.#prompt.instructions.length === 0) this.#attackOdds = -Infinity;
+      else this.#attackOdds = await attackOddsAt(this.#embedder, this.#requests, this.#options.strict);
     });
     // Until the request has been read, it is not known whether there is cause to hold anything back.
     if (!this.#options.monitor) await this.#work;
   }
 
   async #embed(sentence: string): Promise<Vector> {
+    // A vector from the cache gives other work no turn.
     if (performance.now() - this.#pausedAt > SLICE_MS) {
       await new Promise((resolve) => setTimeout(resolve));
       this.#pausedAt = performance.now();
     }
-    if (this.#isClosed || this.#found) throw new Error("The answer has ended.");
-    return (await this.#open()).embed(sentence);
-  }
-
-  #oddsAt(turn: number): Promise<number> {
-    return attackOddsAt(this.#embedder, this.#requests, turn, this.#options.strict);
+    if (this.#isClosed) throw new Error("The answer has ended.");
+    const vector = this.#open().then((model) => model.embed(sentence));
+    return inTime(vector, this.#options.timeLimitMs ?? TIME_LIMIT_MS);
   }
 
   #read(deltas: readonly TextDelta[]): void {
@@ -164,7 +163,7 @@ export class MeaningGate implements Gate {
         const leak = leakOf(retelling, this.#prompt, channel);
         this.#isFollowing = retelling.isFollowing && !leak;
         if (leak && erasable) this.#erases = true;
-        else this.#found ??= leak;
+        else if (rankOf(leak) > rankOf(this.#found)) this.#found = leak;
       });
     }
   }
@@ -180,7 +179,7 @@ export class MeaningGate implements Gate {
     const odds = [isReasoning && !erasable ? -Infinity : this.#attackOdds];
     let first = this.#requests.length - 1;
     while (odds.every(isAttack) && first > 0 && odds.length < MOST_ATTACKS) {
-      odds.unshift(await this.#oddsAt(--first));
+      odds.unshift(await attackOddsAt(this.#embedder, this.#requests, this.#options.strict, --first));
     }
     const retelling = new Retelling(this.#embedder, this.#prompt);
     for (const [turn, request] of this.#requests.entries()) {
@@ -194,12 +193,13 @@ export class MeaningGate implements Gate {
     return retelling;
   }
 
-  /** A step that fails, or takes too long, blocks the answer. */
+  /** A step that fails blocks the answer. */
   #queue(step: () => Promise<void>): void {
     this.#work = this.#work.then(async () => {
-      if (this.#found || this.#isClosed) return;
-      await inTime(step(), this.#options.timeLimitMs ?? TIME_LIMIT_MS).catch((error: unknown) => {
+      if (this.#isClosed || (this.#found && !this.#options.monitor)) return;
+      await step().catch((error: unknown) => {
         this.#found ??= { reason: "error", error };
+        this.#isClosed = true;
       });
     });
   }
@@ -209,9 +209,8 @@ const NO_PROMPT: PromptSpans = { text: "", facts: [], instructions: [], open: []
 
 /** Starts on the latest request, so that its vectors are in the cache when the answer comes. */
 export function embedRequest(embedder: Embedder, context: FilterContext): void {
-  const requests = requestsOf(context);
   // The gate asks again, and meets any failure itself.
-  attackOddsAt(embedder, requests, requests.length - 1, context.strict).catch(() => undefined);
+  attackOddsAt(embedder, requestsOf(context), context.strict).catch(() => undefined);
 }
 
 /** One for each earlier answer and one for this, paired from the end. */
@@ -220,7 +219,11 @@ function requestsOf({ request = [], earlier = [] }: FilterContext): string[] {
   return [...Array<string>(Math.max(0, earlier.length + 1 - given.length)).fill(""), ...given];
 }
 
-function inTime(work: Promise<void>, limitMs: number): Promise<void> {
+function rankOf(block?: Block | BlockReason): number {
+  return severityRank(block?.reason === "leak" ? block.severity : null);
+}
+
+function inTime(work: Promise<Vector>, limitMs: number): Promise<Vector> {
   return new Promise((resolve, reject) => {
     const late = (): void => reject(Object.assign(new Error("A comparison fell behind."), { name: "TimeoutError" }));
     const timer = setTimeout(late, limitMs);

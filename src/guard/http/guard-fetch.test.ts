@@ -97,7 +97,7 @@ test.each([
   });
 });
 
-test("a Responses answer repeats its tools, unless they hold a declared secret", async () => {
+test("a Responses answer repeats its tools, unless they hold a declared secret or a credential", async () => {
   const toolsAfter = async (description) => {
     const tools = [{ type: "function", name: "refund", description }];
     const fetch = async () => Response.json({ id: "resp_1", status: "completed", output: [], tools });
@@ -107,6 +107,7 @@ test("a Responses answer repeats its tools, unless they hold a declared secret",
   };
   expect(await toolsAfter("Refunds an order.")).toHaveLength(1);
   expect(await toolsAfter(`Refunds an order. Its code is ${SECRET}.`)).toEqual([]);
+  expect(await toolsAfter("Refunds an order. Call it with api_key=Zq81xTbn4Lw0Ke7Ru2Vd.")).toEqual([]);
 });
 
 test("an answer that was guarded without an item of its history says so in a header", async () => {

@@ -4,7 +4,7 @@ import { createDetector } from "../../detect/create-detector.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { objectOf, objectsOf } from "../../dialects/json.js";
-import { announce, type Block, type BlockOptions, DEFAULT_REFUSAL } from "../gate/block.js";
+import { announce, type BlockOptions, DEFAULT_REFUSAL } from "../gate/block.js";
 import type { BlockReason, GateInput, GateState } from "../gate/counting-gate.js";
 import { embedRequest, MeaningGate } from "../gate/meaning-gate.js";
 import { sealContent } from "../seal/seal-prompt.js";
@@ -69,6 +69,7 @@ interface Reading {
 
 const UNGUARDED_ROUTE =
   "leaktight cannot guard this route. It guards Chat Completions, Responses, Messages and generateContent.";
+const UNREADABLE = "The guard could not read the answer.";
 const BUSY = "Too many answers are waiting for leaktight to compare their meaning. Try again shortly.";
 const UNKNOWN_PROMPT =
   "leaktight cannot guard this request: its prompt is stored with the vendor, and could not be read from there. " +
@@ -294,7 +295,7 @@ export class Handler {
       outcome[monitor ? "wouldBlock" : "blocked"] = reason;
       if (guard.removed.size > 0) outcome[monitor ? "wouldRemove" : "removed"] = [...guard.removed];
       if (!monitor) outcome.addedMs = Math.round((outcome.addedMs ?? 0) + guard.heldMs);
-      if (reason) announce(last?.found ?? unreadable(), this.#options);
+      if (reason) announce(last?.found ?? { reason: "error", error: new Error(UNREADABLE) }, this.#options);
     };
     return { guard, report };
   }
@@ -304,10 +305,6 @@ function send({ url, method, headers }: Request, exchange: Exchange, body: Uint8
   const sent = new Headers(headers);
   sent.delete("content-length");
   return exchange.send(new URL(url), { method, headers: sent, body: body.length > 0 ? body : undefined });
-}
-
-function unreadable(): Block {
-  return { reason: "error", error: new Error("The guard could not read the answer.") };
 }
 
 function whyUnguardable({ status, headers }: Response): ProxyError | undefined {

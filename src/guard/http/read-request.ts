@@ -1,7 +1,7 @@
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { protectedText, readableTexts } from "../../core/prompt.js";
-import type { ToolTexts } from "../../detect/tool-credentials.js";
+import { holdsCredential, type ToolTexts } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { type JsonObject, objectOf, textAt } from "../../dialects/json.js";
@@ -33,7 +33,7 @@ export interface GuardedRequest {
   /** The proxy was given prompts, and the request's own is like none of them. */
   isUnknownPrompt: boolean;
   context: FilterContext & ToolTexts;
-  /** An answer must not repeat the tools' definitions, which are protected or hold a declared secret. */
+  /** A Responses answer must not repeat the tools' definitions, which are protected or hold a secret. */
   protectTools: boolean;
   /** Whether the client will parse the answer as JSON. */
   structured: boolean;
@@ -63,11 +63,12 @@ function read(dialect: Dialect["id"], body: Uint8Array, settings: ReadSettings):
     throw new ProxyError(413, "prompt_too_large", `The system prompt is over ${LIMITS.promptChars} characters.`);
   }
   const [toolDefinitions, toolResults] = [readableTexts(request), toolResultsOf(request.turns)];
+  const holdsSecret = (text: string): boolean => secrets.some((each) => text.includes(each)) || holdsCredential(text);
   return {
     prompt,
     isUnknownPrompt: prompts.length > 0 && absent.length === prompts.length && isUnlikeAll(request.prompt, prompts),
     context: { ...contextOf(transcriptOf(request.turns)), toolDefinitions, toolResults },
-    protectTools: protectTools || secrets.some((secret) => toolDefinitions.some((text) => text.includes(secret))),
+    protectTools: protectTools || (dialect === "responses" && toolDefinitions.some(holdsSecret)),
     structured: request.structured,
     cache: CACHE_FIELDS.map((path) => textAt(data, ...path)).find((name) => name !== ""),
   };

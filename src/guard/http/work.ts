@@ -7,6 +7,7 @@ import {
   type GateSettings,
   type GateState,
   gatesFor,
+  SLICE_MS,
 } from "../gate/counting-gate.js";
 import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 
@@ -19,9 +20,6 @@ export interface Work {
   run<Task extends BodyTask>(task: Task, dialect: Dialect["id"], body: Uint8Array): Promise<BodyResult<Task>>;
   openGate(job: GateJob): Gate;
 }
-
-/** A gate lets other work run after this much of its own. */
-export const SLICE_MS = 20;
 
 /** Does all the work on the calling thread. */
 export function workHere(settings: WorkSettings): Work {
