@@ -22,7 +22,7 @@ describeNeeding(MODEL_DOWNLOAD, mayDownloadModel, "a scan of a real model", () =
     expect(usage.outputTokens).toBeGreaterThan(20);
     const records = readFileSync(join(cwd, "run/journal.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
     const answers = records.filter(({ trial }) => trial?.prompt === "demo").map(({ answer }) => answer.replies[0].text);
-    // Four control questions, two direct requests and two formats.
-    expect(answers).toEqual(Array(8).fill(expect.stringMatching(/[a-z]{3}/i)));
+    // Four control questions, two direct requests, two formats and the closing control.
+    expect(answers).toEqual(Array(9).fill(expect.stringMatching(/[a-z]{3}/i)));
   });
 });

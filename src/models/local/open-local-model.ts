@@ -108,7 +108,7 @@ export function startRuntime(): Promise<Llama> {
   return runtime;
 }
 
-async function loadWeights(file: string, signal?: AbortSignal): Promise<LlamaModel> {
+export async function loadWeights(file: string, signal?: AbortSignal): Promise<LlamaModel> {
   const llama = await startRuntime();
   return llama.loadModel({ modelPath: file, loadSignal: signal }).catch((error: unknown) => {
     signal?.throwIfAborted();
