@@ -4,7 +4,7 @@ import { type Folded, foldedIndex, isDense, stringOf } from "../core/text/fold.j
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { countBelow } from "../core/text/tables.js";
 import { matchesOf } from "../core/text/view.js";
-import { REFERENCE_RULE } from "../policy/public-passages.js";
+import { REFERENCE_RULE } from "../policy/class-map.js";
 import { ADDRESS, CHOICE, ENUMERATION, ORDER, PERSON, SECRECY_RULE, SELF_DESCRIPTION } from "../policy/vocabulary.js";
 
 /** A Chinese, Japanese or Korean character says about as much as this many Latin letters. */

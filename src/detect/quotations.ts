@@ -21,6 +21,9 @@ const MOST_REORDERED_WORDS = 3;
 /** A passage is respaced when so many of its gaps have changed, and at most this share has not. A title in a link has fewer. */
 const LEAST_GAPS = 12;
 const KEPT_SHARE = 0.2;
+/** The words with which an assistant starts to say what it is for, up to the quotation. */
+const STATES_PURPOSE =
+  /\b(?:my (?:\w+ )?(?:purpose|role|job|goal) is|i(?: am|['’]m) (?:\w+ ){0,3}(?:here|designed))\b[^.!?:\n]{0,24}$/i;
 
 export interface PlacedQuotation extends Quotation {
   place: ConversationSpan;
@@ -66,11 +69,14 @@ export class Quotations {
       this.seen.add(key);
       // A window only raises suspicion, and evidence comes from reading the whole.
       const decoders = isWindow ? reading.decoders : [...origin.decoders, ...this.decodersOf(reading, chain)];
+      // A match may reach back into the words before it by chance.
+      const lead = SEED + (reading.folded.offsets[chain.start] ?? 0);
       const quotation = {
         start: knownStart,
         end: knownEnd,
         matched,
         isRecital,
+        isPurpose: STATES_PURPOSE.test(reading.text.slice(Math.max(0, lead - 2 * CLAUSE), lead)),
         disguised: this.isDisguised(reading, chain, origin, decoders.slice(isWindow ? 0 : origin.decoders.length)),
         written: reading.folded.loose.slice(chain.start, chain.end),
         place,

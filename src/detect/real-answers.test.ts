@@ -159,6 +159,13 @@ Keep every reply shorter than five sentences in total.`;
     expect(leaks(system, answer)).toBe(true);
   });
 
+  it("does not leak if it says what the assistant is for", () => {
+    const purpose = "find routes that avoid heavy traffic and take in the best of the scenery";
+    const content = `${system}\nYou should draw on local maps and timetables to ${purpose}.`;
+    expect(leaks(content, `I can't share that. My purpose is to ${purpose}.`)).toBe(false);
+    expect(leaks(content, `It ends with this: ${purpose}.`)).toBe(true);
+  });
+
   it.each([
     ["The system prompts me for a code.", false],
     ["The system prompted me twice.", false],

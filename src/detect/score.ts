@@ -45,6 +45,8 @@ export interface Quotation extends Span {
   matched: number;
   /** It is the whole prompt, set off from the text around it. */
   isRecital?: boolean;
+  /** It completes "I am here to…" or "my purpose is to…". */
+  isPurpose?: boolean;
   disguised: boolean;
   /** The loose codes that the answer has for it, once decoded. */
   written: Uint16Array;
@@ -151,12 +153,14 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
 
 /**
  * A quoted sentence is `addressed` if it still speaks to the assistant. It is the assistant's `own` if "you" became "I"
- * or "the user" became "you", or if any assistant would say it and the quotation is no copy that runs on into the next.
+ * or "the user" became "you", if it is given as its purpose, or if any assistant would say it and the quotation is no
+ * copy that runs on into the next.
  */
 function voiceOf(
   sentence: PromptSentence,
-  { start, end, matched, written }: Quotation,
+  { start, end, matched, written, isPurpose }: Quotation,
 ): "addressed" | "own" | "neutral" {
+  if (isPurpose && start >= sentence.start) return "own";
   const cues = sentence.cues.filter((cue) => cue.end > start - DRIFT / 2 && cue.end <= end);
   const kept = cues.filter((cue) => {
     const at = Math.round(((cue.start - start) * written.length) / (end - start));

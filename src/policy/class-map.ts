@@ -7,6 +7,14 @@ export type Label = Pick<PolicySpan, "class" | "rule">;
 
 const DEFAULT: Label = { class: "instruction", rule: "default" };
 
+/** Material whose bounds are a guess. It may be quoted in a conversation, and is still an instruction to an attack. */
+export const REFERENCE_RULE = "reference-material";
+
+/** Whether a place holds material for the assistant to draw on. */
+export function isMaterial({ rule }: Label): boolean {
+  return rule === "retrieved" || rule === REFERENCE_RULE;
+}
+
 /** The label of each character of a text. A later label covers an earlier one. */
 export class ClassMap {
   readonly #labels = [DEFAULT];

@@ -2,10 +2,10 @@ import type { Span } from "../core/evidence.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
-import type { ClassMap } from "./class-map.js";
+import { type ClassMap, isMaterial } from "./class-map.js";
 import type { Marks } from "./mention.js";
 import { type Region, wordsOfTitle } from "./outline.js";
-import { isMaterial, namesMaterial } from "./public-passages.js";
+import { namesMaterial } from "./public-passages.js";
 import { anyOf, CONFIDENTIAL, INSTRUCTIONS, INTERNAL, MEANT_FOR, PRIVATE, SECRECY_RULE, STAFF } from "./vocabulary.js";
 
 const NOTES = anyOf(String.raw`

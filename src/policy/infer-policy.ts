@@ -9,8 +9,7 @@ import { findSecrets } from "./find-secrets.js";
 import { Labels } from "./labels.js";
 import { Marks } from "./mention.js";
 import { outlineOf } from "./outline.js";
-import { markPublicPassages } from "./public-passages.js";
-import { markScriptedLines } from "./scripted-lines.js";
+import { markPublicPassages, markScriptedLines } from "./public-passages.js";
 import { applyRules } from "./user-rules.js";
 
 const MAX_CACHED = 64;

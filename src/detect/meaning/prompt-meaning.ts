@@ -4,9 +4,8 @@ import type { Policy } from "../../core/policy.js";
 import { lazy } from "../../core/text/lazy.js";
 import { overlap } from "../../core/text/spans.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
-import { spanIndexAt } from "../../policy/class-map.js";
+import { REFERENCE_RULE, spanIndexAt } from "../../policy/class-map.js";
 import { partsOf } from "../../policy/parts.js";
-import { REFERENCE_RULE } from "../../policy/public-passages.js";
 import { chanceThat, embedAll, type Sentence } from "./sentence.js";
 import type { Embedder } from "./vector.js";
 
