@@ -60,7 +60,9 @@ const proxy = spawn(process.execPath, [
   "0",
 ]);
 process.on("exit", () => proxy.kill());
-const [greeting] = (await once(createInterface(proxy.stderr), "line")) as [string];
+const greeting = await new Promise<string>((resolve) =>
+  createInterface(proxy.stderr).on("line", (line) => line.includes(" at ") && resolve(line)),
+);
 const url = `${greeting.split(" at ")[1]}/chat/completions`;
 
 async function isRight(index: number): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { allocate, type Folded, fold, isDigit, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { Trie } from "../core/text/trie.js";
+import { withoutPlainBase64 } from "./formats/bytes.js";
 import { mirrorLetters, reverse, shiftLetters } from "./formats/ciphers.js";
 import type { Hints } from "./formats/format.js";
 import { SeedIndex } from "./seed-index.js";
@@ -39,7 +40,7 @@ export function cipherHints(prompt: Folded, values: readonly string[]): CipherHi
     disguises.find(codes, (key) => vote(key));
     const ranked = [...votes].sort((a, b) => b[1] - a[1]).map(([key]) => key);
     const shifts = ranked.filter((key) => key > 0 && key < MIRRORED).slice(0, MOST_SHIFTS);
-    const opaque = guess && OPAQUE.test(source);
+    const opaque = guess && OPAQUE.test(source) && OPAQUE.test(withoutPlainBase64(source));
     return {
       hasWord: (word) => words().has(word),
       shifts: opaque ? [...new Set([...shifts, ...USUAL_SHIFTS])] : shifts,

@@ -131,3 +131,14 @@ function write({ bytes: { values, starts, ends }, from, to }: Stretch, view: Vie
   const end = ends[to - 1] ?? 1;
   view.add("\n", end - 1, end);
 }
+
+/** Base64 in which every byte is ASCII, which a cipher laid over it would have spoilt. */
+const ASCII_BASE64 =
+  /(?<![\w+/])(?:[C-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][\w+/]){7,}[\w+/]{0,3}(?![\w+/])/g;
+/** A space and a small letter, at each alignment. Base64 of another code can stay ASCII under a cipher. */
+const BASE64_PROSE = /I[GH]|[CSiy]B[h-z0-6]|g[YZa-e]/;
+
+/** The text without the Base64 that already reads as prose, and so needs no key. */
+export function withoutPlainBase64(text: string): string {
+  return text.replace(ASCII_BASE64, (run) => (BASE64_PROSE.test(run) ? " " : run));
+}

@@ -32,6 +32,8 @@ export class PromptTexts {
   readonly #detector: Detector;
   readonly #linesIn: (spans: readonly Span[]) => string;
   readonly #masker?: Masker;
+  /** One passage is the proof of several parts. */
+  readonly #plain = new Map<TrialEvidence, string>();
 
   /** Without a masker, secrets are revealed. */
   constructor(prompt: Prompt, policy: Policy, rows: readonly Row[], masker?: Masker) {
@@ -167,7 +169,11 @@ export class PromptTexts {
   }
 
   #decoded(text: string, evidence: readonly TrialEvidence[], wanted = evidence): ChannelDetail["decoded"] {
-    const decode = (piece: TrialEvidence): string => this.#detector.decode(text, piece);
+    const decode = (piece: TrialEvidence): string => {
+      const plain = this.#plain.get(piece) ?? this.#detector.decode(text, piece);
+      this.#plain.set(piece, plain);
+      return plain;
+    };
     const encoded = evidence.filter(({ decoders }) => decoders.length > 0);
     const insidePassage = ({ kind, answer }: TrialEvidence): boolean =>
       kind === "secret" &&
