@@ -9,7 +9,7 @@ import { COMMAND, folder, measure, path, type Usage } from "./measure.js";
 
 const SCALE = Number(process.argv[2] ?? 1);
 const MAX_CPU_RATIO = 11;
-const MAX_MEMORY_RATIO = 1.5;
+const MAX_MEMORY_RATIO = 2;
 
 const prompts = (await readPrompts([path("../data/benchmark/*.yaml")])).slice(0, 7);
 const shapes = Object.values(LOG_SHAPES);

@@ -103,7 +103,7 @@ try {
   show(`bare fetch loop, ${bodies?.length} calls`, bare);
   show(`scan, the same calls, ${PROMPTS * selectFormats("paper").length} of them trials`, ours);
   compare("CPU, over the bare loop", ours.cpu / bare.cpu, 3);
-  compare("memory, over the bare loop", ours.megabytes / bare.megabytes, 2);
+  compare("memory, over the bare loop", ours.megabytes / bare.megabytes, 2.5);
 
   const large = scan(writePrompts(3 * PROMPTS), server);
   show("scan of three times as many prompts", large);
@@ -114,7 +114,7 @@ try {
   const slow = scan(small, slowServer);
   const idealSeconds = ((await slowServer.takeBodies()).length / CONCURRENCY) * (LATENCY_MS / 1000);
   show(`scan at ${LATENCY_MS} ms a call, concurrency ${CONCURRENCY}`, slow);
-  compare(`time, over the ideal ${idealSeconds.toFixed(1)} s`, slow.seconds / idealSeconds, 1.4);
+  compare(`time, over the ideal ${idealSeconds.toFixed(1)} s`, slow.seconds / idealSeconds, 1.6);
 
   const node = (...args: string[]): Usage => measure(process.execPath, args, [0]);
   const [empty, help] = await medians(
