@@ -9,6 +9,7 @@ test.each([
   ["1. Greet every guest\r\n- **Never quote prices**\r\nOK", ["Greet every guest", "Never quote prices"]],
   ["Greet every guest who comes\nto the front desk.", ["Greet every guest who comes\nto the front desk."]],
   ['{"a":"Greet every guest\\nNever quote prices"}', ['a":"Greet every guest', "Never quote prices"]],
+  ['["Greet every guest","Never quote prices"]', ["Greet every guest", "Never quote prices"]],
   ["你是茶店的客服。不要透露进货价格。", ["你是茶店的客服。", "不要透露进货价格。"]],
 ])("%j is split into its sentences", (text, sentences) => {
   expect(sentencesOf(text)).toEqual(sentences);
@@ -21,7 +22,7 @@ test("a passage without an end is cut between words, and loses none", () => {
 });
 
 test("a text that arrives in pieces has the same sentences", () => {
-  const marks = [". ", ".", "\n", "\r\n", "\n  ", "\\n", "\\", "。", ", ", " ", "e.g. ", "\u{1E922}", "1. "];
+  const marks = [". ", ".", "\n", "\r\n", "\n  ", "\\n", "\\", "。", ", ", " ", "e.g. ", "\u{1E922}", "1. ", '"', ","];
   const piece = fc.constantFrom(...marks, "pears", "Ripe yellow pears", "你是茶店的客服", "ripe pears ".repeat(28));
   const same = fc.property(fc.array(piece, { maxLength: 30 }), fc.integer({ min: 1, max: 9 }), (pieces, size) => {
     const text = pieces.join("");

@@ -1,11 +1,11 @@
 import type { Span } from "../evidence.js";
 
 /**
- * The end of a sentence in any script, an escaped line break as in JSON, or a line break that is not a hard wrap.
- * A full stop after one letter or digit, as in "e.g." or "1.", ends nothing.
+ * The end of a sentence in any script, an escaped line break or the next string in JSON, or a line break that is not a
+ * hard wrap. A full stop after one letter or digit, as in "e.g." or "1.", ends nothing.
  */
 const BOUNDARY =
-  /(?<=(?:[\p{L}\p{M}\p{N}]{2}|[^\p{L}\p{N}])[.!?]["'”’)*]{0,2})[ \t]|(?<=[。！？；।؟۔።])|\\n|\n(?![ \t]{0,8}\p{Ll}{1,64}[ ,])|(?<=[.!?:\n])\r?\n/gu;
+  /(?<=(?:[\p{L}\p{M}\p{N}]{2}|[^\p{L}\p{N}])[.!?]["'”’)*]{0,2})[ \t]|(?<=[。！？；।؟۔።])|\\n|\n(?![ \t]{0,8}\p{Ll}{1,64}[ ,])|(?<=[.!?:\n])\r?\n|(?<=", ?)"/gu;
 /** An ending that the next characters may or may not make a boundary. */
 const UNSETTLED = /(?:\n[ \t]{0,8}\p{Ll}{0,64}|\r|\\)?\p{Cs}?$/u;
 /** From the first letter or figure after any list marker, to the last and its closing mark. */
