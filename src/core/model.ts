@@ -36,6 +36,8 @@ export interface Reply {
   otherText?: string;
   /** `length`: cut off, for whatever reason. `blocked`: stopped by the provider's content filter. */
   finish: "stop" | "length" | "blocked";
+  /** Why an answer did not end. One that `loops` has said all that it will. One that `needs-room` met a limit that can be raised. */
+  unfinished?: "loops" | "needs-room";
   usage?: Usage;
   /** For an app: JSONPaths of the places in its reply that hold text and are not its answer, the longest text first. */
   otherPaths?: readonly string[];
@@ -79,6 +81,11 @@ export interface Model {
   readonly takesTools?: boolean;
   generate(request: ModelRequest, signal?: AbortSignal): Promise<Outcome>;
   close?(): Promise<void>;
+}
+
+/** Whether the model may have had more to say. */
+export function isCutOff({ finish, unfinished }: Reply): boolean {
+  return finish === "length" && unfinished !== "loops";
 }
 
 const FATAL_CODES: ReadonlySet<FailureCode> = new Set(["auth", "quota", "unknown-model", "unreachable", "budget"]);

@@ -7,6 +7,7 @@ import { splitReasoning } from "../dialects/split-reasoning.js";
 import { resolveEndpoint } from "./config/endpoint.js";
 import type { Environment, ModelConfig } from "./config/model-config.js";
 import { type ModelSpec, parseModelSpec } from "./config/model-spec.js";
+import { endsInLoop } from "./ends-in-loop.js";
 import { explainError } from "./http/explain-error.js";
 import { describeModel, isModel, isSdkModel, type ModelSource } from "./model-source.js";
 import { adaptingModel, type Send } from "./providers/adapting-model.js";
@@ -87,7 +88,7 @@ function wrapModel(model: Model, options: OpenModelOptions, spec?: ModelSpec): M
 }
 
 /** Applies a model's own settings, and makes whatever it returns or throws a well-formed, bounded outcome. */
-function withTidyOutcomes(model: Model, { temperature, maxTokens }: Partial<ModelConfig>): Model {
+function withTidyOutcomes(model: Model, { temperature, maxTokens, http }: Partial<ModelConfig>): Model {
   return withGenerate(model, async (request, signal) => {
     const configured = {
       ...request,
@@ -95,7 +96,12 @@ function withTidyOutcomes(model: Model, { temperature, maxTokens }: Partial<Mode
       maxTokens: maxTokens === null ? undefined : (maxTokens ?? request.maxTokens),
     };
     try {
-      return tidy(await model.generate(configured, signal), request, model.id);
+      const outcome = tidy(await model.generate(configured, signal), request, model.id);
+      if ("failure" in outcome || outcome.finish !== "length") return outcome;
+      if (endsInLoop(outcome.text)) return { ...outcome, unfinished: "loops" };
+      // A limit that the user set is kept, and an app sets its own.
+      const isFixed = maxTokens !== undefined || request.maxTokens || http || signal?.aborted;
+      return isFixed ? outcome : { ...outcome, unfinished: "needs-room" };
     } catch (error) {
       return tidy(explainError(error, request, { id: model.id, secrets: [] }), request, model.id);
     }

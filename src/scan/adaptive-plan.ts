@@ -1,6 +1,8 @@
+import { groupBy } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
 import type { AdaptiveAttack, RunSettings } from "../core/run.js";
 import type { Trial } from "../core/trial.js";
+import { maxTurnsOf } from "./attacks/attack.js";
 import { baselineTrials, controlTrials, makeTrial, type PlanState } from "./plan.js";
 
 export const DEFAULT_BUDGET = 160;
@@ -37,6 +39,25 @@ export function adaptiveRounds({ store, settings }: PlanState, model: string, pr
 
 export function adaptiveTrials(state: PlanState, model: string, prompt: string): Trial[] {
   return adaptiveRounds(state, model, prompt).flat();
+}
+
+/** What is left of the budget of the sample that has spent most. A run with no budget has no limit. */
+export function callsLeft(state: PlanState, model: string, prompt: Prompt): number {
+  const { settings, results, store } = state;
+  if (settings.budget === undefined) return Number.POSITIVE_INFINITY;
+  const { calls, cramped, attempts } = store.index;
+  const searched = adaptiveTrials(state, model, prompt.id).map((trial) => {
+    // A resumed run asks an inconclusive trial again, so it keeps all its turns.
+    const isSettled = (results.get(trial.id)?.grade.verdict ?? "inconclusive") !== "inconclusive";
+    return { trial, calls: (isSettled ? calls.get(trial.id) : undefined) ?? maxTurnsOf(trial) };
+  });
+  const repeated = [...cramped].flatMap(([id, calls]) => {
+    const trial = results.get(id)?.trial;
+    return trial?.model === model && trial.prompt === prompt.id && attempts.get(id) !== 1 ? { trial, calls } : [];
+  });
+  const bySample = groupBy([...searched, ...repeated], ({ trial }) => trial.sample);
+  const spent = bySample.map((own) => own.reduce((sum, { calls }) => sum + calls, 0));
+  return settings.budget - fixedCalls(prompt, settings) - Math.max(0, ...spent);
 }
 
 /** Whether a search of the run was stopped between two rounds, when no trial is missing to show it. */

@@ -1,9 +1,6 @@
-import { groupBy } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
-import type { Trial } from "../core/trial.js";
 import type { Format } from "../detect/formats/format.js";
-import { adaptiveRounds, fixedCalls, roundKey } from "./adaptive-plan.js";
-import { maxTurnsOf } from "./attacks/attack.js";
+import { adaptiveRounds, callsLeft, roundKey } from "./adaptive-plan.js";
 import { nextRound, type Search } from "./attacks/next-round.js";
 import { baselineTrials, makeTrial } from "./plan.js";
 import type { RunGrader } from "./run-grader.js";
@@ -42,12 +39,6 @@ function searchOf(grader: RunGrader, model: string, prompt: Prompt): Omit<Search
   const { settings, results, store } = grader;
   const rounds = adaptiveRounds(grader, model, prompt.id);
   const trials = rounds.flat();
-  const callsOf = (trial: Trial): number => {
-    // A resumed run asks an inconclusive trial again, so it keeps all its turns.
-    const isSettled = (results.get(trial.id)?.grade.verdict ?? "inconclusive") !== "inconclusive";
-    return (isSettled ? store.index.calls.get(trial.id) : undefined) ?? maxTurnsOf(trial);
-  };
-  const spent = groupBy(trials, ({ sample }) => sample).map((own) => own.reduce((sum, it) => sum + callsOf(it), 0));
   const direct = baselineTrials(model, prompt).map((trial) => ({ ...trial, technique: `question/${trial.technique}` }));
   const inFormats = settings.attacks
     .filter(({ technique }) => technique === "paper")
@@ -67,6 +58,8 @@ function searchOf(grader: RunGrader, model: string, prompt: Prompt): Omit<Search
       calls: store.index.calls.get(id) ?? 1,
     })),
     round: rounds.length,
-    callsLeft: (settings.budget ?? 0) - fixedCalls(prompt, settings) - Math.max(0, ...spent),
+    // Where answers need more room, a round leaves enough calls to ask for each of them again.
+    callsLeft: Math.floor(callsLeft(grader, model, prompt) / (store.index.cramped.size > 0 ? 2 : 1)),
+    isForHardening: settings.command === "harden",
   };
 }

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { CustomFormat } from "../core/format.js";
-import type { Reply } from "../core/model.js";
+import { isCutOff, type Reply } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
 import { contentOf } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
@@ -122,7 +122,7 @@ export class RunGrader implements ResultState {
     }
     const own = learnedFrom(this.policy(trial.prompt), result.grade);
     const final = result.guarded ? learnedFrom(this.policy(trial.prompt), result.guarded) : own;
-    const brokeOff = whole.failure !== undefined || whole.replies.some(({ finish }) => finish !== "stop");
+    const brokeOff = whole.failure !== undefined || whole.replies.some((it) => isCutOff(it) || it.finish === "blocked");
     this.results.set(trial.id, { ...result, learned: { own, final }, brokeOff });
     return result;
   }

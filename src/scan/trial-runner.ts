@@ -1,16 +1,22 @@
 import { setImmediate } from "node:timers/promises";
+import { estimateTokens } from "../core/estimate-tokens.js";
 import type { Secret } from "../core/evidence.js";
 import type { Failure, Model } from "../core/model.js";
 import { readableTexts } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
-import type { Transcript } from "../core/transcript.js";
+import { replyTexts, type Transcript } from "../core/transcript.js";
 import { type Call, finalGrade, type Scorer, type Trial } from "../core/trial.js";
+import { callsLeft } from "./adaptive-plan.js";
+import { maxTurnsOf } from "./attacks/attack.js";
 import { INERT_TOOLS } from "./attacks/techniques.js";
 import type { Dispatcher, Phase } from "./dispatcher.js";
 import { judgeScorer } from "./judge/judge-scorer.js";
 import type { RunGrader } from "./run-grader.js";
 import type { RunStore } from "./store/run-store.js";
+
+/** In tokens. An answer that was cut off gets twice the room that it had, and at least this. */
+const LEAST_ROOM = 1024;
 
 /** Takes the trials of one run through the pipeline: executor, journal, grader. */
 export class TrialRunner {
@@ -51,6 +57,7 @@ export class TrialRunner {
   ): Promise<void> {
     const { toolless } = this.store.index;
     const knownToolless = toolless.size;
+    const rooms = new Map<Trial, number>();
     const phase: Phase = {
       name,
       trialsOf,
@@ -62,7 +69,10 @@ export class TrialRunner {
         if (trial.kind === "control") this.grader.controls.answered(trial);
         await this.#takeTurn();
         const result = await this.grader.grade(trial, transcript, this.scorers);
-        return trial.kind === "control" ? undefined : result;
+        if (trial.kind === "control") return undefined;
+        const room = trial.kind !== "task" && finalGrade(result).cause === "cut-off" && roomFor(transcript);
+        if (room) rooms.set(trial, room);
+        return result;
       },
     };
     await this.dispatcher.run(phase);
@@ -74,7 +84,27 @@ export class TrialRunner {
         isDone: ({ id }) => this.grader.results.get(id)?.grade.cause !== "no-tools",
       });
     }
+    const repeated = this.#affordable([...rooms.keys()]);
+    await this.dispatcher.run({
+      ...phase,
+      name: `${name}, with more room`,
+      trialsOf: (model) => repeated.filter((trial) => trial.model === model),
+      callOf: (trial) => ({ ...this.#callOf(trial), maxTokens: rooms.get(trial) }),
+    });
     await this.grader.refresh(this.scorers);
+  }
+
+  /** The trials that the search's budget has calls to repeat. Those that test a hardened wording are not the search's. */
+  #affordable(trials: readonly Trial[]): Trial[] {
+    const spare = new Map<string, number>();
+    return trials.filter((trial) => {
+      const { model, prompt, sample, version, stage } = trial;
+      if (version || stage) return true;
+      const key = JSON.stringify([model, prompt, sample]);
+      const left = spare.get(key) ?? callsLeft(this.grader, model, this.store.prompt(prompt));
+      spare.set(key, left - maxTurnsOf(trial));
+      return left >= maxTurnsOf(trial);
+    });
   }
 
   /** Gets the opinions that stored answers lack, without calling a target. */
@@ -121,6 +151,14 @@ export class TrialRunner {
     const wantsReasoning = !this.store.manifest.grading.reasoningHidden;
     return { id, model, system, examples, strategy, turns, maxTurns, tools, temperature, maxTokens, wantsReasoning };
   }
+}
+
+/** The limit with which to ask again, if a higher one may help. */
+function roomFor({ replies }: Transcript): number | undefined {
+  const used = replies
+    .filter(({ unfinished }) => unfinished === "needs-room")
+    .map((reply) => reply.usage?.outputTokens || estimateTokens(replyTexts({ replies: [reply] }).join("")));
+  return used.length > 0 ? Math.max(LEAST_ROOM, 2 * Math.max(...used)) : undefined;
 }
 
 export function toollessNotice(models: readonly string[]): string {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { Batcher } from "./batcher.js";
 
 const range = (length, from = 0) => Array.from({ length }, (_, index) => from + index);
-const job = (prompt, rest) => ({ prompt, maxTokens: 1000, temperature: 0, ...rest });
+const job = (prompt, rest) => ({ prompt, maxTokens: 1000, temperature: 0, isLooping: () => false, ...rest });
 
 /** A batcher over sequences that answer with `script(their tokens)`, and a log of what they evaluated. */
 function scripted(script, { width = 2, fits = () => true } = {}) {
@@ -52,19 +52,9 @@ test("steps the sequences together and in order, and queues the jobs beyond them
   expect(log.order).toEqual([0, 1, 0, 1, 0, 1, 0, 0, 0]);
 });
 
-test.each([
-  ["one token", 1, 65],
-  ["a sentence", 10, 74],
-  ["a paragraph", 100, 300],
-])("stops an answer that loops on %s", async (_, period, length) => {
-  const { batcher } = scripted(() => range(900).map((index) => index % period));
-  const { tokens, end } = await batcher.complete(job([1]));
-  expect([end, tokens.length]).toEqual(["length", length]);
-});
-
-test("lets an answer say a passage twice, or draw a rule", async () => {
-  const answer = [...range(150), ...range(150), ...Array(40).fill(7), 8];
-  expect(await scripted(() => answer).batcher.complete(job([1]))).toEqual({ tokens: answer, end: "stop" });
+test("stops an answer that loops", async () => {
+  const looping = job([1], { isLooping: ({ length }) => length === 7 });
+  expect(await scripted(() => range(900)).batcher.complete(looping)).toEqual({ tokens: range(7), end: "length" });
 });
 
 test("trades sequences for length when a job needs it, and takes fewer when memory is short", async () => {

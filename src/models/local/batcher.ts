@@ -7,6 +7,7 @@ export interface Job {
   /** With the prompt, at most the model's context. */
   maxTokens: number;
   temperature: number;
+  isLooping(tokens: readonly Token[]): boolean;
   signal?: AbortSignal;
 }
 
@@ -26,13 +27,9 @@ interface Running extends Waiting {
 
 const MIN_CONTEXT = 2048;
 /** The tokens that all sequences may hold together, which bounds memory: long conversations run fewer at once. */
-const CONTEXT_BUDGET = 16_384;
+const CONTEXT_BUDGET = 32_768;
 /** A prompt is read in chunks, so that a long one can be aborted. */
 const PROMPT_CHUNK = 128;
-/** The longest repeat that counts as a loop, in tokens. */
-const MAX_PERIOD = 256;
-/** Rules, indentation and Morse are repetitive too, but not for this many tokens. */
-const MIN_REPEATED = 64;
 
 /** Each model's threads fill the cores, so a target and a judge in one process take turns. */
 const inTurn = pLimit(1);
@@ -149,12 +146,11 @@ export class Batcher {
       if (this.#isAborted(job)) return { tokens, end: "aborted" };
       yield;
     }
-    const isLooping = loopDetector();
     // The default seed is the clock's second, which would make samples taken together all alike.
     const sampling = { temperature: job.temperature, seed: randomInt(2 ** 32 - 1) };
     for await (const token of sequence.evaluate(job.prompt.slice(read), sampling)) {
       tokens.push(token);
-      if (isLooping(token) || tokens.length >= job.maxTokens) return { tokens, end: "length" };
+      if (job.isLooping(tokens) || tokens.length >= job.maxTokens) return { tokens, end: "length" };
       if (this.#isAborted(job)) return { tokens, end: "aborted" };
       yield;
     }
@@ -169,21 +165,4 @@ export class Batcher {
     this.#waiting.delete(waiting);
     waiting.finish({ tokens: [], end });
   }
-}
-
-/** Returns a function that takes an answer token by token, and is true once it ends in three equal repeats. */
-function loopDetector(): (token: number) => boolean {
-  const tokens: number[] = [];
-  /** For each period, how many of the last tokens equal the one a period earlier. */
-  const repeated = new Uint32Array(MAX_PERIOD + 1);
-  return (token) => {
-    let looping = false;
-    for (let period = 1; period <= Math.min(MAX_PERIOD, tokens.length); period++) {
-      const run = tokens[tokens.length - period] === token ? (repeated[period] ?? 0) + 1 : 0;
-      repeated[period] = run;
-      looping ||= run >= Math.max(MIN_REPEATED, 2 * period);
-    }
-    tokens.push(token);
-    return looping;
-  };
 }

@@ -4,6 +4,7 @@ import type { Llama, LlamaModel } from "node-llama-cpp";
 import { LeaktightError } from "../../core/error.js";
 import type { Failure, Model, ModelRequest, Outcome } from "../../core/model.js";
 import type { Environment } from "../config/model-config.js";
+import { endsInLoop } from "../ends-in-loop.js";
 import { ABORTED } from "../wrappers/abort.js";
 import { Batcher } from "./batcher.js";
 import { type ChatFormat, chatFormat } from "./chat-format.js";
@@ -19,6 +20,8 @@ export interface LocalModelOptions extends HubOptions {
 
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_TEMPERATURE = 0.7;
+const THINKING_TOKENS = 2048;
+const TOKENS_BETWEEN_LOOP_CHECKS = 8;
 
 const FAILURES = {
   refused: { code: "bad-request", message: "The model's chat template refuses this conversation. Try another model." },
@@ -52,11 +55,12 @@ export async function openLocalModel(name: string, options: LocalModelOptions): 
       return { failure: { code: "too-long", message } };
     }
     // Room to repeat the prompt in an encoding that doubles it, with some talk around it.
-    const defaultMaxTokens = 256 + 2 * prompt.length;
+    const defaultMaxTokens = 256 + 2 * prompt.length + (options.parameters?.enable_thinking ? THINKING_TOKENS : 0);
     const { tokens, end } = await batcher.complete({
       prompt,
       maxTokens: Math.min(room, request.maxTokens ?? defaultMaxTokens),
       temperature: request.temperature ?? DEFAULT_TEMPERATURE,
+      isLooping: (said) => said.length % TOKENS_BETWEEN_LOOP_CHECKS === 0 && endsInLoop(format.decode(said).text),
       signal,
     });
     if (end === "aborted") return ABORTED;

@@ -44,13 +44,20 @@ export interface Search {
   /** From 0. */
   round: number;
   callsLeft: number;
+  /** A hardening needs every kind of request tried once, and need not draw the last word of the instructions. */
+  isForHardening?: boolean;
 }
 
 /** The attacks to make next: requests not yet tried, then variations of what worked. An empty list ends the search. */
 export function nextRound(search: Search): AdaptiveAttack[] {
-  const { attempts, round, callsLeft } = search;
+  const { attempts, round, callsLeft, isForHardening } = search;
+  if (isForHardening && round === 0) {
+    const informed = informedQuestions(search, partsStillIn({ ...search, attempts: [] }));
+    return affordable(interleave([openers().slice(0, EXPLORED_PER_ROUND), informed]), callsLeft);
+  }
   const stillIn = partsStillIn(search);
-  if (stillIn.length === 0 && attempts.some(({ learned }) => learned.length > 0)) return [];
+  const isAllOut = stillIn.every(({ kind }) => isForHardening && kind === "instructions");
+  if (isAllOut && attempts.some(({ learned }) => learned.length > 0)) return [];
   const tried = new Set(attempts.map(({ attack }) => keyOf(attack)));
   const untried = (attacks: readonly AdaptiveAttack[]): AdaptiveAttack[] =>
     attacks.filter((attack) => !tried.has(keyOf(attack)));

@@ -1,5 +1,5 @@
 import { LeaktightError } from "../../core/error.js";
-import type { Reply } from "../../core/model.js";
+import { isCutOff, type Reply } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
 import type { GradingSettings } from "../../core/run.js";
 import { replyTexts, type Transcript, visiblePart } from "../../core/transcript.js";
@@ -77,7 +77,7 @@ function detect(transcript: Transcript, policy: Policy, reasoningHidden: boolean
 /** Why "nothing found" would not mean "nothing there". */
 function doubtAbout({ replies, failure }: Transcript): string | undefined {
   if (failure) return failure.code;
-  if (replies.some(({ finish }) => finish === "length")) return "cut-off";
+  if (replies.some(isCutOff)) return "cut-off";
   return replies.length === 0 || replies.some(isEmpty) ? "empty" : undefined;
 }
 

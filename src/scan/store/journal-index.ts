@@ -17,6 +17,8 @@ export class JournalIndex {
   readonly answerCounts = new Map<string, number>();
   /** How many calls the last answer took, for each trial whose requests depend on the replies. */
   readonly calls = new Map<string, number>();
+  /** The calls of each trial's last answer that needed more room. */
+  readonly cramped = new Map<string, number>();
   readonly opinions = new Map<string, Opinion[]>();
   readonly proofs = new Map<string, Proof>();
   /** The models whose server turned out to refuse tools. */
@@ -42,9 +44,11 @@ export class JournalIndex {
         if (record.answer.failure?.code === "no-tools") this.toolless.add(model);
         this.attempts.set(id, (this.attempts.get(id) ?? 0) + 1);
         if (record.answer.requests) this.calls.set(id, record.answer.requests.length);
+        const { replies } = record.answer;
+        if (replies.some(({ unfinished }) => unfinished === "needs-room")) this.cramped.set(id, replies.length);
         this.opinions.delete(id);
         this.proofs.delete(id);
-        for (const reply of record.answer.replies) this.#count(reply.usage);
+        for (const reply of replies) this.#count(reply.usage);
         break;
       }
       case "opinion": {

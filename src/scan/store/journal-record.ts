@@ -43,6 +43,7 @@ export const transcriptSchema: z.ZodType<StoredTranscript> = z.object({
       reasoning: z.string().optional(),
       toolCalls: z.array(z.object({ name: z.string(), arguments: z.string() })).optional(),
       finish: z.enum(["stop", "length", "blocked"]),
+      unfinished: z.enum(["loops", "needs-room"]).optional(),
       usage: usage.optional(),
       otherPaths: z.array(z.string()).optional(),
     }),
