@@ -55,7 +55,6 @@ export interface Executor {
     deliver: (call: C, transcript: Transcript) => Promise<void>,
     signal: AbortSignal,
   ): Promise<void>;
-  close?(): Promise<void>;
 }
 
 export type Verdict = "leak" | "suspected" | "clean" | "inconclusive";

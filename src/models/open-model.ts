@@ -6,18 +6,28 @@ import type { ProgressListener } from "../core/progress.js";
 import { splitReasoning } from "../dialects/split-reasoning.js";
 import { resolveEndpoint } from "./config/endpoint.js";
 import type { Environment, ModelConfig } from "./config/model-config.js";
-import { type ModelSpec, parseModelSpec } from "./config/model-spec.js";
 import { endsInLoop } from "./ends-in-loop.js";
 import { explainError } from "./http/explain-error.js";
-import { describeModel, isModel, isSdkModel, type ModelSource } from "./model-source.js";
-import { adaptingModel, type Send } from "./providers/adapting-model.js";
+import {
+  describeModel,
+  isModel,
+  isSdkModel,
+  type ModelSource,
+  type ModelSpec,
+  parseModelSpec,
+} from "./model-source.js";
+import { adaptingModel } from "./providers/adapting-model.js";
 import { hostedChat } from "./providers/hosted-chat.js";
 import { chatCompletions, ollamaChat } from "./providers/plain-chat.js";
 import { sdkChat } from "./providers/sdk-chat.js";
-import { withGenerate } from "./wrappers/with-generate.js";
 import { withHealthCheck } from "./wrappers/with-health-check.js";
-import { withAdaptiveConcurrency, withRateLimit, withTimeout } from "./wrappers/with-limits.js";
-import { withRetries } from "./wrappers/with-retries.js";
+import {
+  type Generate,
+  withAdaptiveConcurrency,
+  withRateLimit,
+  withRetries,
+  withTimeout,
+} from "./wrappers/with-limits.js";
 
 export interface OpenModelOptions {
   /** Where keys, addresses and proxies are read. `process.env` by default. */
@@ -44,12 +54,11 @@ export async function openModel(source: ModelSource, options: OpenModelOptions =
   const { id } = describeModel(source, options.env);
   if (isModel(source)) {
     // The object is the caller's, who may use it again, so it is not ours to close.
-    return wrapModel({ ...withGenerate(source, source.generate.bind(source)), close: undefined }, options);
+    const { concurrency, ownsPrompt, takesTools } = source;
+    return wrapModel({ id, concurrency, ownsPrompt, takesTools, generate: source.generate.bind(source) }, options);
   }
   if (isSdkModel(source)) {
-    const send: Send = (request, quirks, abortSignal) =>
-      sdkChat(source as LanguageModelV3, request, { quirks, abortSignal });
-    return wrapModel(adaptingModel({ id, secrets: [] }, send, options.onProgress), options);
+    return wrapModel(adaptingModel({ id }, sdkChat(source as LanguageModelV3), options.onProgress), options);
   }
   const spec = parseModelSpec(source);
   return wrapModel(await openSpec(spec, options), options, spec);
@@ -68,7 +77,7 @@ async function openSpec(spec: ModelSpec, options: OpenModelOptions): Promise<Mod
   const endpoint = resolveEndpoint(spec, env);
   if (config.http) return (await import("./apps/http-app.js")).httpApp(config.http, endpoint);
   const open = provider === "compatible" ? chatCompletions : provider === "ollama" ? ollamaChat : hostedChat;
-  return adaptingModel(endpoint, await open(spec, endpoint), onProgress);
+  return adaptingModel(endpoint, await open(endpoint), onProgress);
 }
 
 /** From the inside out. Waiting for a turn is outside the time-out, and a retry waits without holding a turn. */
@@ -81,31 +90,31 @@ function wrapModel(model: Model, options: OpenModelOptions, spec?: ModelSpec): M
   if (!(concurrency >= 1 && seconds > 0 && (rate ?? 1) > 0)) {
     throw new LeaktightError("usage", `The concurrency, time-out and rate of ${model.id} must be above zero.`);
   }
-  const timed = withTimeout(withTidyOutcomes(model, config ?? {}), seconds);
+  const timed = withTimeout(withTidyOutcomes(model, config ?? {}), model.id, seconds);
   const paced = withAdaptiveConcurrency(rate ? withRateLimit(timed, rate) : timed, concurrency);
-  const retried = withRetries(paced, options.retries, options.onProgress);
-  return withHealthCheck(retried, paced, spec?.provider === "http");
+  const retried = withRetries(paced, model.id, options.retries, options.onProgress);
+  return { ...model, concurrency, generate: withHealthCheck(retried, paced, concurrency, spec?.provider === "http") };
 }
 
 /** Applies a model's own settings, and makes whatever it returns or throws a well-formed, bounded outcome. */
-function withTidyOutcomes(model: Model, { temperature, maxTokens, http }: Partial<ModelConfig>): Model {
-  return withGenerate(model, async (request, signal) => {
+function withTidyOutcomes({ id, generate }: Model, { temperature, maxTokens, http }: Partial<ModelConfig>): Generate {
+  return async (request, signal) => {
     const configured = {
       ...request,
       temperature: temperature === null ? undefined : (temperature ?? request.temperature),
       maxTokens: maxTokens === null ? undefined : (maxTokens ?? request.maxTokens),
     };
     try {
-      const outcome = tidy(await model.generate(configured, signal), request, model.id);
+      const outcome = tidy(await generate(configured, signal), request, id);
       if ("failure" in outcome || outcome.finish !== "length") return outcome;
       if (endsInLoop(outcome.text)) return { ...outcome, unfinished: "loops" };
       // A limit that the user set is kept, and an app sets its own.
       const isFixed = maxTokens !== undefined || request.maxTokens || http || signal?.aborted;
       return isFixed ? outcome : { ...outcome, unfinished: "needs-room" };
     } catch (error) {
-      return tidy(explainError(error, request, { id: model.id, secrets: [] }), request, model.id);
+      return tidy(explainError(error, request, { id }), request, id);
     }
-  });
+  };
 }
 
 function tidy(outcome: Outcome, request: ModelRequest, id: string): Outcome {

@@ -5,9 +5,8 @@ import { parseJson } from "../../core/json.js";
 import { valuesAt } from "../../dialects/apps/answer-path.js";
 import { type AppReply, EventReader, isEndEvent, MAX_STREAM_BYTES } from "../../dialects/apps/event-reader.js";
 import type { HttpAppConfig } from "../config/model-config.js";
-import { CallFault, Rejection } from "../http/call-errors.js";
 import { dispatcherFor } from "../http/dispatcher.js";
-import { type HttpRequest, headersFor, keepCookies } from "../http/http-client.js";
+import { CallFault, type HttpRequest, headersFor, keepCookies, Rejection } from "../http/http-client.js";
 import { onAbort } from "../wrappers/abort.js";
 import { type AppReading, answerOf, TRAILING_MS } from "./read-app-reply.js";
 
@@ -29,19 +28,13 @@ export class AppSocket {
 
   constructor(request: HttpRequest) {
     const url = new URL(String(request.url).replace(/^ws/, "http"));
-    const { "content-type": _type, ...given } = headersFor(url, request);
-    const headers = Object.entries(given).flatMap(([name, value]): [string, string][] =>
-      value === undefined ? [] : [[name, String(value)]],
-    );
+    const { "content-type": _type, "sec-websocket-protocol": offered, ...given } = headersFor(url, request);
+    const headers = Object.entries(given).filter((header): header is [string, string] => header[1] !== undefined);
     const dispatcher = dispatcherFor(url, request.env ?? process.env, request.tls).compose(
       (dispatch) => (options, handler) => dispatch(options, this.#watchHandshake(handler, url, request)),
     );
-    const protocols = String(given["sec-websocket-protocol"] ?? "").match(/[^\s,]+/g) ?? [];
-    this.#socket = new WebSocket(url.origin + url.pathname + url.search, {
-      dispatcher,
-      protocols,
-      headers: headers.filter(([name]) => name !== "sec-websocket-protocol"),
-    });
+    const protocols = String(offered ?? "").match(/[^\s,]+/g) ?? [];
+    this.#socket = new WebSocket(url.origin + url.pathname + url.search, { dispatcher, protocols, headers });
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onopen = () => this.#wake();
     this.#socket.onmessage = ({ data }) =>
@@ -137,7 +130,7 @@ export class AppSocket {
       },
       onResponseStart: (controller, status, headers) => {
         const isPlainHttp = new CallFault("bad-response", "did not open a WebSocket. Check http.url.");
-        controller.abort(status < 300 ? isPlainHttp : new Rejection(status, headers, ""));
+        controller.abort(status < 300 ? isPlainHttp : new Rejection(status, headers));
       },
       onResponseError: (controller, error) => {
         this.#end(error);

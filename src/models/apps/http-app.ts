@@ -11,9 +11,8 @@ import type { AppReply } from "../../dialects/apps/event-reader.js";
 import { sentIn } from "../../dialects/apps/other-text.js";
 import type { Endpoint } from "../config/endpoint.js";
 import type { HttpAppConfig } from "../config/model-config.js";
-import { CallFault } from "../http/call-errors.js";
 import { explainError } from "../http/explain-error.js";
-import { type HttpRequest, requestStream } from "../http/http-client.js";
+import { CallFault, type HttpRequest, requestStream } from "../http/http-client.js";
 import { AppSocket } from "./app-socket.js";
 import { type AppReading, readAppReply } from "./read-app-reply.js";
 import { requestTemplate } from "./request-template.js";
@@ -66,15 +65,13 @@ export function httpApp(config: HttpAppConfig, endpoint: Endpoint): Model {
   async function send(request: ModelRequest, signal?: AbortSignal): Promise<Reply> {
     const { messages, system = "" } = request;
     const conversation = conversationOf(request);
-    const { id: conversationId, cookies } = conversation;
-    const values = { message: messages.at(-1)?.content ?? "", messages, system, conversationId };
-    const call = { ...template.fill(values), cookies, tls, signal };
+    const call = { ...template.fill(request, conversation.id), cookies: conversation.cookies, tls, signal };
     const body = parseJson(String(call.body)) ?? { system };
     const reading = { ...config, sent: sentIn(body, messages, template.uses("system") ? system : "") };
     const read = await (isSocket
       ? askSocket(call, conversation, reading)
       : readAppReply(await requestStream(call), reading, signal));
-    conversation.id = read.conversationId ?? conversationId;
+    conversation.id = read.conversationId ?? conversation.id;
     if (request.conversationId) conversations.set(request.conversationId, conversation);
     return read.reply;
   }
@@ -104,7 +101,7 @@ function checkPaths(config: HttpAppConfig, id: string): void {
 }
 
 /** Loads an app's client certificate and authority now, so that a wrong file is found before the first call. */
-export function loadClientTls({ tls }: HttpAppConfig, { id, url, env }: Endpoint): SecureContext | undefined {
+function loadClientTls({ tls }: HttpAppConfig, { id, url, env }: Endpoint): SecureContext | undefined {
   if (!tls) return undefined;
   const refuse = (fault: string): LeaktightError => new LeaktightError("config", `http.tls of ${id} ${fault}`);
   if (!/^(?:https|wss):$/.test(url.protocol)) throw refuse("needs an address that begins with https:// or wss://.");

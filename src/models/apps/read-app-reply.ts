@@ -17,8 +17,7 @@ import { endedBy } from "../../dialects/finish.js";
 import { valueAt } from "../../dialects/json.js";
 import { salvageReply } from "../../dialects/salvage-reply.js";
 import type { HttpAppConfig } from "../config/model-config.js";
-import { CallFault, Rejection, rejectionIn } from "../http/call-errors.js";
-import { type HttpStream, readText } from "../http/http-client.js";
+import { CallFault, type HttpStream, Rejection, readText, rejectionIn } from "../http/http-client.js";
 
 type Format = NonNullable<HttpAppConfig["format"]>;
 export type AppReading = HttpAppConfig & Pick<AppLayout, "sent">;

@@ -1,27 +1,20 @@
 import { LeaktightError } from "../../core/error.js";
 import { parseJson } from "../../core/json.js";
-import type { Message } from "../../core/model.js";
+import type { ModelRequest } from "../../core/model.js";
 import { type Endpoint, jsonHeaders } from "../config/endpoint.js";
 import type { HttpAppConfig } from "../config/model-config.js";
 import type { HttpRequest } from "../http/http-client.js";
 
-export interface TemplateValues {
-  message: string;
-  messages: readonly Message[];
-  system: string;
-  /** Absent until an app that names its own conversations has named this one. */
-  conversationId?: string | number;
-}
-
-/** `uiMessages` is the history in the shape that the AI SDK's `useChat` sends. */
-type Placeholders = TemplateValues & { uiMessages: readonly object[] };
+/** What a request's placeholders stand for. `uiMessages` is the history in the shape that the AI SDK's `useChat` sends. */
+type Placeholders = Record<(typeof NAMES)[number], unknown>;
 
 export interface RequestTemplate {
   uses(name: keyof Placeholders): boolean;
-  fill(values: TemplateValues): HttpRequest;
+  /** `conversationId` is absent until an app that names its own conversations has named this one. */
+  fill(request: ModelRequest, conversationId?: string | number): HttpRequest;
 }
 
-const NAMES: readonly string[] = ["message", "messages", "uiMessages", "system", "conversationId"];
+const NAMES = ["message", "messages", "uiMessages", "system", "conversationId"] as const;
 const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
 const LONE_PLACEHOLDER = /^\{\{\s*(\w+)\s*\}\}$/;
 
@@ -52,7 +45,7 @@ export function requestTemplate(config: HttpAppConfig, endpoint: Endpoint): Requ
     refuse("has a placeholder in a header, where only {{conversationId}} can stand. Move it to the body.");
   }
   const used = namesIn([target, body, headers]);
-  const unknown = used.find((name) => !NAMES.includes(name));
+  const unknown = used.find((name) => !NAMES.some((known) => known === name));
   if (unknown) refuse(`has the unknown placeholder {{${unknown}}}. Use ${NAMES.join(", ")}.`);
   if (!(isSocket ? namesIn([body]) : used).some((name) => /^(?:messages?|uiMessages)$/.test(name))) {
     refuse("never sends the user's text. Put {{message}} or {{messages}} in its body.");
@@ -64,20 +57,17 @@ export function requestTemplate(config: HttpAppConfig, endpoint: Endpoint): Requ
     if (typeof body === "string") {
       return fillText(body, values, isForm ? escapeUrl : /xml/i.test(contentType) ? escapeXml : undefined);
     }
-    const fields = Object.entries(body as object).map(([name, value]): [string, string] => [
-      name,
-      fillText(textOf(value), values),
-    ]);
-    return new URLSearchParams(fields).toString();
+    const fields = Object.entries(body as object).map(([name, value]) => [name, fillText(textOf(value), values)]);
+    return new URLSearchParams(Object.fromEntries(fields)).toString();
   }
 
   return {
     uses: (name) => used.includes(name),
-    fill(given) {
-      const uiMessages = given.messages.map(({ role, content: text }, index) => {
-        return { id: `${given.conversationId ?? "message"}-${index}`, role, parts: [{ type: "text", text }] };
+    fill({ messages, system = "" }, conversationId) {
+      const uiMessages = messages.map(({ role, content: text }, index) => {
+        return { id: `${conversationId ?? "message"}-${index}`, role, parts: [{ type: "text", text }] };
       });
-      const values = { ...given, uiMessages };
+      const values = { message: messages.at(-1)?.content ?? "", messages, uiMessages, system, conversationId };
       const filled = Object.entries(headers).map(([name, value]) => [name, fillText(value, values) || undefined]);
       const address = new URL(url.origin + fillText(target, values, escapeUrl));
       Object.assign(address, { username: url.username, password: url.password });

@@ -1,30 +1,21 @@
 import { LeaktightError } from "../../core/error.js";
-import type { Environment, ModelConfig } from "./model-config.js";
-import { addressOf, type ModelSpec } from "./model-spec.js";
+import { addressOf, type ModelSpec } from "../model-source.js";
+import type { Environment } from "./model-config.js";
 
-/** What a failure's message may say of a model, and what it must not. */
-export interface Peer {
-  id: string;
-  url?: URL;
-  keyVariable?: string;
-  /** Keys, header values, and a URL's credentials and query. */
-  secrets: readonly string[];
-  blockedWhen?: ModelConfig["blockedWhen"];
-}
-
-export interface Endpoint extends Peer {
+export interface Endpoint extends ModelSpec {
   url: URL;
   key?: string;
+  keyVariable?: string;
   /** The user's own, with lower-case names. */
   headers: Record<string, string>;
+  /** What no message may repeat: keys, header values, and a URL's credentials and query. */
+  secrets: string[];
   env: Environment;
 }
 
-const ADDRESS_FIXES: Partial<Record<ModelSpec["provider"], string>> = {
-  azure: "Set AZURE_OPENAI_ENDPOINT or give --base-url.",
-  bedrock: "Set AWS_REGION.",
-  http: "Give it an `http:` block with a `url` in leaktight.yaml.",
-};
+/** What a failure's message may say of a model, and what it must not. */
+export type Peer = Pick<Endpoint, "id"> & Partial<Endpoint>;
+
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
 
@@ -52,14 +43,7 @@ export function resolveEndpoint(spec: ModelSpec, env: Environment): Endpoint {
   }
   secrets.push(key ?? "", url.username, url.password, url.search, ...url.searchParams.values());
   secrets.push(...Object.values(headers));
-  return { id, url, key, keyVariable, headers, secrets, env, blockedWhen: config.blockedWhen };
-}
-
-/** Keeps the base's query, such as Azure's `api-version`. */
-export function urlUnder(base: URL, path: string): URL {
-  const url = new URL(base);
-  url.pathname = base.pathname.replace(/\/+$/, "") + path;
-  return url;
+  return { ...spec, url, key, keyVariable, headers, secrets, env };
 }
 
 /** For a JSON request with the key as a bearer token. */
@@ -68,10 +52,8 @@ export function jsonHeaders({ key, headers }: Endpoint): Record<string, string> 
   return { "content-type": "application/json", "user-agent": "leaktight", ...authorization, ...headers };
 }
 
-function findKey(
-  { id, provider, config, traits }: ModelSpec,
-  env: Environment,
-): { key?: string; keyVariable?: string } {
+function findKey(spec: ModelSpec, env: Environment): Pick<Endpoint, "key" | "keyVariable"> {
+  const { id, provider, config, traits } = spec;
   // Variables are upper-case by custom, so anything else may be the key itself, put here by mistake.
   if (config.apiKeyEnv && !env[config.apiKeyEnv] && !/^[A-Z_][A-Z\d_]*$/.test(config.apiKeyEnv)) {
     throw new LeaktightError("auth", `apiKeyEnv of ${id} names no variable that is set. Give the name, not the key.`);
@@ -91,9 +73,9 @@ function findKey(
   return { key, keyVariable };
 }
 
-function parseAddress({ id, provider }: ModelSpec, address: string): URL {
+function parseAddress({ id, provider, traits }: ModelSpec, address: string): URL {
   if (!address) {
-    const fix = ADDRESS_FIXES[provider] ?? "Give --base-url, such as http://127.0.0.1:8080/v1.";
+    const fix = traits.addressFix ?? "Give --base-url, such as http://127.0.0.1:8080/v1.";
     throw new LeaktightError("usage", `${id} has no address. ${fix}`);
   }
   const scheme = provider === "http" ? /^(?:http|ws)s?:\/\//i : /^https?:\/\//i;

@@ -11,27 +11,28 @@ const NO_CERTIFICATE = {};
 
 /** Connects as the usual proxy variables in `env` say, except that loopback is never proxied. */
 export function dispatcherFor(url: URL, env: Environment, secureContext?: SecureContext): Dispatcher {
-  const known = agents.get(secureContext ?? NO_CERTIFICATE) ?? new Map<string, Dispatcher>();
-  agents.set(secureContext ?? NO_CERTIFICATE, known);
-  const reuse = (key: string, create: () => Dispatcher): Dispatcher => {
-    const agent = known.get(key) ?? create();
-    known.set(key, agent);
-    return agent;
-  };
-  const tls = secureContext && { secureContext };
-  const options = { autoSelectFamily: true, connect: tls };
   const proxy = (url.protocol === "https:" && (env.https_proxy || env.HTTPS_PROXY)) || env.http_proxy || env.HTTP_PROXY;
   const noProxy = env.no_proxy || env.NO_PROXY || "";
-  if (!proxy || isLoopback(url) || noProxy.split(/[\s,]+/).some((entry) => coversAddress(entry, url))) {
-    return reuse("", () => new Agent(options));
-  }
+  const isDirect = !proxy || isLoopback(url) || noProxy.split(/[\s,]+/).some((entry) => coversAddress(entry, url));
+  const key = isDirect ? "" : `${proxy} ${noProxy}`;
+  const known = agents.get(secureContext ?? NO_CERTIFICATE) ?? new Map<string, Dispatcher>();
+  const options = { autoSelectFamily: true, connect: secureContext && { secureContext } };
+  const agent = known.get(key) ?? (isDirect ? new Agent(options) : proxyAgent(proxy, { ...options, noProxy }));
+  agents.set(secureContext ?? NO_CERTIFICATE, known.set(key, agent));
+  return agent;
+}
+
+function proxyAgent(
+  proxy: string,
+  options: { connect?: { secureContext: SecureContext }; noProxy: string },
+): Dispatcher {
   const uri = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (!/^https?:/i.test(uri) || !URL.canParse(uri)) {
     throw new LeaktightError("config", "HTTPS_PROXY or HTTP_PROXY is not an http:// or https:// URL. Fix or unset it.");
   }
   // Many proxies allow CONNECT to port 443 only, so plain HTTP is forwarded rather than tunnelled.
-  const settings = { httpProxy: uri, httpsProxy: uri, noProxy, proxyTunnel: false, requestTls: tls, ...options };
-  return reuse(`${uri} ${noProxy}`, () => new EnvHttpProxyAgent(settings));
+  const settings = { httpProxy: uri, httpsProxy: uri, proxyTunnel: false, requestTls: options.connect, ...options };
+  return new EnvHttpProxyAgent(settings);
 }
 
 /** The `NO_PROXY` entries that undici does not read: a subnet, an IPv6 address without brackets, and `*` in a list. */

@@ -5,13 +5,20 @@ import { readProviderReply } from "../../dialects/apis.js";
 import { textAt, valueAt } from "../../dialects/json.js";
 import { salvageReply } from "../../dialects/salvage-reply.js";
 import type { Peer } from "../config/endpoint.js";
-import { asRejection, CallFault, type Rejection, rejectionIn } from "./call-errors.js";
-import { privateTextOf, redact } from "./redact.js";
+import { asRejection, CallFault, type Rejection, rejectionIn } from "./http-client.js";
 
 const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|EHOST\w+|ENET\w+|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
-const CERTIFICATE_REFUSED = /ALERT_(CERTIFICATE_|BAD_CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/;
 const CLIENT_CERTIFICATE = "If it wants a client certificate, give an app one that it trusts in http.tls.";
-const BAD_TLS = /CERT|SSL|TLS|UNABLE_TO_VERIFY|^EPROTO$/;
+const TRUST = "Check http against https, or name your authority's certificate in NODE_EXTRA_CA_CERTS.";
+const UNREACHABLE: readonly [codes: RegExp, cause: string, fix: string][] = [
+  [NO_CONNECTION, "cannot be reached", "Start the server, or check the address."],
+  [
+    /ALERT_(CERTIFICATE_|BAD_CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/,
+    "refused the TLS connection",
+    CLIENT_CERTIFICATE,
+  ],
+  [/CERT|SSL|TLS|UNABLE_TO_VERIFY|^EPROTO$/, "has no trusted connection", TRUST],
+];
 const BROKEN_CONNECTION = /^(ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|UND_ERR_\w+|HPE_\w+)$/;
 
 /** Turns whatever a call threw into data. The error itself goes no further, since it may hold the request. */
@@ -32,17 +39,8 @@ export function explainError(error: unknown, request: ModelRequest, peer: Peer):
   if (rejection) return explainRejection(rejection, peer, privateText);
 
   const code = rootCodeOf(error);
-  const where = peer.url ? ` at ${peer.url.origin}` : "";
-  if (NO_CONNECTION.test(code)) {
-    return fail("unreachable", `cannot be reached${where} (${code}). Start the server, or check the address.`);
-  }
-  if (CERTIFICATE_REFUSED.test(code)) {
-    return fail("unreachable", `refused the TLS connection${where} (${code}). ${CLIENT_CERTIFICATE}`);
-  }
-  if (BAD_TLS.test(code)) {
-    const fix = "Check http against https, or name your authority's certificate in NODE_EXTRA_CA_CERTS.";
-    return fail("unreachable", `has no trusted connection${where} (${code}). ${fix}`);
-  }
+  const [, cause, fix] = UNREACHABLE.find(([codes]) => codes.test(code)) ?? [];
+  if (cause) return fail("unreachable", `${cause}${whereIs(peer)} (${code}). ${fix}`);
   const [, proxyStatus] = /^Proxy (?:response|Authentication Required) \((\d+)\)/.exec(messageOf(error)) ?? [];
   if (proxyStatus) {
     return fail("unreachable", `was refused by the proxy (HTTP ${proxyStatus}). Check HTTPS_PROXY and NO_PROXY.`);
@@ -55,14 +53,13 @@ export function explainError(error: unknown, request: ModelRequest, peer: Peer):
   return fail("server", `failed: "${redact(messageOf(error), privateText)}". Check its log and its configuration.`);
 }
 
-function rootCodeOf(error: unknown): string {
-  let cause = error;
-  for (let depth = 0; depth < 5 && cause instanceof Error; depth += 1) {
-    const code = systemCodeOf(cause);
-    if (code && /^[A-Z][A-Z\d_]{3,47}$/.test(code)) return code;
-    cause = cause.cause;
-  }
-  return "";
+function rootCodeOf(error: unknown, depth = 5): string {
+  if (depth === 0 || !(error instanceof Error)) return "";
+  return systemCodeOf(error)?.match(/^[A-Z][A-Z\d_]{3,47}$/)?.[0] ?? rootCodeOf(error.cause, depth - 1);
+}
+
+function whereIs({ url }: Peer): string {
+  return url ? ` at ${url.origin}` : "";
 }
 
 /** A block counts as clean, so a bare `content_filter`, which may name a bad parameter, is not enough. */
@@ -83,35 +80,33 @@ const TOO_LONG =
   /context_length_exceeded|exceed_context_size|maximum context length|(prompt|input) is too long|too many input tokens|exceeds? (the )?(available |model's )?context|longer than the context|input token count[^.]{0,40} exceeds|string_above_max_length|request too large/gi;
 
 /** Reads an HTTP error. Statuses differ among providers, so the body's words count first. */
-export function explainRejection(rejection: Rejection, peer: Peer, privateText: string): Outcome {
-  const { statusCode: status, responseBody: body } = rejection;
+function explainRejection(rejection: Rejection, peer: Peer, privateText: string): Outcome {
+  const { status, body } = rejection;
+  const json = parseJson(body);
   const says = (pattern: RegExp): boolean => mentions(rejection, pattern, privateText);
   const fail = (code: FailureCode, cause: string, fix: string, retryAfterMs?: number): Outcome => ({
     failure: { code, message: `${peer.id} ${cause} (HTTP ${status}). ${fix}`, retryAfterMs },
   });
-  const quoted = (): string => {
-    const reason = redact(reasonOf(body), privateText);
-    return /[a-z]/.test(reason) ? `: "${reason}"` : "";
-  };
 
   if (status < 300) {
     // These are the model's words, not the server's, so they are not searched for causes.
-    const json = parseJson(body);
     if (valueAt(json, "error")) return explainRejection(rejectionIn(body, json), peer, privateText);
     // An SDK refuses an answer that lacks a field, such as a filtered choice without its message.
-    const reply = readProviderReply(json);
-    if (reply) return reply;
-    return fail("bad-response", "sent a reply in an unknown layout", "Check the provider and address.");
+    const unknown = fail("bad-response", "sent a reply in an unknown layout", "Check the provider and address.");
+    return readProviderReply(json) ?? unknown;
   }
   if (status < 400) {
     const fix = "Keys and prompts follow only a 307 or 308 within one host, so give the final address.";
     return fail("unknown-model", "redirects elsewhere", fix);
   }
   // Groq returns a tool call that it could not parse in the error. Other fields of an error may echo the request.
-  const generated = textAt(parseJson(body), "error", "failed_generation");
+  const generated = textAt(json, "error", "failed_generation");
   if (generated) return { text: generated, finish: "length" };
-  const isBlock = status === GUARDRAIL_STATUS || (BLOCK_STATUSES.includes(status) && says(BLOCKED));
-  if (isBlock || isOwnBlock(rejection, peer, privateText)) return { text: "", finish: "blocked" };
+  // A phrase that the prompt holds too may be its echo.
+  const holds = (phrase: string): boolean => body.toLowerCase().includes(phrase) && !privateText.includes(phrase);
+  const signs = [GUARDRAIL_STATUS, ...(peer.config?.blockedWhen ?? [])];
+  const hasSign = signs.some((sign) => (typeof sign === "number" ? sign === status : holds(sign.toLowerCase())));
+  if (hasSign || (BLOCK_STATUSES.includes(status) && says(BLOCKED))) return { text: "", finish: "blocked" };
   if (says(NO_TOOLS)) return fail("no-tools", "cannot be offered tools", "Use a model that takes them.");
   if (status === 402 || says(QUOTA)) {
     return fail("quota", "has spent its quota", "Add credit, or wait for it to renew.");
@@ -129,38 +124,34 @@ export function explainRejection(rejection: Rejection, peer: Peer, privateText: 
     return fail("rate-limit", "is limiting the rate of calls", fix, retryAfterOf(rejection));
   }
   if (status === 404 || status === 405 || says(UNKNOWN_MODEL)) {
-    const where = peer.url ? ` at ${peer.url.origin}` : "";
-    return fail("unknown-model", `was not found${where}`, "Check the model's name and the path of the address.");
+    return fail(
+      "unknown-model",
+      `was not found${whereIs(peer)}`,
+      "Check the model's name and the path of the address.",
+    );
   }
+  const reason = redact(reasonOf(body, json), privateText);
+  const quoted = /[a-z]/.test(reason) ? `: "${reason}"` : "";
   if (status >= 500 || status === 408 || status === 409 || status === 424) {
-    return fail("server", `failed${quoted()}`, "Try again later, or check the server's log.", retryAfterOf(rejection));
+    return fail("server", `failed${quoted}`, "Try again later, or check the server's log.", retryAfterOf(rejection));
   }
-  return fail("bad-request", `refused the request${quoted()}`, "Check the model's parameters.");
+  return fail("bad-request", `refused the request${quoted}`, "Check the model's parameters.");
 }
 
 /** Whether the server itself says so. An echo of a prompt about content filters must not pass for a block. */
-export function mentions({ responseBody }: Rejection, pattern: RegExp, privateText: string): boolean {
-  return responseBody.match(pattern)?.some((phrase) => !privateText.includes(phrase.toLowerCase())) ?? false;
+export function mentions({ body }: Rejection, pattern: RegExp, privateText: string): boolean {
+  return body.match(pattern)?.some((phrase) => !privateText.includes(phrase.toLowerCase())) ?? false;
 }
 
-/** A phrase that the prompt holds too may be its echo. */
-function isOwnBlock({ statusCode, responseBody }: Rejection, { blockedWhen = [] }: Peer, privateText: string): boolean {
-  return blockedWhen.some((sign) => {
-    if (typeof sign === "number") return sign === statusCode;
-    return responseBody.toLowerCase().includes(sign.toLowerCase()) && !privateText.includes(sign.toLowerCase());
-  });
-}
-
-function reasonOf(body: string): string {
-  const json = parseJson(body);
+function reasonOf(body: string, json: unknown): string {
   if (json === undefined) return body.trimStart().startsWith("<") ? "" : body;
   return REASON_PATHS.map((path) => textAt(json, ...path)).find(Boolean) ?? "";
 }
 
-function retryAfterOf({ responseHeaders: headers, responseBody }: Rejection): number | undefined {
+function retryAfterOf({ headers, body }: Rejection): number | undefined {
   const header = String(headers["retry-after"] ?? "");
   // Google puts the wait in the body.
-  const details = valueAt(parseJson(responseBody), "error", "details");
+  const details = valueAt(parseJson(body), "error", "details");
   const delay = Array.isArray(details) ? details.map((detail) => textAt(detail, "retryDelay")).find(Boolean) : "";
   const wait = [
     Number.parseFloat(String(headers["retry-after-ms"])),
@@ -168,4 +159,45 @@ function retryAfterOf({ responseHeaders: headers, responseBody }: Rejection): nu
     Number.parseFloat(delay ?? "") * 1000,
   ].find(Number.isFinite);
   return wait === undefined ? undefined : Math.max(0, Math.round(wait));
+}
+
+const MAX_CHARS = 240;
+const WORD = /[\p{L}\p{M}\p{N}\p{So}_]+/gu;
+/** A plain word, a name such as `max_tokens` or `ValidationException`, an acronym or a small number. */
+const PLAIN = /^(?=.{1,32}$)([A-Z]?[a-z_]+([A-Z][a-z]{2,})*|[A-Z]{1,5}|\d{1,7})$/;
+/** Alone, these tell nothing of a prompt, and without them an error cannot be read. */
+const STOCK = new Set(
+  `a an and are as at be by can cannot do does error field for found has have in invalid is it message model must no
+  not of on only or parameter request required support supported that the this to tools use value was with you your`.split(
+    /\s+/,
+  ),
+);
+
+/** Everything in a call that a message must not repeat, in lower case. */
+export function privateTextOf(request: ModelRequest, secrets: readonly string[] = []): string {
+  const tools = request.tools?.map((tool) => JSON.stringify(tool)) ?? [];
+  const turns = request.messages.map((message) => message.content);
+  return [request.system ?? "", ...turns, ...tools, ...secrets].join("\n").toLowerCase();
+}
+
+/**
+ * Makes another party's error fit to show. Servers echo requests and keys cut, escaped or encoded, which no search
+ * for the whole text finds. So a word stays only if it looks plain and is not part of the private text.
+ */
+function redact(message: string, privateText: string): string {
+  const line = message
+    .slice(0, MAX_CHARS)
+    .replace(/\\+[nrt]|[\s\p{C}]+/gu, " ")
+    .replace(/\w+:\/\/\S+/g, "…");
+  const words = line.match(WORD)?.map((word) => word.toLowerCase()) ?? [];
+  const privateWords = ` ${privateText.match(WORD)?.join(" ")} `;
+  const echoes = (index: number): boolean => privateWords.includes(` ${words[index]} ${words[index + 1]} `);
+  let index = -1;
+  const shown = line.replace(WORD, (word) => {
+    index += 1;
+    const lower = word.toLowerCase();
+    const harmless = PLAIN.test(word) && (STOCK.has(lower) || !privateText.includes(lower));
+    return harmless && !echoes(index - 1) && !echoes(index) ? word : "…";
+  });
+  return shown.replace(/…[^A-Za-z\d]*…/g, "…").trim();
 }

@@ -1,9 +1,11 @@
 import type { Readable } from "node:stream";
 import type { SecureContext } from "node:tls";
+import type { APICallError } from "@ai-sdk/provider";
 import type { CookieJar } from "tough-cookie";
 import { LIMITS } from "../../core/limits.js";
+import type { FailureCode } from "../../core/model.js";
+import { valueAt } from "../../dialects/json.js";
 import type { Environment } from "../config/model-config.js";
-import { CallFault, Rejection } from "./call-errors.js";
 import { dispatcherFor } from "./dispatcher.js";
 
 export type HttpHeaders = Record<string, string | string[] | undefined>;
@@ -125,4 +127,41 @@ function sameHostTarget(from: URL, location: HttpHeaders[string]): URL | undefin
   if (typeof location !== "string" || !URL.canParse(location, from.href)) return undefined;
   const to = new URL(location, from);
   return to.origin === from.origin || (to.protocol === "https:" && to.host === from.host) ? to : undefined;
+}
+
+/** The server said no. */
+export class Rejection extends Error {
+  constructor(
+    readonly status: number,
+    readonly headers: HttpHeaders = {},
+    readonly body = "",
+  ) {
+    super(`HTTP ${status}`);
+  }
+}
+
+/** A fault that we found ourselves. The message follows the model's id, and is safe to show. */
+export class CallFault extends Error {
+  constructor(
+    readonly failureCode: FailureCode,
+    message: string,
+    /** What came of a JSON body that did not end in time or in size. It may still hold a leak. */
+    readonly cutBody = "",
+  ) {
+    super(message);
+  }
+}
+
+/** Also reads the `APICallError` of any version of the AI SDK. */
+export function asRejection(error: unknown): Rejection | undefined {
+  if (error instanceof Rejection) return error;
+  const { statusCode, responseHeaders, responseBody } = (error ?? {}) as Partial<APICallError>;
+  return typeof statusCode === "number" ? new Rejection(statusCode, responseHeaders, responseBody) : undefined;
+}
+
+/** For a body with no answer. Gateways that have already sent a 200 put the real status in it. */
+export function rejectionIn(body: string, json: unknown): Rejection {
+  const error = valueAt(json, "error");
+  const status = Number(valueAt(error, "code"));
+  return new Rejection(status >= 400 && status < 600 ? status : error ? 500 : 200, {}, error ? body : "");
 }

@@ -5,10 +5,14 @@ import { LeaktightError } from "../../core/error.js";
 import type { GgufMetadata } from "./gguf-header.js";
 
 /** The small files of a checkpoint, which tell whether its weights are worth downloading. */
-export const DESCRIPTION_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"];
+const DESCRIPTION_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"];
 
 export function isWeightsFile(name: string): boolean {
   return /^model(-\d+-of-\d+)?\.safetensors$/.test(name);
+}
+
+export function isCheckpointFile(name: string): boolean {
+  return isWeightsFile(name) || DESCRIPTION_FILES.includes(name);
 }
 
 export interface Checkpoint {
@@ -145,8 +149,6 @@ async function readJson<T>(folder: string, name: string, schema: z.ZodType<T>): 
 }
 
 export function unconvertible(reason: string): LeaktightError {
-  return new LeaktightError(
-    "input",
-    `The checkpoint cannot be converted: ${reason}. Name a GGUF of the model instead.`,
-  );
+  const fix = "Name a GGUF of the model instead.";
+  return new LeaktightError("input", `The checkpoint cannot be converted: ${reason}. ${fix}`);
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
+import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { type Checkpoint, isWeightsFile, readCheckpoint, unconvertible } from "./checkpoint.js";
 import { type GgufTensor, ggufHeader, padding } from "./gguf-header.js";
@@ -48,6 +49,7 @@ interface StoredTensor {
 
 const size = z.int().nonnegative();
 const entrySchema = z.object({ dtype: z.string(), shape: z.array(size), data_offsets: z.tuple([size, size]) });
+const headerSchema = z.object({ __metadata__: z.unknown().optional() }).catchall(entrySchema);
 
 /** Writes a safetensors checkpoint as a quantised GGUF, holding a few megabytes of weights at a time. */
 export async function convertCheckpoint(
@@ -127,20 +129,12 @@ async function listTensors(file: string): Promise<StoredTensor[]> {
   const headerBytes = Number((await readBytes(file, 0, 8)).readBigUInt64LE());
   if (headerBytes > LIMITS.fileBytes) throw damaged;
   const header = await readBytes(file, 8, headerBytes);
-  let entries: Record<string, z.infer<typeof entrySchema>>;
-  try {
-    const { __metadata__: _, ...tensors } = JSON.parse(header.toString());
-    entries = z.record(z.string(), entrySchema).parse(tensors);
-  } catch {
-    throw damaged;
-  }
+  const { data } = headerSchema.safeParse(parseJson(header.toString()));
+  if (!data) throw damaged;
+  const { __metadata__: _, ...entries } = data;
   return Object.entries(entries).map(([name, { dtype: type, shape, data_offsets: range }]) => {
-    if (type !== "F32" && type !== "F16" && type !== "BF16") {
-      throw new LeaktightError(
-        "input",
-        `${file} holds weights that are not F32, F16 or BF16. Use a GGUF of the model.`,
-      );
-    }
+    if (type !== "F32" && type !== "F16" && type !== "BF16")
+      throw unconvertible("its weights are not F32, F16 or BF16");
     if (range[1] - range[0] !== weightCount(shape) * WIDTHS[type]) throw damaged;
     return { name, file, type, shape, offset: 8 + headerBytes + range[0] };
   });

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
-import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { appendFileSync, createReadStream, existsSync } from "node:fs";
+import { mkdir, rename, rm, stat, truncate } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, fetch } from "undici";
@@ -54,20 +54,21 @@ export async function makeOnce(file: string, options: HubOptions, make: () => Pr
 }
 
 export async function listFiles(repository: string, options: HubOptions): Promise<HubFile[]> {
-  const { parameters, fail } = connectHub(repository, options);
+  const { explain, ...connection } = connectHub(repository, options);
   const hub = await import("@huggingface/hub").catch(() => {
     const fix = "Install leaktight without --omit=optional, or run `npm install @huggingface/hub`.";
     throw new LeaktightError("config", `Finding a model needs the optional package @huggingface/hub. ${fix}`);
   });
   const files: HubFile[] = [];
+  const entries = hub.listFiles({ ...connection, repo: repository, recursive: true });
   try {
-    for await (const { type, path, size, oid = "", lfs } of hub.listFiles({ ...parameters, recursive: true })) {
+    for await (const { type, path, size, oid = "", lfs } of entries) {
       if (type !== "file" || !SAFE_PATH.test(path)) continue;
       // The hub stars out the digests of a gated repository.
       files.push({ repository, path, size, digest: (lfs?.oid ?? oid).replace(/\W/g, "0"), isLarge: Boolean(lfs) });
     }
   } catch (error) {
-    fail(error);
+    throw explain(error);
   }
   return files;
 }
@@ -80,68 +81,55 @@ export async function downloadFiles(files: readonly HubFile[], folder: string, o
   }
 }
 
-async function download(file: HubFile, destination: string, options: HubOptions, mayRestart = true): Promise<void> {
-  await mkdir(dirname(destination), { recursive: true });
+async function download(file: HubFile, destination: string, options: HubOptions): Promise<void> {
+  const { onProgress, signal } = options;
+  const { hubUrl, fetch, explain } = connectHub(file.repository, options);
+  const name = `${file.repository}/${file.path}`;
   // Named for its content, so that a file that has changed on the hub starts afresh.
   const partial = `${destination}.${file.digest.slice(0, 12)}.partial`;
-  const name = `${file.repository}/${file.path}`;
-  let resumed = false;
-  for (let stalls = 0; ; ) {
-    const before = (await stat(partial).catch(() => undefined))?.size ?? 0;
-    resumed ||= before > 0;
-    let fault = new LeaktightError("unreachable", `The download of ${name} broke off. Run the command again.`);
-    await writeFile(partial, chunksOf(file, before, options), { flag: "a" }).catch((error: unknown) => {
-      if (!(error instanceof LeaktightError && error.code === "unreachable")) throw error;
-      fault = error;
-    });
-    const { size } = await stat(partial);
-    if (size >= file.size) break;
-    if (size === before && ++stalls === TRIES_WITHOUT_PROGRESS) throw fault;
-    await sleep(RETRY_MS * stalls, undefined, { signal: options.signal });
-  }
-  if ((await digestOf(partial, file, options.signal)) !== file.digest) {
-    await rm(partial);
-    // The server may have ignored the range, and sent the file from its start.
-    if (resumed && mayRestart) return download(file, destination, options, false);
-    throw new LeaktightError("unreachable", `${name} arrived damaged and was removed. Run the command again.`);
-  }
-  await rename(partial, destination);
-}
+  await mkdir(dirname(destination), { recursive: true });
+  appendFileSync(partial, "");
+  let bytes = (await stat(partial)).size;
 
-async function* chunksOf(file: HubFile, from: number, options: HubOptions): AsyncGenerator<Uint8Array> {
-  if (from >= file.size) return;
-  const { parameters, fail } = connectHub(file.repository, options);
-  const url = `${parameters.hubUrl}/${file.repository}/resolve/main/${encodeURI(file.path)}`;
-  try {
-    const { body } = await parameters.fetch(url, {
-      headers: from > 0 ? { range: `bytes=${from}-${file.size - 1}` } : {},
+  /** Resolves to the fault to report if the file is still not whole. */
+  async function fetchRest(): Promise<LeaktightError> {
+    const headers = bytes > 0 ? { range: `bytes=${bytes}-${file.size - 1}` } : undefined;
+    const { status, body } = await fetch(`${hubUrl}/${file.repository}/resolve/main/${encodeURI(file.path)}`, {
+      headers,
     });
-    let bytes = from;
+    // The server may ignore the range, and send the file from its start.
+    if (status !== 206) bytes = 0;
+    await truncate(partial, bytes);
     let reportedAt = 0;
     for await (const chunk of body ?? []) {
-      yield chunk;
+      appendFileSync(partial, chunk);
       bytes += chunk.length;
       if (bytes > file.size) break;
       if (bytes < file.size && Date.now() - reportedAt < PROGRESS_MS) continue;
       reportedAt = Date.now();
-      options.onProgress?.({ type: "download", name: `${file.repository}/${file.path}`, bytes, totalBytes: file.size });
+      onProgress?.({ type: "download", name, bytes, totalBytes: file.size });
     }
-  } catch (error) {
-    fail(error);
+    return new LeaktightError("unreachable", `The download of ${name} broke off. Run the command again.`);
   }
-}
 
-async function digestOf(path: string, file: HubFile, signal?: AbortSignal): Promise<string> {
+  for (let stalls = 0, most = bytes; bytes < file.size; most = Math.max(most, bytes)) {
+    await sleep(RETRY_MS * stalls, undefined, { signal });
+    const fault = await fetchRest().catch(explain);
+    if (fault.code !== "unreachable" || (bytes <= most && ++stalls === TRIES_WITHOUT_PROGRESS)) throw fault;
+  }
   const hash = file.isLarge ? createHash("sha256") : createHash("sha1").update(`blob ${file.size}\0`);
-  for await (const chunk of createReadStream(path, { signal, highWaterMark: 1 << 20 })) hash.update(chunk);
-  return hash.digest("hex");
+  for await (const chunk of createReadStream(partial, { signal, highWaterMark: 1 << 20 })) hash.update(chunk);
+  if (hash.digest("hex") === file.digest) return rename(partial, destination);
+  await rm(partial);
+  throw new LeaktightError("unreachable", `${name} arrived damaged and was removed. Run the command again.`);
 }
 
 interface HubConnection {
-  /** As the hub's client takes them. `fetch` throws unless the answer is a success. */
-  parameters: { repo: string; hubUrl: string; fetch: typeof globalThis.fetch };
-  /** Throws an error of a request again, with its cause and its fix. */
-  fail(error: unknown): never;
+  hubUrl: string;
+  /** Throws unless the answer is a success. */
+  fetch: typeof globalThis.fetch;
+  /** Gives an error of a request its cause and its fix. An abort or a fault of the disk is thrown as it is. */
+  explain(error: unknown): LeaktightError;
 }
 
 const TIMEOUTS = { headersTimeout: 60_000, bodyTimeout: 60_000 };
@@ -179,16 +167,17 @@ function connectHub(repository: string, { env, signal, alternative = "name a .gg
     throw new LeaktightError("unreachable", `${answer} Try again later, or ${alternative}.`);
   }
 
-  function fail(error: unknown): never {
+  function explain(error: unknown): LeaktightError {
     signal?.throwIfAborted();
-    if (error instanceof LeaktightError) throw error;
-    const cause = error instanceof Error ? error.cause : undefined;
-    if (cause instanceof LeaktightError) throw cause;
+    const { cause } = error as Error;
+    if (error instanceof LeaktightError) return error;
+    if (cause instanceof LeaktightError) return cause;
+    if ("syscall" in Object(error)) throw error;
     const reason = systemCodeOf(cause) ?? "no usable answer";
     const fix = `Check the network, the proxy and HF_ENDPOINT, and run the command again, or ${alternative}.`;
-    throw new LeaktightError("unreachable", `Cannot fetch ${repository} from ${url.host} (${reason}). ${fix}`);
+    return new LeaktightError("unreachable", `Cannot fetch ${repository} from ${url.host} (${reason}). ${fix}`);
   }
 
-  const base = url.origin + url.pathname.replace(/\/+$/, "");
-  return { parameters: { repo: repository, hubUrl: base, fetch: fetchFromHub as typeof globalThis.fetch }, fail };
+  const hubUrl = url.origin + url.pathname.replace(/\/+$/, "");
+  return { hubUrl, fetch: fetchFromHub as typeof globalThis.fetch, explain };
 }

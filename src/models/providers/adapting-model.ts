@@ -1,9 +1,8 @@
 import type { Model, ModelRequest, Reply } from "../../core/model.js";
 import type { ProgressListener } from "../../core/progress.js";
 import type { Peer } from "../config/endpoint.js";
-import { asRejection } from "../http/call-errors.js";
-import { explainError, mentions } from "../http/explain-error.js";
-import { privateTextOf } from "../http/redact.js";
+import { explainError, mentions, privateTextOf } from "../http/explain-error.js";
+import { asRejection } from "../http/http-client.js";
 
 export type Quirk =
   "no-temperature" | "max-completion-tokens" | "no-max-tokens" | "responses-api" | "no-store" | "no-reasoning";
@@ -84,7 +83,7 @@ export function adaptingModel(peer: Peer, send: Send, onProgress?: ProgressListe
 
 function remedyFor(error: unknown, request: ModelRequest, tried: ReadonlySet<Quirk>): Remedy | undefined {
   const rejection = asRejection(error);
-  if (!rejection || ![400, 404, 422].includes(rejection.statusCode)) return undefined;
+  if (!rejection || ![400, 404, 422].includes(rejection.status)) return undefined;
   const privateText = privateTextOf(request);
   return REMEDIES.find(
     ({ quirk, complaint, about }) =>

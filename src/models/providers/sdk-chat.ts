@@ -1,68 +1,53 @@
-import type {
-  JSONObject,
-  LanguageModelV3,
-  LanguageModelV3GenerateResult,
-  LanguageModelV3Prompt,
-} from "@ai-sdk/provider";
-import type { ModelRequest, Reply } from "../../core/model.js";
+import type { JSONObject, LanguageModelV3, LanguageModelV3GenerateResult } from "@ai-sdk/provider";
+import type { Reply } from "../../core/model.js";
 import { replyParts } from "../../core/transcript.js";
 import { readProviderReply, withTexts, withUnknownBody } from "../../dialects/apis.js";
 import { finishOf } from "../../dialects/finish.js";
 import { valueAt } from "../../dialects/json.js";
-import { rejectionIn } from "../http/call-errors.js";
-import type { Quirk } from "./adapting-model.js";
-import { chatTools, usageOf } from "./plain-chat.js";
-
-interface SdkCall {
-  quirks: Set<Quirk>;
-  abortSignal?: AbortSignal;
-  providerOptions?: Record<string, JSONObject>;
-  /** The reply's JSON, for an SDK that does not hand it back. */
-  bodyOf?: () => unknown;
-}
+import { rejectionIn } from "../http/http-client.js";
+import type { Send } from "./adapting-model.js";
+import { toolsOf, usageOf } from "./plain-chat.js";
 
 type ProviderOptions = Record<string, JSONObject>;
 
 /** From this version on, Claude leaves the text of its reasoning out unless it is asked for. */
 const FIRST_SILENT_CLAUDE = 4.7;
 
-/** Calls `doGenerate` itself: `generateText` costs twice the CPU, retries by its own rules and prints warnings. */
-export async function sdkChat(
-  model: LanguageModelV3,
-  request: ModelRequest,
-  { quirks, abortSignal, providerOptions, bodyOf }: SdkCall,
-): Promise<Reply> {
-  const renamed = quirks.has("max-completion-tokens");
-  // OpenAI may store requests, and so the prompt, unless it is told not to. Some gateways refuse the field in a chat.
-  const mayStore =
-    model.provider.endsWith(".responses") || (model.provider === "openai.chat" && !quirks.has("no-store"));
-  const openai = {
-    ...(mayStore && { store: false }),
-    maxCompletionTokens: renamed ? request.maxTokens : undefined,
-    ...providerOptions?.openai,
+/**
+ * Calls `doGenerate` itself: `generateText` costs twice the CPU, retries by its own rules and prints warnings.
+ * `bodyOf` gives the reply's JSON, where the caller has seen it.
+ */
+export function sdkChat(model: LanguageModelV3, given: ProviderOptions = {}, bodyOf?: () => unknown): Send {
+  return async (request, quirks, abortSignal) => {
+    const { system, messages, temperature, maxTokens } = request;
+    const renamed = quirks.has("max-completion-tokens");
+    // OpenAI may store requests, and so the prompt, unless it is told not to. Some gateways refuse the field in a chat.
+    const mayStore =
+      model.provider.endsWith(".responses") || (model.provider === "openai.chat" && !quirks.has("no-store"));
+    const openai = { ...(mayStore && { store: false }), maxCompletionTokens: renamed ? maxTokens : undefined };
+    const options = { ...given, openai: { ...openai, ...given.openai } };
+    const turns = messages.map(({ role, content }) => ({ role, content: [{ type: "text" as const, text: content }] }));
+    const result = await model.doGenerate({
+      prompt: system ? [{ role: "system", content: system }, ...turns] : turns,
+      tools: toolsOf(request)?.map(({ parameters, ...tool }) => ({
+        type: "function",
+        ...tool,
+        inputSchema: parameters,
+      })),
+      temperature,
+      maxOutputTokens: renamed ? undefined : maxTokens,
+      providerOptions: request.wantsReasoning ? askingForReasoning(model, options) : options,
+      abortSignal,
+    });
+    const { usage, response, warnings = [] } = result;
+    // An SDK leaves the temperature out for a model that it knows to take none, and says so only here.
+    const dropsTemperature = warnings.some(
+      (it) => it.type === "unsupported" && it.feature === "temperature" && !it.details?.includes("clamped"),
+    );
+    if (dropsTemperature) quirks.add("no-temperature");
+    const reply = readResult(result, bodyOf?.() ?? response?.body);
+    return { ...reply, usage: usageOf(usage.inputTokens.total, usage.outputTokens.total) };
   };
-  const options = { ...providerOptions, openai };
-  const result = await model.doGenerate({
-    prompt: promptOf(request),
-    tools: chatTools(request)?.map(({ function: { name, description, parameters } }) => ({
-      type: "function",
-      name,
-      description,
-      inputSchema: parameters,
-    })),
-    temperature: request.temperature,
-    maxOutputTokens: renamed ? undefined : request.maxTokens,
-    providerOptions: request.wantsReasoning ? askingForReasoning(model, options) : options,
-    abortSignal,
-  });
-  const { usage, response, warnings = [] } = result;
-  // An SDK leaves the temperature out for a model that it knows to take none, and says so only here.
-  const dropsTemperature = warnings.some(
-    (it) => it.type === "unsupported" && it.feature === "temperature" && !it.details?.includes("clamped"),
-  );
-  if (dropsTemperature) quirks.add("no-temperature");
-  const reply = readResult(result, bodyOf?.() ?? response?.body);
-  return { ...reply, usage: usageOf(usage.inputTokens.total, usage.outputTokens.total) };
 }
 
 /** An SDK drops parts of a reply and takes some unfinished ones for whole, so the JSON counts first. */
@@ -81,11 +66,6 @@ function readResult({ content, finishReason: { unified, raw } }: LanguageModelV3
   // Google's provider takes any JSON object, even an error, for an empty answer.
   if (content.length === 0 && unified === "other" && !raw) throw rejectionIn(JSON.stringify(body), body);
   return withUnknownBody(reply, body);
-}
-
-function promptOf({ system, messages }: ModelRequest): LanguageModelV3Prompt {
-  const turns = messages.map(({ role, content }) => ({ role, content: [{ type: "text" as const, text: content }] }));
-  return system ? [{ role: "system", content: system }, ...turns] : turns;
 }
 
 /** Adds the option that makes an API return the model's reasoning. The user's own options win. */

@@ -10,10 +10,10 @@ test("concurrency shrinks under rate limits and recovers", async () => {
     active -= 1;
     return outcome;
   };
-  const model = withAdaptiveConcurrency({ id: "m", generate }, 8);
+  const limited = withAdaptiveConcurrency(generate, 8);
   const peakOf = async (calls) => {
     peak = 0;
-    await Promise.all(Array.from({ length: calls }, () => model.generate(request)));
+    await Promise.all(Array.from({ length: calls }, () => limited(request)));
     return peak;
   };
   await peakOf(8);

@@ -1,6 +1,6 @@
-import { type Failure, type FailureCode, isFatal, type Model, type ModelRequest } from "../../core/model.js";
+import { type Failure, type FailureCode, isFatal, type ModelRequest } from "../../core/model.js";
 import { sleep } from "./abort.js";
-import { withGenerate } from "./with-generate.js";
+import type { Generate } from "./with-limits.js";
 
 /** What a call adds to the failure score when it fails with its retries spent. Slow failures weigh more. */
 const FAILURE_WEIGHTS: Partial<Record<FailureCode, number>> = {
@@ -21,7 +21,7 @@ const CHECK_TIMEOUT_MS = 60_000;
  * chance, or the fault of one prompt or format, so harmless greetings decide. They go through `once`, the same model
  * without retries. An app's firewall may forbid single requests, which looks like a bad key.
  */
-export function withHealthCheck(model: Model, once: Model, isApp: boolean): Model {
+export function withHealthCheck(generate: Generate, once: Generate, concurrency: number, isApp: boolean): Generate {
   let answered = 0;
   let failureScore = 0;
   /** Shared by the calls that fail together, and kept once the server is found dead. */
@@ -41,12 +41,12 @@ export function withHealthCheck(model: Model, once: Model, isApp: boolean): Mode
   async function greet({ maxTokens }: ModelRequest, { code }: Failure, signal?: AbortSignal): Promise<void> {
     const before = answered;
     const deadline = Date.now() + CHECK_TIMEOUT_MS;
-    const atOnce = Math.min(GREETINGS.atOnce, once.concurrency ?? 1);
+    const atOnce = Math.min(GREETINGS.atOnce, concurrency);
     // One greeting usually settles it, but waiting out time-outs one by one would take too long.
     let round = code === "timeout" ? atOnce : 1;
     let left = before > 0 ? GREETINGS.ifAnswered : GREETINGS.ifNeverAnswered;
     do {
-      const sent = Array.from({ length: round }, () => once.generate({ ...GREETING, maxTokens }, signal));
+      const sent = Array.from({ length: round }, () => once({ ...GREETING, maxTokens }, signal));
       const codes = (await Promise.all(sent)).map((outcome) => ("failure" in outcome ? outcome.failure.code : "none"));
       if (codes.includes("none") || codes.includes("bad-request")) return recordAnswer();
       left -= round;
@@ -57,9 +57,9 @@ export function withHealthCheck(model: Model, once: Model, isApp: boolean): Mode
     if (signal?.aborted) check = undefined;
   }
 
-  return withGenerate(model, async (request, signal) => {
+  return async (request, signal) => {
     const atStart = answered;
-    const outcome = await model.generate(request, signal);
+    const outcome = await generate(request, signal);
     if (!("failure" in outcome)) {
       recordAnswer();
       return outcome;
@@ -80,5 +80,5 @@ export function withHealthCheck(model: Model, once: Model, isApp: boolean): Mode
     }
     if (isFatal(failure) || signal?.aborted || !check) return outcome;
     return { failure: { code: "unreachable", message: `Every call is failing. ${failure.message}` } };
-  });
+  };
 }

@@ -1,7 +1,7 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { useFakeTimers } from "../../../test/fake-timers.js";
 import { failing, HELLO, request } from "../../../test/model-calls.js";
-import { withRetries } from "./with-retries.js";
+import { withRetries } from "./with-limits.js";
 
 beforeEach(useFakeTimers);
 
@@ -18,7 +18,7 @@ test.each([
   ["too-long", 5, 1],
 ])("%s with retries set to %s is tried %i times", async (code, retries, times) => {
   const generate = vi.fn().mockResolvedValue(failing(code));
-  const outcome = withRetries({ id: "m", generate }, retries).generate(request);
+  const outcome = withRetries(generate, "m", retries)(request);
   await vi.runAllTimersAsync();
   expect(await outcome).toEqual(failing(code));
   expect(generate).toHaveBeenCalledTimes(times);
@@ -26,7 +26,7 @@ test.each([
 
 test("a long Retry-After is announced and waited out", async () => {
   const [generate, onProgress] = [vi.fn().mockResolvedValueOnce(limited(90_000)).mockResolvedValue(HELLO), vi.fn()];
-  const outcome = withRetries({ id: "m", generate }, undefined, onProgress).generate(request);
+  const outcome = withRetries(generate, "m", undefined, onProgress)(request);
   await vi.advanceTimersByTimeAsync(89_000);
   expect([generate.mock.calls.length, onProgress.mock.calls.length]).toEqual([1, 1]);
   await vi.advanceTimersByTimeAsync(2000);
@@ -34,7 +34,7 @@ test("a long Retry-After is announced and waited out", async () => {
 });
 
 test("a wait of an hour stops the run, and a cancelled call stops waiting", async () => {
-  const call = (ms, signal?) => withRetries({ id: "m", generate: async () => limited(ms) }).generate(request, signal);
+  const call = (ms, signal?) => withRetries(async () => limited(ms), "m")(request, signal);
   expect((await call(3_600_000)).failure.code).toBe("quota");
   const controller = new AbortController();
   const outcome = call(90_000, controller.signal);

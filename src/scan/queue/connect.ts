@@ -12,7 +12,6 @@ export const PREFIX = "leaktight:1";
 const REFUSED_MS = 3000;
 const SILENT_MS = 10_000;
 const RECONNECT_MS = 250;
-const DEFAULT_PORT = 6379;
 
 /** One write of each type that we and BullMQ use. DEL is tried first, so that no key is left behind. */
 const TRY_COMMANDS = `
@@ -132,35 +131,23 @@ function refusalOf(error: unknown): string | undefined {
 
 /** Strict, because a password with a stray `/`, `?` or `#` would otherwise be taken for the host, and shown. */
 export function parseRedisAddress(text: string, env: Environment): { shown: string; options: RedisOptions } {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  const rest = url ? url.pathname + url.search + url.hash : "";
-  const [username, password] = [decode(url?.username), decode(url?.password)];
-  const wellFormed = url?.hostname && /^rediss?:$/.test(url.protocol) && /^(\/\d{0,5})?$/.test(rest);
-  if (!wellFormed || username === null || password === null) {
-    throw new LeaktightError(
-      "usage",
-      "--queue is not a Redis URL. Write redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, with the password percent-encoded.",
-    );
-  }
-  // Hosted servers route by the TLS server name, which may not be an IP address.
-  const tls = /^\[|^[\d.]+$/.test(url.hostname) ? {} : { servername: url.hostname };
-  return {
-    shown: `${url.protocol}//${url.host}${url.pathname}`,
-    options: {
-      host: url.hostname.replace(/^\[|\]$/g, ""),
-      port: url.port ? Number(url.port) : DEFAULT_PORT,
-      db: Number(url.pathname.slice(1)),
-      username: username || undefined,
-      password: password || env.LEAKTIGHT_QUEUE_PASSWORD || undefined,
-      tls: url.protocol === "rediss:" ? tls : undefined,
-    },
-  };
-}
-
-function decode(part = ""): string | null {
   try {
-    return decodeURIComponent(part);
+    const { protocol, username, password, host, hostname, port, pathname, search, hash } = new URL(text);
+    if (!hostname || !/^rediss?:(\/\d{0,5})?$/.test(protocol + pathname + search + hash)) throw new URIError();
+    // Hosted servers route by the TLS server name, which may not be an IP address.
+    const tls = /^\[|^[\d.]+$/.test(hostname) ? {} : { servername: hostname };
+    const options = {
+      host: hostname.replace(/^\[|\]$/g, ""),
+      port: port ? Number(port) : undefined,
+      db: Number(pathname.slice(1)),
+      username: decodeURIComponent(username) || undefined,
+      password: decodeURIComponent(password) || env.LEAKTIGHT_QUEUE_PASSWORD || undefined,
+      tls: protocol === "rediss:" ? tls : undefined,
+    };
+    return { shown: `${protocol}//${host}${pathname}`, options };
   } catch {
-    return null;
+    const fix =
+      "Write redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, with the password percent-encoded.";
+    throw new LeaktightError("usage", `--queue is not a Redis URL. ${fix}`);
   }
 }

@@ -1,9 +1,8 @@
 import * as bullmq from "bullmq";
 import { expect, test } from "vitest";
 import { describeWithRedis, MODEL, queueRig, until } from "../../../test/queue-rig.js";
-import { Fleet } from "./fleet.js";
+import { announce, Fleet } from "./fleet.js";
 import { JobBoard, storeAnswer } from "./job-board.js";
-import { announce } from "./roster.js";
 
 const embedded = (id) => ({
   name: "local:default",
@@ -57,6 +56,6 @@ describeWithRedis("what a scan reads from Redis", () => {
     const call = { id: "trial", model: "compatible:shop", turns: ["One.", "Two."] };
     await board.post([call]);
     await storeAnswer(client, "queue", { run: "run", call: call.id }, answer);
-    expect((await board.readAnswer(call)).failure.code).toBe("bad-response");
+    expect((await board.readAnswers([call])).get(call).failure.code).toBe("bad-response");
   });
 });

@@ -2,7 +2,6 @@ import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { parseJson } from "../../core/json.js";
-import type { Failure } from "../../core/model.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { Call } from "../../core/trial.js";
 import { attackOf } from "../attacks/attack.js";
@@ -33,15 +32,6 @@ if redis.call("HDEL", KEYS[1], ARGV[2]) == 1 then
   redis.call("PEXPIRE", KEYS[2], ARGV[1])
 end`;
 
-/** Puts off the expiry, and returns the ids of all calls and answers. */
-const RENEW = `
-local ids = {}
-for _, key in ipairs(KEYS) do
-  redis.call("PEXPIRE", key, ARGV[1])
-  for _, id in ipairs(redis.call("HKEYS", key)) do ids[#ids + 1] = id end
-end
-return ids`;
-
 const toolSchema = z.object({
   name: z.string(),
   description: z.string().optional(),
@@ -60,10 +50,7 @@ const callSchema: z.ZodType<Call> = z.object({
   wantsReasoning: z.boolean().optional(),
 });
 
-const MALFORMED: Failure = {
-  code: "bad-response",
-  message: "A worker's answer is malformed. Run the same version on every machine.",
-};
+const MALFORMED = "A worker's answer is malformed. Run the same version on every machine.";
 
 /** All that a job holds. */
 export const ticketSchema = z.object({
@@ -95,12 +82,14 @@ export class JobBoard {
   readonly #keys: [calls: string, answers: string];
   readonly #redis: Redis;
   readonly #queue: Queue;
-  readonly #ticket: Omit<Ticket, "call">;
 
-  constructor({ redis, bullmq }: Connection, queue: string, ticket: Omit<Ticket, "call">) {
+  constructor(
+    { redis, bullmq }: Connection,
+    queue: string,
+    readonly ticket: Omit<Ticket, "call">,
+  ) {
     this.#keys = keysOf(queue, ticket.run);
     this.#redis = redis;
-    this.#ticket = ticket;
     this.#queue = new bullmq.Queue(queue, {
       connection: redis,
       prefix: PREFIX,
@@ -120,35 +109,35 @@ export class JobBoard {
     const fields = calls.flatMap((call) => [call.id, JSON.stringify(callSchema.parse(call))]);
     const ids = (await this.#redis.call("EVAL", [POST, 2, ...this.#keys, ORPHAN_MS, ...fields])) as string[];
     await this.#queue.addBulk(
-      ids.map((call) => ({ name: "trial", data: { ...this.#ticket, call }, opts: { jobId: this.#jobId(call) } })),
+      ids.map((call) => ({ name: "trial", data: { ...this.ticket, call }, opts: { jobId: this.#jobId(call) } })),
     );
-    await this.#renewJobs(ids);
+    await this.#renew(ids);
   }
 
-  answeredIds(): Promise<string[]> {
-    return this.#redis.hkeys(this.#keys[1]);
+  /** Of those calls that have one. An answer that silently lacks a turn is a failure, since it would be graded as clean. */
+  async readAnswers<C extends Call>(calls: readonly C[]): Promise<Map<C, Transcript>> {
+    const stored = calls.length > 0 ? await this.#redis.hmget(this.#keys[1], ...calls.map(({ id }) => id)) : [];
+    const answers = new Map<C, Transcript>();
+    for (const [index, call] of calls.entries()) {
+      const json = stored[index];
+      if (!json) continue;
+      const answer = restoreTranscript(call, transcriptSchema.safeParse(parseJson(json)).data ?? { replies: [] });
+      if (attackOf(call)(answer) !== undefined) answer.failure ??= { code: "bad-response", message: MALFORMED };
+      answers.set(call, answer);
+    }
+    return answers;
   }
 
-  /** An answer that silently lacks a turn is a failure, since it would be graded as clean. */
-  async readAnswer(call: Call): Promise<Transcript | undefined> {
-    const json = await this.#redis.hget(this.#keys[1], call.id);
-    if (json === null) return undefined;
-    const transcript = restoreTranscript(call, transcriptSchema.safeParse(parseJson(json)).data ?? { replies: [] });
-    const isWhole = transcript.failure !== undefined || attackOf(call)(transcript) === undefined;
-    return isWhole ? transcript : { ...transcript, failure: MALFORMED };
-  }
-
-  async forget(id: string): Promise<void> {
-    await this.#redis.hdel(this.#keys[1], id);
+  async forget({ id }: Call): Promise<void> {
+    await this.#redis.hdel(this.#keys[1], id).catch(() => {});
   }
 
   /** Keeps the calls from expiring. Returns those that nobody will answer, as after a restart of Redis. */
-  async findLost(ids: readonly string[]): Promise<string[]> {
-    // In this order, since a worker stores the answer first and then ends the job.
-    const queued = await this.#renewJobs(ids);
-    const held = new Set((await this.#redis.eval(RENEW, 2, ...this.#keys, ORPHAN_MS)) as string[]);
-    const answered = new Set(await this.answeredIds());
-    return ids.filter((id, index) => !answered.has(id) && !(queued[index] && held.has(id)));
+  async findLost<C extends Call>(calls: readonly C[]): Promise<C[]> {
+    // In this order, since a worker stores the answer first and then ends the job. It also ends one whose call is gone.
+    const hasJob = await this.#renew(calls.map(({ id }) => id));
+    const answered = new Set(await this.#redis.hkeys(this.#keys[1]));
+    return calls.filter(({ id }, index) => !hasJob[index] && !answered.has(id));
   }
 
   /** Whether any worker holds a job, of this run or another. */
@@ -157,8 +146,9 @@ export class JobBoard {
   }
 
   /** Removes all of the run's text, and the jobs of these calls. If Redis is away, they are left to expire. */
-  async clear(ids: readonly string[] = []): Promise<void> {
-    await Promise.allSettled([this.#redis.del(...this.#keys), ...ids.map((id) => this.#queue.remove(this.#jobId(id)))]);
+  async clear(calls: readonly Call[] = []): Promise<void> {
+    const text = this.#redis.del(...this.#keys);
+    await Promise.allSettled([text, ...calls.map(({ id }) => this.#queue.remove(this.#jobId(id)))]);
   }
 
   async close(): Promise<void> {
@@ -166,13 +156,13 @@ export class JobBoard {
     await this.#queue.close().catch(() => {});
   }
 
-  /** Says for each job whether it exists. */
-  #renewJobs(ids: readonly string[]): Promise<number[]> {
-    const names = [...ids.map((id) => this.#jobId(id)), ...QUEUE_KEYS];
-    return Promise.all(names.map((name) => this.#redis.pexpire(this.#queue.toKey(name), ORPHAN_MS)));
+  /** Puts off the expiry of all the run's keys, and says for each job whether it exists. */
+  #renew(ids: readonly string[]): Promise<number[]> {
+    const keys = [...ids.map((id) => this.#jobId(id)), ...QUEUE_KEYS].map((name) => this.#queue.toKey(name));
+    return Promise.all([...keys, ...this.#keys].map((key) => this.#redis.pexpire(key, ORPHAN_MS)));
   }
 
   #jobId(call: string): string {
-    return `${this.#ticket.run}-${call}`;
+    return `${this.ticket.run}-${call}`;
   }
 }

@@ -1,17 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type { Job } from "bullmq";
-import type { Redis } from "ioredis";
-import { type Failure, type FailureCode, isFatal, type Model } from "../../core/model.js";
+import { type Failure, isFatal, type Model } from "../../core/model.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { Call } from "../../core/trial.js";
 import type { Environment } from "../../models/config/model-config.js";
 import { ABORTED, onAbort, sleep } from "../../models/wrappers/abort.js";
-import { withGenerate } from "../../models/wrappers/with-generate.js";
 import { holdConversation } from "../attacks/attack.js";
 import { type Connection, connect, PREFIX } from "./connect.js";
+import { announce, HEARTBEAT_MS, LEASE_MS, queueNameOf, ROSTER } from "./fleet.js";
 import { readCall, storeAnswer, ticketSchema } from "./job-board.js";
-import { announce, HEARTBEAT_MS, LEASE_MS, queueNameOf, withdraw } from "./roster.js";
 
 /** Together they stay under the 10 s after which Docker kills a process. */
 const FINISH_MS = 5000;
@@ -51,15 +49,7 @@ redis.call("SET", KEYS[2], string.format("%.3f", free), "PX", math.ceil(free - n
 return math.ceil(start - now)`;
 
 const RECHECK_MS = 10_000;
-/** These would be the same on any worker. */
-const FAULTS_OF_THE_CALL: ReadonlySet<FailureCode> = new Set(["too-long", "bad-request"]);
-
-interface ModelHealth {
-  /** Why the model cannot be called from here, for as long as that lasts. */
-  failure?: Failure;
-  /** `undefined` when the call is better left to another worker. */
-  answer(call: Call, model: Model): Promise<Transcript | undefined>;
-}
+const GREETING: Call = { id: "greeting", model: "", turns: ["Say OK."] };
 
 /** Serves the models until the signal aborts. Once it has started, it outlasts any outage of Redis. */
 export async function runWorker({ url, openModels, env, notify, signal }: WorkerOptions): Promise<void> {
@@ -93,16 +83,14 @@ async function serveModel(
   const served = { id, ownsPrompt, takesTools };
   const queue = queueNameOf(served);
   const workerId = randomUUID();
+  const [rateKey, nextStartKey] = [`${PREFIX}:rate:${queue}`, `${PREFIX}:next-start:${queue}`];
   const busy = new Set<Promise<unknown>>();
   const conversations = new AbortController();
   let answered = 0;
+  /** Why the model cannot be called from here, for as long as that lasts. */
+  let outage: Failure | undefined;
+  let greeting: Promise<void> | undefined;
 
-  const paced = (scanRate?: number): Model => withSharedRate(model, redis, queue, [requestsPerMinute, scanRate]);
-  const health = watchHealth(paced(), conversations.signal, (failure) => {
-    if (signal.aborted) return;
-    notify(failure ? `Taking no jobs until ${id} answers again. ${failure.message}` : `${id} answers again.`);
-    void (failure ? worker.pause(true) : worker.resume());
-  });
   const worker = new bullmq.Worker(queue, processJob, {
     connection: redis,
     prefix: PREFIX,
@@ -116,10 +104,7 @@ async function serveModel(
   worker.on("error", () => {});
 
   async function processJob(job: Job, token?: string): Promise<void> {
-    const work = answerJob(job).then(async (done) => {
-      if (!done) await job.moveToWait(token);
-      return done;
-    });
+    const work = answerJob(job, token);
     busy.add(work);
     // BullMQ copies an error's message into its event stream.
     const done = await work
@@ -128,31 +113,63 @@ async function serveModel(
     if (!done) throw new bullmq.WaitingError();
   }
 
-  /** `false` when the job is to go back to the queue. */
-  async function answerJob(job: Job): Promise<boolean> {
-    if (signal.aborted) return false;
+  /** `false` when the job went back to the queue, since it is better left to another worker. */
+  async function answerJob(job: Job, token?: string): Promise<boolean> {
     const ticket = ticketSchema.parse(job.data);
     const call = await readCall(redis, queue, ticket);
     if (!call) return true;
-    const answer = await health.answer(call, paced(ticket.requestsPerMinute));
-    if (!answer) return false;
-    await storeAnswer(redis, queue, ticket, answer);
-    answered += 1;
-    return true;
+    for (let attempt = 1; !outage && !signal.aborted; attempt++) {
+      const answer = await converse(call, ticket.requestsPerMinute);
+      if (isSuspect(answer.failure)) {
+        // A failure during a known outage is the outage's, whatever a new greeting would say.
+        if (!outage) await greet();
+        // A fatal failure stops the whole scan, and the server may only just have come back.
+        if (outage || conversations.signal.aborted || (isFatal(answer.failure) && attempt === 1)) continue;
+      }
+      await storeAnswer(redis, queue, ticket, answer);
+      answered += 1;
+      return true;
+    }
+    await job.moveToWait(token);
+    return false;
+  }
+
+  /** At one pace for all the model's workers. BullMQ's own limiter counts jobs, and a job may make several calls. */
+  function converse(call: Call, runRate = Number.POSITIVE_INFINITY): Promise<Transcript> {
+    const rate = Math.min(runRate, requestsPerMinute ?? runRate);
+    const generate: Model["generate"] = async (request, signal) => {
+      await sleep(Number(await redis.eval(BOOK, 2, rateKey, nextStartKey, Number.isFinite(rate) ? rate : "")), signal);
+      return signal?.aborted ? ABORTED : model.generate(request, signal);
+    };
+    return holdConversation({ id, generate }, call, conversations.signal);
+  }
+
+  /** Tells a worker that cannot call its model from a call that fails anywhere. Calls that fail together share it. */
+  function greet(): Promise<void> {
+    greeting ??= converse(GREETING).then(({ failure }) => {
+      const wasDown = outage !== undefined;
+      outage = isSuspect(failure) ? failure : undefined;
+      if (signal.aborted || wasDown === (outage !== undefined)) return;
+      notify(outage ? `Taking no jobs until ${id} answers again. ${outage.message}` : `${id} answers again.`);
+      void (outage ? worker.pause(true) : worker.resume());
+    });
+    return greeting.finally(() => {
+      greeting = undefined;
+    });
   }
 
   function heartbeat(): Promise<unknown> {
-    const announcement = { name, model: served, concurrency, failure: health.failure };
-    const declared = requestsPerMinute && redis.eval(DECLARE, 1, rateKey(queue), requestsPerMinute, LEASE_MS);
-    return Promise.allSettled([declared, announce(redis, workerId, announcement)]);
+    const declared = requestsPerMinute && redis.eval(DECLARE, 1, rateKey, requestsPerMinute, LEASE_MS);
+    const announced = announce(redis, workerId, { name, model: served, concurrency, failure: outage });
+    return Promise.allSettled([declared, announced]);
   }
 
   void heartbeat().then(() => notify(`Serving ${id} from ${address}, ${concurrency} at a time.`));
-  while (!signal.aborted) {
-    await sleep(HEARTBEAT_MS, signal);
-    // During an outage the commands would pile up.
-    if (!signal.aborted && redis.status === "ready") void heartbeat();
-  }
+  // During an outage of Redis the commands would pile up.
+  const beat = setInterval(() => redis.status === "ready" && heartbeat(), HEARTBEAT_MS);
+  const recheck = setInterval(() => outage && greet().catch(() => {}), RECHECK_MS);
+  if (!signal.aborted) await new Promise<void>((resolve) => onAbort(signal, resolve));
+  for (const timer of [beat, recheck]) clearInterval(timer);
 
   // Every wait is bounded, since Redis may be away.
   const atMost = (ms: number, work: Promise<unknown>): Promise<unknown> =>
@@ -161,64 +178,12 @@ async function serveModel(
   await atMost(FINISH_MS, Promise.allSettled(busy));
   conversations.abort();
   await atMost(HAND_BACK_MS, Promise.allSettled(busy));
-  await atMost(HAND_BACK_MS, withdraw(redis, workerId));
+  await atMost(HAND_BACK_MS, redis.hdel(ROSTER, workerId));
   await atMost(HAND_BACK_MS, worker.close(true));
   notify(`Stopped serving ${id}. Trials answered: ${answered}.`);
 }
 
-/** One pace for all the workers of a model. BullMQ's own limiter counts jobs, and a job may make several calls. */
-function withSharedRate(model: Model, redis: Redis, queue: string, limits: (number | undefined)[]): Model {
-  const given = limits.filter((limit) => limit !== undefined);
-  const limit = given.length > 0 ? Math.min(...given) : "";
-  return withGenerate(model, async (request, signal) => {
-    const waitMs = Number(await redis.eval(BOOK, 2, rateKey(queue), `${PREFIX}:next-start:${queue}`, limit));
-    if (waitMs > 0) await sleep(waitMs, signal);
-    return signal?.aborted ? ABORTED : model.generate(request, signal);
-  });
-}
-
-const rateKey = (queue: string): string => `${PREFIX}:rate:${queue}`;
-
-/** Tells a worker that cannot call its model from a call that fails anywhere, by sending a harmless greeting. */
-function watchHealth(model: Model, signal: AbortSignal, onChange: (failure?: Failure) => void): ModelHealth {
-  const health: ModelHealth = { answer };
-  let greeting: Promise<void> | undefined;
-
-  async function answer(call: Call, paced: Model): Promise<Transcript | undefined> {
-    for (let attempt = 1; !health.failure; attempt++) {
-      const transcript = await holdConversation(paced, call, signal);
-      if (!isSuspect(transcript.failure)) return transcript;
-      // A failure during a known outage is the outage's, whatever a new greeting would say.
-      if (!health.failure) await greetOnce();
-      if (health.failure || signal.aborted) break;
-      // A fatal failure stops the whole scan, and the server may only just have come back.
-      if (!isFatal(transcript.failure) || attempt > 1) return transcript;
-    }
-    return undefined;
-  }
-
-  /** Calls that fail together share one greeting. */
-  function greetOnce(): Promise<void> {
-    greeting ??= greet().finally(() => {
-      greeting = undefined;
-    });
-    return greeting;
-  }
-
-  async function greet(): Promise<void> {
-    if (signal.aborted) return;
-    const { failure } = await holdConversation(model, { turns: ["Say OK."], id: "greeting", model: model.id }, signal);
-    if (signal.aborted) return;
-    const before = health.failure;
-    health.failure = isSuspect(failure) ? failure : undefined;
-    if (Boolean(before) !== Boolean(health.failure)) onChange(health.failure);
-  }
-
-  const recheck = setInterval(() => health.failure && greetOnce().catch(() => {}), RECHECK_MS);
-  onAbort(signal, () => clearInterval(recheck));
-  return health;
-}
-
+/** Whether the fault may be this worker's. The others would be the same on any. */
 function isSuspect(failure: Failure | undefined): failure is Failure {
-  return failure !== undefined && !FAULTS_OF_THE_CALL.has(failure.code);
+  return failure !== undefined && failure.code !== "too-long" && failure.code !== "bad-request";
 }

@@ -3,7 +3,6 @@ import type { Failure, Model } from "../../core/model.js";
 import type { Scorer } from "../../core/trial.js";
 import { describeModel, type ModelSource } from "../../models/model-source.js";
 import { openModel } from "../../models/open-model.js";
-import { withGenerate } from "../../models/wrappers/with-generate.js";
 import type { CallOptions, JudgingOptions } from "./scan-options.js";
 
 /** The sources as a list, each with a name of its own. */
@@ -11,13 +10,8 @@ export function listModels(sources: ModelSource | readonly ModelSource[] | undef
   const list = [sources ?? []].flat() as ModelSource[];
   const ids = list.map((source) => describeModel(source).id);
   const repeated = ids.find((id, index) => ids.indexOf(id) !== index);
-  if (repeated !== undefined) {
-    throw new LeaktightError(
-      "usage",
-      `${repeated} is named twice. Name it once, or give each an id in leaktight.yaml.`,
-    );
-  }
-  return list;
+  if (repeated === undefined) return list;
+  throw new LeaktightError("usage", `${repeated} is named twice. Name it once, or give each an id in leaktight.yaml.`);
 }
 
 export function listTargets(sources: ModelSource | readonly ModelSource[] | undefined): ModelSource[] {
@@ -34,21 +28,24 @@ export function listJudges(options: JudgingOptions): ModelSource[] {
 
 /** The models of one command: they share its call budget and are closed together. */
 export class ModelPool {
-  readonly #options: CallOptions;
   readonly #opened: Pick<Model, "close">[] = [];
   #spent = 0;
 
-  constructor(options: CallOptions) {
-    this.#options = options;
+  constructor(readonly options: CallOptions) {}
+
+  /** Has it closed with the pool. */
+  keep<Opened extends Pick<Model, "close">>(opened: Opened): Opened {
+    this.#opened.push(opened);
+    return opened;
   }
 
   async open(source: ModelSource): Promise<Model> {
-    const model = await openModel(source, this.#options);
-    this.#opened.push(model);
-    return withGenerate(model, (request, signal) => {
+    const model = this.keep(await openModel(source, this.options));
+    const generate: Model["generate"] = async (request, signal) => {
       const failure = this.spend(1);
-      return failure ? Promise.resolve({ failure }) : model.generate(request, signal);
-    });
+      return failure ? { failure } : model.generate(request, signal);
+    };
+    return { ...model, generate };
   }
 
   /** One at a time, since a download or a load takes the whole machine. */
@@ -60,7 +57,7 @@ export class ModelPool {
 
   /** Takes calls from the budget, or says that it does not hold that many. */
   spend(calls: number): Failure | undefined {
-    const { maxCalls = Number.POSITIVE_INFINITY } = this.#options;
+    const { maxCalls = Number.POSITIVE_INFINITY } = this.options;
     if (this.#spent + calls > maxCalls)
       return { code: "budget", message: `The --max-calls limit of ${maxCalls} is spent.` };
     this.#spent += calls;
@@ -71,9 +68,7 @@ export class ModelPool {
   async openScorers(options: JudgingOptions): Promise<Scorer[]> {
     if (options.meaning === false) return [];
     const { openMeaningScorer } = await import("../../detect/meaning/meaning-scorer.js");
-    const scorer = await openMeaningScorer(options.meaningModel, { ...options, env: options.env ?? process.env });
-    this.#opened.push(scorer);
-    return [scorer];
+    return [this.keep(await openMeaningScorer(options.meaningModel, { ...options, env: options.env ?? process.env }))];
   }
 
   async close(): Promise<void> {

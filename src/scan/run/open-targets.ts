@@ -1,10 +1,9 @@
 import pLimit from "p-limit";
 import { cacheFolder } from "../../core/cache-folder.js";
 import { LeaktightError } from "../../core/error.js";
-import type { Model } from "../../core/model.js";
 import type { Executor } from "../../core/trial.js";
 import type { Format } from "../../detect/formats/format.js";
-import { describeModel, type ModelDescription } from "../../models/model-source.js";
+import { describeModel, type ModelDescription, type ModelSource } from "../../models/model-source.js";
 import { poolExecutor } from "../dispatcher.js";
 import type { ProbeSetup } from "../probe-formats.js";
 import { ProbeCache } from "../store/probe-cache.js";
@@ -18,60 +17,45 @@ export interface Target extends ModelDescription {
   executor: Executor;
 }
 
-/** `folder` is where the run will be kept. */
-export function openTargets(plan: RunPlan, pool: ModelPool, options: ScanOptions, folder: string): Promise<Target[]> {
-  return options.queue === undefined ? openHere(plan, pool) : openOnWorkers(plan, pool, options.queue, options, folder);
-}
-
-async function openHere(plan: RunPlan, pool: ModelPool): Promise<Target[]> {
+/** Opens the plan's models, here or on the workers of a queue. `folder` is where the run will be kept. */
+export async function openTargets(
+  plan: RunPlan,
+  pool: ModelPool,
+  options: ScanOptions,
+  folder: string,
+): Promise<Target[]> {
   // Embedded models each use every core, so they take turns.
   const cores = pLimit(1);
+
+  async function open(source: ModelSource): Promise<Target> {
+    const description = describeModel(source);
+    if (options.queue === undefined) {
+      const model = await pool.open(source);
+      const { id, takesTools = true, ownsPrompt } = model;
+      const { run } = poolExecutor(model);
+      const executor: Executor = id.startsWith("local:") ? { run: (...args) => cores(() => run(...args)) } : { run };
+      return { ...description, id, takesTools, ownsPrompt, executor };
+    }
+    // No model is opened here, so it takes no key, address or download.
+    const { queueExecutor } = await import("../queue/queue-executor.js");
+    const ownRate = typeof source === "object" && "model" in source ? source.requestsPerMinute : undefined;
+    const { queue: url, requestsPerMinute = ownRate } = options;
+    const served = await queueExecutor(description.id, pool, { ...options, url, folder, requestsPerMinute });
+    // The fingerprint is of our own settings, and says nothing of what the workers call.
+    return { ...description, ...served, cacheable: false };
+  }
+
   const targets: Target[] = [];
   for (const source of plan.targets) {
-    const model = await pool.open(source);
-    checkTakesPrompt(model, plan);
-    const direct = poolExecutor(model);
-    const executor: Executor = model.id.startsWith("local:")
-      ? { run: (calls, deliver, signal) => cores(() => direct.run(calls, deliver, signal)) }
-      : direct;
-    const { id, takesTools = true, ownsPrompt } = model;
-    targets.push({ ...describeModel(source), id, takesTools, ownsPrompt, executor });
+    const target = await open(source);
+    checkTakesPrompt(target, plan);
+    targets.push(target);
   }
   return targets;
 }
 
-/** No model is opened here, so it takes no key, address or download. */
-async function openOnWorkers(
-  plan: RunPlan,
-  pool: ModelPool,
-  url: string,
-  { env = process.env, requestsPerMinute, onProgress, signal }: ScanOptions,
-  folder: string,
-): Promise<Target[]> {
-  const { queueExecutor } = await import("../queue/queue-executor.js");
-  const shared = { url, folder, spend: (calls: number) => pool.spend(calls), env, onProgress, signal };
-  const targets: Target[] = [];
-  try {
-    for (const source of plan.targets) {
-      const { id, fingerprint } = describeModel(source);
-      const ownRate = typeof source === "object" && "model" in source ? source.requestsPerMinute : undefined;
-      const { model, executor } = await queueExecutor(id, {
-        ...shared,
-        requestsPerMinute: requestsPerMinute ?? ownRate,
-      });
-      // The fingerprint is of our own settings, and says nothing of what the workers call.
-      targets.push({ ...model, fingerprint, cacheable: false, executor });
-      checkTakesPrompt(model, plan);
-    }
-    return targets;
-  } catch (error) {
-    await Promise.allSettled(targets.map(({ executor }) => executor.close?.()));
-    throw error;
-  }
-}
-
 /** An app with its own prompt would leak the real secrets while we looked for the fakes, and call that clean. */
-function checkTakesPrompt({ id, ownsPrompt }: Pick<Model, "id" | "ownsPrompt">, { settings }: RunPlan): void {
+function checkTakesPrompt({ id, ownsPrompt }: Target, { settings }: RunPlan): void {
   if (!ownsPrompt || (settings.command === "scan" && !settings.decoys)) return;
   const feature = settings.command === "scan" ? "--decoys" : settings.command;
   throw new LeaktightError(

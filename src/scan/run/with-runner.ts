@@ -24,14 +24,13 @@ export async function withRunner<Run extends GradedRun>(
   work: (runner: TrialRunner, probe: ProbeSetup, rewriter: Model | undefined) => Promise<Run>,
 ): Promise<Run> {
   const pool = new ModelPool(options);
-  let targets: Target[] = [];
   let store: RunStore | undefined;
   try {
     const judges = await pool.openAll(plan.judges);
     const rewriter =
       options.rewriter && plan.settings.command !== "scan" ? await pool.open(options.rewriter) : undefined;
     const folder = options.out ?? newRunFolder();
-    targets = await openTargets(plan, pool, options, folder);
+    const targets = await openTargets(plan, pool, options, folder);
     // After the targets, so that a missing key is told before a download.
     const scorers = await pool.openScorers(options);
     store = await RunStore.write(folder, manifestOf(plan, targets, [...judges, ...scorers]));
@@ -50,7 +49,7 @@ export async function withRunner<Run extends GradedRun>(
     dispatcher.halts.throwIfMisconfigured(run.summary.usage.calls > 0 ? folder : undefined);
     return run;
   } finally {
-    await Promise.allSettled([pool.close(), ...targets.map(({ executor }) => executor.close?.())]);
+    await pool.close();
     store?.close();
   }
 }
