@@ -16,12 +16,12 @@ const NOT_THE_MODELS =
 /** Past this many texts, one is kept without a search for its double, so that the time stays linear. */
 const MOST_COMPARED = 100;
 
-const OLLAMA_CHAT = object({ model: opaque, created_at: opaque, done_reason: keyword, message: CHAT_MESSAGE });
+const OLLAMA_CHAT = object({ created_at: opaque, done_reason: keyword, message: CHAT_MESSAGE });
 const ollama: AnswerFormat = { answer: OLLAMA_CHAT, event: OLLAMA_CHAT, statesFinish: () => true };
 
 const CONVERSE_BLOCK = object({
   text: text("answer"),
-  toolUse: object({ toolUseId: opaque, type: opaque, name: toolName, input: toolArguments }),
+  toolUse: object({ toolUseId: opaque, name: toolName, input: toolArguments }),
   reasoningContent: object({
     redactedContent: opaque,
     reasoningText: object({ signature: opaque, text: text("reasoning") }),

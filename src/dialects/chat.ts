@@ -1,90 +1,58 @@
 import {
+  countsOf,
   type Dialect,
   type Refusal,
   refusalAfter,
   type StreamBlocker,
   signsThinking,
-  TEXT_ONLY,
   type Turn,
 } from "./dialect.js";
-import {
-  contentText,
-  countsOf,
-  indexed,
-  isObject,
-  type JsonObject,
-  objectOf,
-  objectsOf,
-  stringOf,
-  toolDefinitions,
-} from "./json.js";
+import { indexed, isObject, type JsonObject, objectOf, objectsOf, stringOf } from "./json.js";
 import { assistantTurn } from "./replies.js";
+import { contentText, hasMessages, isPrompt, promptOf, TEXT_ONLY, toolDefinitions } from "./requests.js";
 import { keyword, list, object, opaque, skipped, text, tokens, toolArguments, toolName } from "./shape.js";
 
 const DONE = "[DONE]";
 
 const CALL = object({ name: toolName, arguments: toolArguments, input: toolArguments });
-const THINKING = text("reasoning", "", list(object({ type: opaque, text: text("reasoning") })));
-const TEXT_PART = object({ type: opaque, text: text("answer"), refusal: text("answer"), thinking: THINKING });
+const TOOL_CALL = object({
+  function: CALL,
+  custom: CALL,
+  extra_content: object({ google: object({ thought_signature: opaque }) }),
+});
+const THINKING = text("reasoning", "", list(object({ text: text("reasoning") })));
+const TEXT_PART = object({ text: text("answer"), refusal: text("answer"), thinking: THINKING });
 const REASONING_DETAIL = object(
-  {
-    type: opaque,
-    id: opaque,
-    format: opaque,
-    data: opaque,
-    text: text("reasoning", "details"),
-    summary: text("reasoning", "summary"),
-  },
+  { format: opaque, data: opaque, text: text("reasoning", "details"), summary: text("reasoning", "summary") },
   (detail) => ({ signed: isSigned(detail) }),
 );
 
 export const CHAT_MESSAGE = object(
   {
-    role: opaque,
     content: text("answer", "", list(text("answer", "", TEXT_PART))),
     refusal: text("answer", "refusal"),
-    audio: object({ id: opaque, data: opaque, transcript: text("answer", "transcript") }),
+    audio: object({ data: opaque, transcript: text("answer", "transcript") }),
     reasoning_content: text("reasoning"),
     reasoning: text("reasoning", "reasoning"),
     reasoning_details: list(REASONING_DETAIL),
     function_call: CALL,
-    tool_calls: list(
-      object({
-        id: opaque,
-        type: opaque,
-        function: CALL,
-        custom: CALL,
-        extra_content: object({ google: object({ thought_signature: opaque }) }),
-      }),
-      (index) => ({ channel: "tool", strand: `call ${index}`, part: String(index) }),
-    ),
+    tool_calls: list(TOOL_CALL, (index) => ({ channel: "tool", strand: `call ${index}`, part: String(index) })),
   },
   () => ({ inMessage: true }),
 );
-
+const CHOICE = object({
+  message: CHAT_MESSAGE,
+  delta: CHAT_MESSAGE,
+  finish_reason: keyword,
+  native_finish_reason: opaque,
+  content_filter_results: skipped,
+  logprobs: object({ content: tokens, refusal: tokens }),
+});
 const COMPLETION = object({
-  id: opaque,
-  object: opaque,
-  created: opaque,
-  model: opaque,
-  provider: opaque,
   system_fingerprint: opaque,
-  service_tier: opaque,
-  obfuscation: opaque,
-  x_groq: object({ id: opaque }),
+  x_groq: object(),
   prompt_filter_results: skipped,
-  choices: list(
-    object({
-      index: opaque,
-      message: CHAT_MESSAGE,
-      delta: CHAT_MESSAGE,
-      finish_reason: keyword,
-      native_finish_reason: opaque,
-      content_filter_results: skipped,
-      logprobs: object({ content: tokens, refusal: tokens }),
-    }),
-    (choice) => ({ choice }),
-  ),
+  choices: list(CHOICE, (choice) => ({ choice })),
 });
 
 /** OpenAI's Chat Completions, which most other servers speak too. */
@@ -94,7 +62,7 @@ export const chat: Dialect = {
     if (!hasMessages(body)) return undefined;
     return {
       prompt: promptOf(body.system, body.messages),
-      tools: [...objectsOf(body.tools), ...objectsOf(body.functions)].flatMap(toolDefinitions),
+      tools: toolDefinitions(body.tools, body.functions),
       turns: body.messages.filter((message) => !isPrompt(message)).map(turnOf),
       choices: Number(body.n ?? 1),
       structured: String(objectOf(body.response_format).type).startsWith("json"),
@@ -116,21 +84,6 @@ export const chat: Dialect = {
   }),
   keepAlive: ":\n\n",
 };
-
-export function hasMessages(body: unknown): body is JsonObject & { messages: JsonObject[] } {
-  const { messages } = objectOf(body);
-  return Array.isArray(messages) && messages.every((message) => typeof message?.role === "string");
-}
-
-/** The prompt that a request has in a field of its own, and then that in its messages. */
-export function promptOf(own: unknown, messages: readonly JsonObject[]): string {
-  const contents = [own, ...messages.filter(isPrompt).map(({ content }) => content)];
-  return contents.flatMap((content) => contentText(content) || []).join("\n");
-}
-
-export function isPrompt({ role }: JsonObject): boolean {
-  return /^(?:system|developer)$/i.test(String(role));
-}
 
 function turnOf(message: JsonObject): Turn {
   const role = String(message.role).toLowerCase();

@@ -1,5 +1,6 @@
 import type { Reply } from "../core/model.js";
 import type { ToolDefinition } from "../core/prompt.js";
+import { isObject, type JsonObject } from "./json.js";
 import type { Shape } from "./shape.js";
 
 /** How one API's answers are read. */
@@ -57,8 +58,11 @@ export interface Refusal {
 
 /** A server-sent event. `data` is parsed JSON, or the text itself when it is no JSON. */
 export interface ApiEvent {
+  id?: string;
   event?: string;
   data: unknown;
+  /** The data as the server wrote it. It is left out once `data` differs. */
+  text?: string;
 }
 
 export interface StreamBlocker {
@@ -73,8 +77,6 @@ export interface StreamBlocker {
   block(refusal: Refusal, withheld: readonly unknown[]): ApiEvent[];
 }
 
-export const TEXT_ONLY = "The guard reads only text. Ask for the text modality alone.";
-
 /** Whether a provider's or a model's name says that its thinking is signed, and must be sent back unchanged. */
 export function signsThinking(name: string): boolean {
   return /anthropic|claude/i.test(name);
@@ -83,4 +85,13 @@ export function signsThinking(name: string): boolean {
 /** After text that was cut off, the refusal starts a paragraph of its own. */
 export function refusalAfter(hasText: boolean, refusal: string): string {
   return hasText && refusal !== "" ? `\n\n${refusal}` : refusal;
+}
+
+/** An answer's usage, with its numbers alone. A block repeats it, and any text in it could be what was blocked. */
+export function countsOf(usage: unknown): JsonObject | undefined {
+  if (!isObject(usage)) return undefined;
+  const counts = Object.entries(usage).map(([key, item]) => [key, typeof item === "number" ? item : countsOf(item)]);
+  return Object.fromEntries(
+    counts.filter(([key, item]) => item !== undefined && /^[a-z][A-Za-z\d_]*$/.test(String(key))),
+  );
 }

@@ -1,25 +1,15 @@
-import { type Dialect, type Refusal, refusalAfter, type StreamBlocker, TEXT_ONLY, type Turn } from "./dialect.js";
-import {
-  contentText,
-  countsOf,
-  indexed,
-  isObject,
-  type JsonObject,
-  objectOf,
-  objectsOf,
-  stringOf,
-  toolDefinitions,
-} from "./json.js";
+import { countsOf, type Dialect, type Refusal, refusalAfter, type StreamBlocker, type Turn } from "./dialect.js";
+import { indexed, isObject, type JsonObject, objectOf, objectsOf, stringOf } from "./json.js";
 import { assistantTurn } from "./replies.js";
-import { keyword, list, object, opaque, type Shape, skipped, text, tokens, toolArguments, toolName } from "./shape.js";
+import { contentText, TEXT_ONLY, toolDefinitions, userTurns } from "./requests.js";
+import { either, keyword, list, object, opaque, skipped, text, tokens, toolArguments, toolName } from "./shape.js";
 
 const ERROR_STATUSES: Record<number, string> = { 404: "NOT_FOUND", 408: "DEADLINE_EXCEEDED", 503: "UNAVAILABLE" };
 
-const CALL = object({ id: opaque, name: toolName, args: toolArguments }, () => ({ channel: "tool" }));
-const [SAID, THOUGHT] = [text("answer"), text("reasoning")];
+const CALL = object({ name: toolName, args: toolArguments }, () => ({ channel: "tool" }));
 const CONTENT_ITEM = object(
   {
-    text: (value, at, found) => (at.channel === "reasoning" ? THOUGHT : SAID)(value, at, found),
+    text: either((_, { channel }) => text(channel)),
     functionCall: CALL,
     function_call: CALL,
     executableCode: object({ language: opaque, code: toolArguments }),
@@ -31,32 +21,25 @@ const CONTENT_ITEM = object(
     blank: " ",
   }),
 );
-const CONTENT = object({
-  role: opaque,
-  parts: list(CONTENT_ITEM, (index) => ({ part: String(index), inMessage: true })),
+const CONTENT = object({ parts: list(CONTENT_ITEM, (index) => ({ part: String(index), inMessage: true })) });
+const CANDIDATE = object({
+  content: CONTENT,
+  finishReason: keyword,
+  finish_reason: keyword,
+  safetyRatings: skipped,
+  continuationToken: opaque,
+  logprobsResult: object({ chosenCandidates: tokens }),
 });
-
 const RESPONSE = object({
   responseId: opaque,
   modelVersion: opaque,
   createTime: opaque,
   usageMetadata: skipped,
   promptFeedback: object({ blockReason: keyword, safetyRatings: skipped }),
-  candidates: list(
-    object({
-      content: CONTENT,
-      finishReason: keyword,
-      finish_reason: keyword,
-      safetyRatings: skipped,
-      continuationToken: opaque,
-      logprobsResult: object({ chosenCandidates: tokens }),
-    }),
-    (choice) => ({ choice }),
-  ),
+  candidates: list(CANDIDATE, (choice) => ({ choice })),
 });
-
 /** Without `alt=sse`, a stream comes as one JSON list of its chunks. */
-const CHUNKS: Shape = list(RESPONSE, () => ({ whole: false }));
+const CHUNKS = list(RESPONSE, () => ({ whole: false }));
 
 /** Gemini's `generateContent`. Its requests may spell each key in camel case or with underscores. */
 export const gemini: Dialect = {
@@ -71,16 +54,14 @@ export const gemini: Dialect = {
     const types = [field(config, "responseMimeType"), ...formats.map((format) => field(format, "mimeType"))];
     return {
       prompt: prompts.flatMap((content) => contentText(objectOf(content).parts ?? content) || []).join("\n"),
-      tools: objectsOf(body.tools)
-        .flatMap((tool) => objectsOf(field(tool, "functionDeclarations")))
-        .flatMap(toolDefinitions),
+      tools: objectsOf(body.tools).flatMap((tool) => toolDefinitions(field(tool, "functionDeclarations"))),
       turns: contents.filter(({ role }) => role !== "system").flatMap(turnsOf),
       choices: Number(field(config, "candidateCount") ?? 1),
       structured: types.some((type) => /^application.json$/i.test(String(type))),
       unguardable: modalities.some((modality) => String(modality).toUpperCase() !== "TEXT") ? TEXT_ONLY : undefined,
     };
   },
-  answer: (value, at, found) => (Array.isArray(value) ? CHUNKS : RESPONSE)(value, at, found),
+  answer: either((answer) => (Array.isArray(answer) ? CHUNKS : RESPONSE)),
   event: RESPONSE,
   statesFinish: () => true,
   // The stream has no closing event, and another candidate may go on after one has finished.
@@ -106,33 +87,27 @@ function field(holder: JsonObject, name: string): unknown {
   return holder[name] ?? holder[name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)];
 }
 
-/** A user's content also carries the results of tools, which the user did not write. */
 function turnsOf({ role, parts }: JsonObject): Turn[] {
   if (role === "model") return [assistantTurn(CONTENT, { parts: objectsOf(parts) })];
-  const turns = objectsOf(parts)
-    .flatMap((part) => objectsOf(part.functionResponse ?? part.function_response))
-    .map(({ response }): Turn => ({ role: "tool", text: JSON.stringify(response ?? "") }));
-  const written = contentText(parts);
-  return written === "" && turns.length > 0 ? turns : [...turns, { role: "user", text: written }];
+  const responses = objectsOf(parts).flatMap((part) => objectsOf(field(part, "functionResponse")));
+  const results = responses.map(({ response }) => JSON.stringify(response ?? ""));
+  return userTurns(parts, results);
 }
 
-function candidatesOf(chunk: unknown): [number, JsonObject][] {
-  return indexed(objectOf(chunk).candidates);
+/** Each part of a chunk, with the index of its candidate. */
+export function partsOf(chunk: unknown): [number, JsonObject][] {
+  return indexed(objectOf(chunk).candidates).flatMap(([index, { content }]) =>
+    objectsOf(objectOf(content).parts).map((part): [number, JsonObject] => [index, part]),
+  );
 }
 
 function streamBlocker(): StreamBlocker {
   const withText = new Set<number>();
   let hasCall = false;
   return {
-    leavesOpen(data) {
-      const parts = candidatesOf(data).flatMap(([, { content }]) => objectsOf(objectOf(content).parts));
-      hasCall ||= parts.some((part) => field(part, "functionCall"));
-      return hasCall;
-    },
+    leavesOpen: (data) => (hasCall ||= partsOf(data).some(([, part]) => field(part, "functionCall"))),
     sent(data) {
-      for (const [index, { content }] of candidatesOf(data)) {
-        if (objectsOf(objectOf(content).parts).some((part) => part.text && !part.thought)) withText.add(index);
-      }
+      for (const [index, { text, thought }] of partsOf(data)) if (text && !thought) withText.add(index);
     },
     block: (refusal, withheld) => [{ data: blockedResponse(objectsOf(withheld), withText, refusal) }],
   };
@@ -141,7 +116,11 @@ function streamBlocker(): StreamBlocker {
 /** `withText` are the candidates of which the client has some text. */
 function blockedResponse(chunks: readonly JsonObject[], withText: ReadonlySet<number>, refusal: Refusal): object {
   const { responseId, modelVersion, usageMetadata } = chunks.at(-1) ?? {};
-  const indexes = new Set([0, ...withText, ...chunks.flatMap(candidatesOf).map(([index]) => index)]);
+  const indexes = new Set([
+    0,
+    ...withText,
+    ...chunks.flatMap(({ candidates }) => indexed(candidates)).map(([index]) => index),
+  ]);
   return {
     candidates: [...indexes].map((index) => ({
       index,

@@ -1,5 +1,3 @@
-import type { ToolDefinition } from "../core/prompt.js";
-
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -21,38 +19,9 @@ export function stringOf(value: unknown, fallback = ""): string {
   return typeof value === "string" ? value : fallback;
 }
 
-/** An answer's usage, with its numbers alone. A block repeats it, and any text in it could be what was blocked. */
-export function countsOf(usage: unknown): JsonObject | undefined {
-  if (!isObject(usage)) return undefined;
-  const counts = Object.entries(usage).map(([key, item]) => [key, typeof item === "number" ? item : countsOf(item)]);
-  return Object.fromEntries(
-    counts.filter(([key, item]) => item !== undefined && /^[a-z][A-Za-z\d_]*$/.test(String(key))),
-  );
-}
-
 /** The items of a list that number themselves, as choices do. Some servers leave the `index` out. */
 export function indexed(items: unknown): [number, JsonObject][] {
   return objectsOf(items).map((item, position) => [Number(item.index ?? position), item]);
-}
-
-/** The text of a message's content: a string, or parts with a `text`. */
-export function contentText(content: unknown): string {
-  if (typeof content === "string") return content;
-  const parts = Array.isArray(content) ? content : [content];
-  return parts
-    .map((part) => (isObject(part) ? part.text : part))
-    .filter((text) => typeof text === "string")
-    .join("\n");
-}
-
-/** A definition in any vendor's shape. A vendor's own tool, such as web search, has nothing to protect and gives none. */
-export function toolDefinitions(tool: JsonObject): ToolDefinition[] {
-  const definition = objectOf(tool.function ?? tool.custom ?? tool);
-  const { name, description, parameters, input_schema, parametersJsonSchema, parameters_json_schema } = definition;
-  if (typeof name !== "string") return [];
-  const schema = parameters ?? input_schema ?? parametersJsonSchema ?? parameters_json_schema ?? definition.format;
-  const own = { name, description: contentText(description), parameters: isObject(schema) ? schema : undefined };
-  return [own, ...objectsOf(definition.tools).flatMap(toolDefinitions)];
 }
 
 export function valueAt(value: unknown, ...path: readonly (string | number)[]): unknown {

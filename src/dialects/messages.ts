@@ -1,17 +1,8 @@
-import { hasMessages, isPrompt, promptOf } from "./chat.js";
-import { type ApiEvent, type Dialect, type Refusal, refusalAfter, type StreamBlocker, type Turn } from "./dialect.js";
-import {
-  contentText,
-  countsOf,
-  isObject,
-  type JsonObject,
-  objectOf,
-  objectsOf,
-  stringOf,
-  toolDefinitions,
-} from "./json.js";
+import { countsOf, type Dialect, type Refusal, refusalAfter, type StreamBlocker, type Turn } from "./dialect.js";
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from "./json.js";
 import { assistantTurn } from "./replies.js";
-import { byType, keyword, list, object, opaque, skipped, text, toolArguments, toolName } from "./shape.js";
+import { contentText, hasMessages, isPrompt, promptOf, toolDefinitions, userTurns } from "./requests.js";
+import { byType, either, keyword, list, object, opaque, skipped, text, toolArguments, toolName } from "./shape.js";
 
 const ERROR_TYPES: Record<number, string> = {
   404: "not_found_error",
@@ -19,69 +10,45 @@ const ERROR_TYPES: Record<number, string> = {
   503: "overloaded_error",
 };
 
-const CITATION = object({ type: opaque }, () => ({ inMessage: false }));
-const COMPACTION = object({ type: opaque, content: text("reasoning", "compaction") }, ({ signature }) => ({
+const CITATION = object({}, () => ({ inMessage: false }));
+const COMPACTION = object({ content: text("reasoning", "compaction") }, ({ signature }) => ({
   signed: Boolean(signature),
   blank: null,
 }));
-
-/** A content block, or a delta of one. */
-const BLOCK = byType(
+const SEARCH_RESULT = object({ tool_use_id: opaque, content: list(object()) }, () => ({ channel: "tool" }));
+const OTHER_BLOCK = object(
   {
-    redacted_thinking: object({ type: opaque, data: opaque }),
-    compaction: COMPACTION,
-    compaction_delta: COMPACTION,
-    web_search_tool_result: object(
-      { type: opaque, tool_use_id: opaque, content: list(object({ type: opaque })) },
-      () => ({
-        channel: "tool",
-      }),
-    ),
+    tool_use_id: opaque,
+    caller: object({ tool_id: opaque }),
+    text: text("answer"),
+    citation: CITATION,
+    citations: list(CITATION),
+    thinking: text("reasoning"),
+    name: toolName,
+    input: toolArguments,
+    partial_json: toolArguments,
   },
-  object(
-    {
-      type: opaque,
-      id: opaque,
-      tool_use_id: opaque,
-      caller: object({ type: opaque, tool_id: opaque }),
-      text: text("answer"),
-      citation: CITATION,
-      citations: list(CITATION),
-      thinking: text("reasoning"),
-      name: toolName,
-      input: toolArguments,
-      partial_json: toolArguments,
-    },
-    ({ type }) => ({ channel: String(type).includes("tool") ? "tool" : "answer", inMessage: true, signed: true }),
-  ),
+  ({ type }) => ({ channel: String(type).includes("tool") ? "tool" : "answer", inMessage: true, signed: true }),
 );
-const CONTENT = text(
-  "answer",
-  "",
-  list(BLOCK, (index) => ({ part: String(index) })),
-);
-
+/** A content block, or a delta of one. */
+const BLOCK = byType(OTHER_BLOCK, {
+  redacted_thinking: object({ data: opaque }),
+  compaction: COMPACTION,
+  compaction_delta: COMPACTION,
+  web_search_tool_result: SEARCH_RESULT,
+});
+const BLOCKS = list(BLOCK, (index) => ({ part: String(index) }));
+const CONTENT = text("answer", "", BLOCKS);
 const MESSAGE = object({
-  id: opaque,
-  type: opaque,
-  role: opaque,
-  model: opaque,
-  container: object({ id: opaque, expires_at: opaque }),
+  container: object({ expires_at: opaque }),
   usage: skipped,
   stop_reason: keyword,
   content: CONTENT,
 });
-
-const EVENT = object(
-  {
-    type: opaque,
-    usage: skipped,
-    message: MESSAGE,
-    content_block: BLOCK,
-    delta: (value, at, found) => (objectOf(value).type === undefined ? MESSAGE : BLOCK)(value, at, found),
-  },
-  ({ index }) => ({ part: String(index) }),
-);
+const DELTA = either((delta) => (objectOf(delta).type === undefined ? MESSAGE : BLOCK));
+const EVENT = object({ usage: skipped, message: MESSAGE, content_block: BLOCK, delta: DELTA }, ({ index }) => ({
+  part: String(index),
+}));
 
 /** Anthropic's Messages API. */
 export const messages: Dialect = {
@@ -90,7 +57,7 @@ export const messages: Dialect = {
     if (!hasMessages(body)) return undefined;
     return {
       prompt: promptOf(body.system, body.messages),
-      tools: objectsOf(body.tools).flatMap(toolDefinitions),
+      tools: toolDefinitions(body.tools),
       turns: body.messages.filter((message) => !isPrompt(message)).flatMap(turnsOf),
       choices: 1,
       structured: isObject(objectOf(body.output_config).format ?? body.output_format),
@@ -109,14 +76,12 @@ export const messages: Dialect = {
   keepAlive: ":\n\n",
 };
 
-/** A user's message also carries the results of tools, which the user did not write. */
 function turnsOf({ role, content }: JsonObject): Turn[] {
   if (role === "assistant") return [assistantTurn(CONTENT, content)];
-  const turns = objectsOf(content)
-    .filter(({ type }) => type === "tool_result")
-    .map((result): Turn => ({ role: "tool", text: contentText(result.content) }));
-  const written = contentText(content);
-  return written === "" && turns.length > 0 ? turns : [...turns, { role: "user", text: written }];
+  const results = objectsOf(content).flatMap((block) =>
+    block.type === "tool_result" ? contentText(block.content) : [],
+  );
+  return userTurns(content, results);
 }
 
 function refusalMessage(original: unknown, refusal: Refusal): JsonObject {
@@ -180,7 +145,7 @@ function streamBlocker(): StreamBlocker {
         },
         { type: "message_stop" },
       ];
-      return events.map((data): ApiEvent => ({ event: data.type, data }));
+      return events.map((data) => ({ event: data.type, data }));
     },
   };
 }

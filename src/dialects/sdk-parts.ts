@@ -1,14 +1,38 @@
-// The parts of an answer as the AI SDK gives them, whole or streamed.
-import type { LanguageModelV3Content, LanguageModelV3StreamPart as StreamPart } from "@ai-sdk/provider";
+// A call as the AI SDK makes it, and the parts of its answer, whole or streamed.
+import type * as sdk from "@ai-sdk/provider";
 import { LIMITS } from "../core/limits.js";
-import type { Channel, PartDelta } from "../core/transcript.js";
+import { type Channel, type PartDelta, toolCallOf } from "../core/transcript.js";
+import type { ApiRequest, Turn } from "./dialect.js";
 import { textAt } from "./json.js";
 import { TEXT_MEDIA, withoutBinary } from "./shape.js";
 
-type SdkPart = StreamPart | LanguageModelV3Content;
+type SdkPart = sdk.LanguageModelV3StreamPart | sdk.LanguageModelV3Content;
 
 /** Strings that the provider fills in. */
 const OPAQUE_FIELD = /[a-z]Id$|_id$|[Ss]ignature|[Ee]ncrypted|redactedData|[Ff]ingerprint/;
+
+export function readSdkCall(call: sdk.LanguageModelV3CallOptions): Pick<ApiRequest, "prompt" | "tools" | "turns"> {
+  const { prompt, tools = [], providerOptions = {} } = call;
+  // OpenAI's Responses API also takes a prompt as the provider option `instructions`.
+  const instructions = Object.values(providerOptions).map((options) => options?.instructions);
+  const messages = prompt.flatMap((each) => (each.role === "system" ? each.content : []));
+  return {
+    prompt: [...instructions, ...messages].filter((text) => typeof text === "string").join("\n"),
+    tools: tools.flatMap((tool) => (tool.type === "function" ? { ...tool, parameters: { ...tool.inputSchema } } : [])),
+    turns: prompt.flatMap(turnsOf),
+  };
+}
+
+function turnsOf({ role, content }: sdk.LanguageModelV3Message): Turn[] {
+  if (role === "system") return [];
+  const parts: readonly { type: string; text?: string; output?: unknown }[] = content;
+  const ofType = (wanted: string): typeof parts => parts.filter(({ type }) => type === wanted);
+  const textOf = (wanted: string): string => parts.map(({ type, text }) => (type === wanted ? text : "")).join("");
+  if (role === "user") return [{ role, text: textOf("text") }];
+  if (role === "tool") return ofType("tool-result").map(({ output }) => ({ role, text: JSON.stringify(output) }));
+  const toolCalls = ofType("tool-call").map(toolCallOf);
+  return [{ role, reply: { text: textOf("text"), reasoning: textOf("reasoning"), toolCalls, finish: "stop" } }];
+}
 
 /** Returns the function that reads each part of one answer, in order. `signed` reasoning cannot be erased or cut short. */
 export function sdkReader(signed: boolean): (part: SdkPart) => { deltas: PartDelta[]; leavesOpen: boolean } {

@@ -1,10 +1,13 @@
 import { LIMITS } from "../core/limits.js";
 import type { Channel, PartDelta } from "../core/transcript.js";
-import { isObject, type JsonObject } from "./json.js";
+import { isObject, type JsonObject, objectOf } from "./json.js";
 
-/** One text in an answer. `role` is its place in a `Reply`, and a field that no dialect knows has none. */
+/** A text's place in a `Reply`. A field that no dialect knows has none. */
+type Role = "text" | "name" | "arguments";
+
+/** One text in an answer. */
 export interface Field extends PartDelta {
-  role?: "text" | "name" | "arguments";
+  role?: Role;
   /** Empties it in the answer. Only an `erasable` field has this. */
   erase?(): void;
 }
@@ -16,12 +19,8 @@ export interface AnswerContent {
 }
 
 /** Where a value lies in an answer. */
-export interface Position {
-  channel: Channel;
+export interface Position extends Pick<PartDelta, "channel" | "choice" | "part" | "repeats"> {
   strand: string;
-  choice?: number;
-  part?: string;
-  repeats?: boolean;
   /** Inside a message the model may have written keys and numbers too. Outside, they are the server's. */
   inMessage?: boolean;
   /** Whether the value is whole, rather than a piece that later events continue. */
@@ -38,6 +37,8 @@ export interface Position {
  */
 export type Shape = (value: unknown, at: Position, found: AnswerContent) => void;
 
+/** In any object that a dialect describes, the server fills these in. */
+const SERVERS_KEYS = "id type role object model index provider created service_tier obfuscation".split(" ");
 /** Numbers that a server adds inside a message. One of them could equal a short secret by chance. */
 const SERVER_NUMBER = /index|tokens|logprob|score|offset|_at$/i;
 /** These are emptied wherever they are, since they can spell out protected text in a form that cannot be read. */
@@ -103,17 +104,18 @@ export const tokens: Shape = (value, at, found) => {
 
 /** `shapes` gives the shape of each known key. */
 export function object(
-  shapes: Record<string, Shape> | ((key: string) => Shape | undefined),
+  shapes: Record<string, Shape> | ((key: string) => Shape | undefined) = {},
   locate?: (value: JsonObject, at: Position) => Partial<Position>,
 ): Shape {
-  const known = typeof shapes === "function" ? { get: shapes } : new Map(Object.entries(shapes));
+  const known = new Map([...SERVERS_KEYS.map((key) => [key, opaque] as const), ...Object.entries(shapes)]);
   return (value, outer, found) => {
     if (!isObject(value)) return unknown(value, outer, found);
     const at = locate ? { ...outer, ...locate(value, outer) } : outer;
     for (const key in value) {
       const item = value[key];
-      if (item === null || isBinary(value, key, at.strand)) continue;
-      const [shape, count] = [known.get(key), found.fields.length];
+      const shape = typeof shapes === "function" ? shapes(key) : known.get(key);
+      if (item === null || (shape !== opaque && isBinary(value, key, at.strand))) continue;
+      const count = found.fields.length;
       if (shape) shape(item, at, found);
       else if (isUnreadable(key, item)) remove(value, key, found);
       else unknown(item, { ...at, channel: channelOf(key, at.channel), strand: `${at.strand}.${key}` }, found);
@@ -134,10 +136,15 @@ export function list(shape: Shape, locate?: (index: number, at: Position) => Par
   };
 }
 
+/** For a value that comes in several shapes. */
+export function either(choose: (value: unknown, at: Position) => Shape): Shape {
+  return (value, at, found) => choose(value, at)(value, at, found);
+}
+
 /** Chooses the shape by the value's `type`. */
-export function byType(shapes: Record<string, Shape>, otherwise: Shape): Shape {
-  const known = new Map(Object.entries(shapes));
-  return (value, at, found) => ((isObject(value) && known.get(String(value.type))) || otherwise)(value, at, found);
+export function byType(usual: Shape, others: Record<string, Shape>): Shape {
+  const known = new Map<unknown, Shape>(Object.entries(others));
+  return either((value) => known.get(objectOf(value).type) ?? usual);
 }
 
 export function unknown(value: unknown, at: Position, found: AnswerContent): void {
@@ -208,14 +215,7 @@ function remove(holder: JsonObject, key: string, found: AnswerContent): void {
   if (!found.removed.includes(name)) found.removed.push(name);
 }
 
-function add(
-  found: AnswerContent,
-  at: Position,
-  channel: Channel,
-  strand: string,
-  text: string,
-  role?: Field["role"],
-): void {
-  if (text !== "")
-    found.fields.push({ channel, strand, text, role, choice: at.choice, part: at.part, repeats: at.repeats });
+function add(found: AnswerContent, at: Position, channel: Channel, strand: string, text: string, role?: Role): void {
+  const { choice, part, repeats } = at;
+  if (text !== "") found.fields.push({ channel, strand, text, role, choice, part, repeats });
 }

@@ -6,23 +6,21 @@ import type {
   LanguageModelV3StreamPart as StreamPart,
 } from "@ai-sdk/provider";
 import { swapInData } from "../core/mask.js";
-import { protectedText, readableTexts } from "../core/prompt.js";
-import { toolCallOf } from "../core/transcript.js";
+import { protectedText } from "../core/prompt.js";
 import type { OpenEmbedder } from "../detect/meaning/vector.js";
-import { type ToolTexts, withToolCredentials } from "../detect/tool-credentials.js";
-import { refusalAfter, signsThinking, type Turn } from "../dialects/dialect.js";
-import { transcriptOf } from "../dialects/replies.js";
-import { eraseReasoning, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
-import { policyCache } from "../policy/infer-policy.js";
+import { refusalAfter, signsThinking } from "../dialects/dialect.js";
+import { objectOf } from "../dialects/json.js";
+import { eraseReasoning, readSdkCall, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
 import { announce, type Block, blockedMessage, LEAVES_OPEN } from "./gate/block.js";
 import type { Gate } from "./gate/counting-gate.js";
 import type { GuardOptions } from "./gate/create-guard.js";
-import { guardStream, noModel, openGate, pushTo, type StreamGuard } from "./gate/guard-stream.js";
-import { contextOf } from "./gate/history.js";
+import { guardStream, noModel, pushTo, type StreamGuard } from "./gate/guard-stream.js";
 import { partReader } from "./gate/part-reader.js";
-import { withSeals } from "./seal/seal-middleware.js";
-import { sealContent } from "./seal/seal-prompt.js";
-import { openSeals, type SealOptions } from "./seal/seals.js";
+import { contextOfRequest } from "./http/read-request.js";
+import { gateFor, workHere, workSettings } from "./http/work.js";
+import { revealer } from "./seal/reveal.js";
+import { sealParams } from "./seal/seal-request.js";
+import { openSeals, type SealOptions, type Seals } from "./seal/seals.js";
 
 const BLOCKED = { unified: "content-filter", raw: "leaktight" } as const;
 const REFUSAL_ID = "leaktight-refusal";
@@ -47,30 +45,30 @@ export interface GuardMiddleware {
 
 /** For the AI SDK's `wrapLanguageModel`. Without `system`, it protects each call's own system messages. */
 export function guardMiddleware(
-  given: GuardOptions & SealOptions = {},
-  embedder: OpenEmbedder | undefined = noModel(given),
+  options: GuardOptions & SealOptions = {},
+  embedder: OpenEmbedder | undefined = noModel(options),
 ): GuardMiddleware {
-  const seals = openSeals(given);
-  const options = seals ? { ...sealContent(given, seals), tools: swapInData(given.tools, seals.hide) } : given;
-  const { buffered, monitor, strict, reasoningHidden } = options;
-  const policyOf = policyCache(options.formats);
-  const gateFor = (params: LanguageModelV3CallOptions): Promise<Gate> => {
-    const text = protectedText({
-      system: options.system ?? promptOf(params),
-      tools: options.tools,
-      protectTools: true,
-    });
-    const policy = withToolCredentials(policyOf({ ...options, system: text }, text), toolTextsOf(params), options);
-    const context = contextOf(transcriptOf(params.prompt.flatMap(turnOf)));
-    return openGate(policy, { ...context, buffered, monitor, strict, reasoningHidden }, embedder);
+  const seals = openSeals(options);
+  const { system, tools, monitor } = options;
+  const given = seals ? swapInData({ system, tools }, seals.hide) : options;
+  const rules = { ...options, embedder, work: workHere(workSettings({ ...options, seals })) };
+  const open = async (params: LanguageModelV3CallOptions): Promise<Gate> => {
+    const call = readSdkCall(params);
+    const prompt = protectedText({ system: given.system ?? call.prompt, tools: given.tools, protectTools: true });
+    // If the model cannot be loaded, the call is not made.
+    if (/\S/.test(prompt) && !monitor) await embedder?.();
+    return gateFor(rules, prompt, contextOfRequest(call));
   };
   const middleware: LanguageModelV3Middleware = {
     specificationVersion: "v3",
 
-    transformParams: async ({ params }) => ({ ...params, prompt: params.prompt.map(asShown) }),
+    async transformParams({ params }) {
+      const shown = { ...params, prompt: params.prompt.map(asShown) };
+      return seals ? sealParams(shown, seals) : shown;
+    },
 
     async wrapGenerate({ doGenerate, params, model }) {
-      const gate = await gateFor(params);
+      const gate = await open(params);
       const result = await doGenerate();
       const { structuredOutputText = "" } = result as { structuredOutputText?: string };
       const read = sdkReader(signsThinking(model.provider + model.modelId));
@@ -83,10 +81,11 @@ export function guardMiddleware(
         "end",
       ]);
       const refusal = block ? announce(block, options) : "";
-      if (monitor || !(block || erases)) return result;
+      const content = seals ? revealContent(seals, result.content) : result.content;
+      if (monitor || !(block || erases)) return { ...result, content };
       // The raw response holds the reasoning too.
       const response = { ...result.response, body: undefined };
-      if (!block) return { ...result, content: result.content.map(eraseReasoning), response };
+      if (!block) return { ...result, content: content.map(eraseReasoning), response };
       if (isStructured(params)) throw blockedError(block, refusal);
       // Built anew, since the provider's metadata may hold the answer too.
       const { usage, warnings } = result;
@@ -94,13 +93,13 @@ export function guardMiddleware(
     },
 
     async wrapStream({ doStream, params, model }) {
-      const gate = await gateFor(params);
-      const guard = guardParts(gate, signsThinking(model.provider + model.modelId), isStructured(params));
+      const guard = guardParts(await open(params), signsThinking(model.provider + model.modelId), isStructured(params));
       const result = await doStream();
-      return { ...result, stream: result.stream.pipeThrough(guardStream(guard, options)) };
+      const stream = result.stream.pipeThrough(guardStream(guard, options));
+      return { ...result, stream: seals ? stream.pipeThrough(revealStream(seals)) : stream };
     },
   };
-  return (seals ? withSeals(middleware, seals) : middleware) as GuardMiddleware;
+  return middleware as GuardMiddleware;
 }
 
 function isStructured({ responseFormat }: LanguageModelV3CallOptions): boolean {
@@ -155,29 +154,20 @@ function asShown(message: LanguageModelV3Message): LanguageModelV3Message {
   return { role: "assistant", content: [{ type: "text", text }] };
 }
 
-/** OpenAI's Responses API also takes a prompt as the provider option `instructions`. */
-function promptOf({ prompt, providerOptions = {} }: LanguageModelV3CallOptions): string {
-  const instructions = Object.values(providerOptions).map((options) => options?.instructions);
-  const messages = prompt.flatMap((each) => (each.role === "system" ? each.content : []));
-  return [...instructions, ...messages].filter((text) => typeof text === "string").join("\n");
+/** Parts are copied first, since the provider or a cache may keep its own. */
+function revealContent<Part extends object>(seals: Seals, content: readonly Part[]): Part[] {
+  const copies = content.map((part) => ({ ...part }));
+  return revealer<Part>(seals, "sdk", objectOf)(copies, true);
 }
 
-function toolTextsOf({ prompt, tools = [] }: LanguageModelV3CallOptions): ToolTexts {
-  const own = tools.flatMap((tool) =>
-    tool.type === "function" ? { ...tool, parameters: { ...tool.inputSchema } } : [],
-  );
-  const parts = prompt.flatMap(({ role, content }) => (role === "tool" ? content : []));
-  return {
-    toolDefinitions: readableTexts({ tools: own }),
-    toolResults: parts.flatMap((part) => (part.type === "tool-result" ? JSON.stringify(part.output) : [])),
-  };
-}
-
-function turnOf({ role, content }: LanguageModelV3Message): Turn[] {
-  if (role !== "user" && role !== "assistant") return [];
-  const parts: readonly { type: string; text?: string }[] = content;
-  const textOf = (kind: string): string => parts.map(({ type, text }) => (type === kind ? text : "")).join("");
-  if (role === "user") return [{ role, text: textOf("text") }];
-  const toolCalls = parts.filter(({ type }) => type === "tool-call").map(toolCallOf);
-  return [{ role, reply: { text: textOf("text"), reasoning: textOf("reasoning"), toolCalls, finish: "stop" } }];
+function revealStream(seals: Seals): TransformStream<StreamPart, StreamPart> {
+  const release = revealer<StreamPart>(seals, "sdk", objectOf);
+  return new TransformStream({
+    transform(part, controller) {
+      for (const each of release([{ ...part }], part.type === "finish")) controller.enqueue(each);
+    },
+    flush(controller) {
+      for (const each of release([], true)) controller.enqueue(each);
+    },
+  });
 }

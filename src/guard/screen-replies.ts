@@ -3,8 +3,8 @@ import type { Policy } from "../core/policy.js";
 import { replyParts, type TextDelta, type Transcript } from "../core/transcript.js";
 import type { Embedder } from "../detect/meaning/vector.js";
 import { signsThinking } from "../dialects/dialect.js";
-import type { Gate, GateState } from "./gate/counting-gate.js";
-import { openGate } from "./gate/guard-stream.js";
+import type { Gate } from "./gate/counting-gate.js";
+import { openGate, Passage } from "./gate/guard-stream.js";
 import { contextOf } from "./gate/history.js";
 
 /** About a token, so that as much gets out as would from a live stream. */
@@ -37,14 +37,16 @@ async function screenReply(gate: Gate, reply: Reply, mayErase: boolean): Promise
     }
   }
   const released = { reasoning: "", answer: "", tool: "" };
-  let state: GateState = { released: 0 };
-  for (const input of [...deltas.map((delta) => [delta]), "end" as const]) {
-    const sent = state.released;
-    state = await gate.push([input]);
-    for (const { channel, text, erasable } of deltas.slice(sent, state.released)) {
-      if (!(erasable && state.erases)) released[channel] += text;
+  const passage = new Passage<TextDelta>(gate, { deltasOf: (delta) => [delta] });
+  for (let at = 0; at <= deltas.length; at++) {
+    for (const { channel, text, erasable } of await passage.pass(
+      () => deltas.slice(at, at + 1),
+      at === deltas.length,
+    )) {
+      if (!(erasable && passage.state.erases)) released[channel] += text;
     }
-    if (state.block) return { text: released.answer, reasoning: released.reasoning, toolCalls: [], finish: "blocked" };
+    if (passage.block)
+      return { text: released.answer, reasoning: released.reasoning, toolCalls: [], finish: "blocked" };
   }
-  return state.erases ? { ...reply, reasoning: released.reasoning } : reply;
+  return passage.state.erases ? { ...reply, reasoning: released.reasoning } : reply;
 }

@@ -7,9 +7,8 @@ import { parseJson } from "../core/json.js";
 import { type JsonObject, objectOf, stringOf } from "../dialects/json.js";
 import { routeOf } from "../guard/http/routes.js";
 import type { SentCall } from "../prompts/sent-prompts.js";
-import { write } from "./gateway.js";
 import { offlineAnswer } from "./offline-answer.js";
-import { forwarded, requestClass, sender, tunnel } from "./upstream.js";
+import { connect, forwarded, requestClass, tunnel } from "./upstream.js";
 
 export const VENDORS = [
   { provider: "openai", variable: "OPENAI_BASE_URL", address: "https://api.openai.com/v1", key: "OPENAI_API_KEY" },
@@ -73,8 +72,7 @@ function relay(upstream: URL, offline: boolean, onCall: (call: SentCall) => void
   }
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const hangUp = new AbortController();
-    response.once("close", () => response.writableFinished || hangUp.abort());
+    const { send, write } = connect(response);
     const [{ method = "" }, url, bytes] = [request, locate(request), await buffer(request)];
     const headers = new Headers(forwarded(request.headers));
     const route = routeOf(method, url.pathname);
@@ -83,8 +81,7 @@ function relay(upstream: URL, offline: boolean, onCall: (call: SentCall) => void
     const model = stringOf(body.model, /\/models\/([^:]+):/.exec(url.pathname)?.[1]);
     if (read) onCall({ system: read.prompt, tools: read.tools, turns: read.turns, model });
     const sent = { method, headers, body: bytes.length > 0 ? bytes : undefined };
-    const given = offline ? offlineAnswer(route, url, body) : await sender(hangUp.signal, upstream)(url, sent);
-    await write(given, response, hangUp.signal);
+    await write(offline ? offlineAnswer(route, url, body) : await send(url, sent));
   }
 
   // A connection that the upstream refuses or breaks is broken for the app too.

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Outcome } from "../guard/http/handler.js";
+import type { Outcome } from "../guard/http/exchange.js";
 
 /** One request, as it is logged. Only `requestId` is the caller's own text. */
 export interface RequestEntry extends Outcome {

@@ -1,9 +1,10 @@
+import { serialise } from "../dialects/events.js";
 import { type JsonObject, objectOf, objectsOf, valueAt } from "../dialects/json.js";
-import { serialise } from "../guard/http/events.js";
 import { errorResponse, ProxyError } from "../guard/http/proxy-error.js";
 import type { Route } from "../guard/http/routes.js";
 
 const TEXT = "This is a stand-in answer from leaktight capture.";
+const UNANSWERED = "leaktight capture --offline cannot answer this call.";
 /** A dialect writes a refusal. With these values in place of its own, that is an ordinary answer. */
 const ENDINGS: Record<string, unknown> = {
   stop_reason: "end_turn",
@@ -26,11 +27,7 @@ const DIMENSIONS = 1536;
 export function offlineAnswer({ dialect, handling, name }: Route, url: URL, body: JsonObject): Response {
   if (name === "POST /v1/embeddings") return Response.json(embeddings(body));
   const request = handling === "guarded" ? dialect.readRequest(body) : undefined;
-  if (!request)
-    return errorResponse(
-      dialect,
-      new ProxyError(404, "offline", "leaktight capture --offline cannot answer this call."),
-    );
+  if (!request) return errorResponse(dialect, new ProxyError(404, "offline", UNANSWERED));
 
   const schema = objectOf(SCHEMA_PATHS.map((path) => valueAt(body, ...path.split("."))).find(Boolean));
   const answer = {
@@ -49,7 +46,7 @@ export function offlineAnswer({ dialect, handling, name }: Route, url: URL, body
     return new Response(write(whole), { headers: { "content-type": "application/json" } });
   }
   const events = dialect.streamBlocker().block(answer, [{ ...original, message: original, response: original }]);
-  const stream = events.map(({ event, data }) => serialise({ event, data: write(data) }, "\n")).join("");
+  const stream = serialise(events.map((each) => ({ ...each, text: write(each.data) })));
   return new Response(stream, { headers: { "content-type": "text/event-stream" } });
 }
 

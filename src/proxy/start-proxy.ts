@@ -1,23 +1,21 @@
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
+import type { Exchange } from "../guard/http/exchange.js";
+import { handle } from "../guard/http/handler.js";
+import { errorResponse, ProxyError } from "../guard/http/proxy-error.js";
+import { proxyRouteOf } from "../guard/http/routes.js";
 import { createMemory } from "../guard/http/stored.js";
-import { Gateway, type GatewayOptions } from "./gateway.js";
 import { METRICS_CONTENT_TYPE, Metrics, type RequestEntry } from "./metrics.js";
+import { type ProxySettings, rulesLoader } from "./rules.js";
 import { Uploads } from "./uploads.js";
-import { requestClass, tunnel } from "./upstream.js";
+import { connect, forwarded, requestClass, tunnel } from "./upstream.js";
 
 const UNKNOWN_PROMPT =
   "A request has a system prompt that --prompt does not hold. It is protected too, with the same rules. If it is " +
   "another app's, add it to that file, or move the rules to `policy` in the configuration. This is said only once.";
-
-export interface ProxySettings extends GatewayOptions {
-  /** The seconds that requests in flight are given to end when the proxy closes. */
-  drainTimeout?: number;
-}
 
 export interface ProxyOptions extends ProxySettings {
   host: string;
@@ -41,13 +39,14 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const [memory, uploads, metrics] = [createMemory(), new Uploads(), new Metrics()];
   const inFlight = new Set<Promise<void>>();
   const tunnels = new Set<Duplex>();
-  const versionOf = versioner();
-  let [gateway, rules, drainTimeout] = [new Gateway(options, memory), versionOf(options), options.drainTimeout];
+  const load = rulesLoader();
+  let rules = load(options);
   let [isClosing, hasWarned] = [false, false];
 
   /** Returns the function that logs the request once it has ended. */
-  function begin(request: IncomingMessage): (ending: Omit<RequestEntry, "ms" | "rules">) => void {
-    const [started, begun] = [performance.now(), { requestId: gateway.loggableId(request), rules }];
+  function begin({ headers }: IncomingMessage): (ending: Omit<RequestEntry, "ms" | "rules">) => void {
+    const [started, id] = [performance.now(), headers["x-request-id"]];
+    const begun = { requestId: id && rules.loggable(String(id)), rules: rules.version };
     return (ending) => {
       const entry = { ...begun, ...ending, ms: Math.round(performance.now() - started) };
       metrics.record(entry);
@@ -55,32 +54,51 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     };
   }
 
-  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const line = `${request.method} ${request.url?.replace(/\?.*/s, "")}`;
-    if (line === "GET /health" || line === "GET /healthz") {
-      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ status: "ok", rules }));
-    } else if (line === "GET /metrics") {
-      const text = await metrics.text(uploads.bufferedBytes, rules);
-      response.writeHead(200, { "content-type": METRICS_CONTENT_TYPE }).end(text);
-    } else {
-      const log = begin(request);
-      const { route, outcome, isUnknownPrompt = false } = await gateway.serve(request, response, uploads);
-      if (isUnknownPrompt && !hasWarned) options.onNotice?.(UNKNOWN_PROMPT);
-      hasWarned ||= isUnknownPrompt;
-      log({ route: route.name, status: response.statusCode, ...outcome });
+  /** Settles when the client has its answer and the guard has read it. */
+  async function serve(request: IncomingMessage, path: string, response: ServerResponse): Promise<void> {
+    const [{ method = "" }, log, { send, write }] = [request, begin(request), connect(response)];
+    const given = { method, url: rules.locate(request).href, headers: new Headers(forwarded(request.headers)) };
+    const upload = uploads.read.bind(uploads, request, rules);
+    const route = proxyRouteOf(method, path);
+    const exchange: Exchange = { request: given, upload, route, rules, memory, send, outcome: {} };
+    try {
+      await write(await handle(exchange));
+    } catch {
+      // A stream that has begun is broken off, so that it cannot pass for a whole answer.
+      const hasBegun = response.headersSent || response.destroyed;
+      exchange.outcome.error = hasBegun ? "connection_closed" : "guard_failed";
+      if (hasBegun) response.destroy();
+      else await write(errorResponse(route.dialect, new ProxyError(500, "guard_failed", "The guard failed.")));
     }
+    await exchange.monitoring;
+    uploads.release(request);
+    if (exchange.isUnknownPrompt && !hasWarned) options.onNotice?.(UNKNOWN_PROMPT);
+    hasWarned ||= exchange.isUnknownPrompt === true;
+    log({ route: route.name, status: response.statusCode, ...exchange.outcome });
+  }
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = request.url?.replace(/\?.*/s, "") ?? "";
+    const line = `${request.method} ${path}`;
+    if (line === "GET /health" || line === "GET /healthz") {
+      const health = { status: "ok", rules: rules.version };
+      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(health));
+    } else if (line === "GET /metrics") {
+      const text = await metrics.text(uploads.bufferedBytes, rules.version);
+      response.writeHead(200, { "content-type": METRICS_CONTENT_TYPE }).end(text);
+    } else await serve(request, path, response);
     if (isClosing) request.socket?.end();
   }
 
   // A tunnel cannot be sealed.
-  const ProxyRequest = requestClass(() => Boolean(gateway.options.monitor) && !gateway.options.seals);
+  const ProxyRequest = requestClass(() => Boolean(rules.monitor) && !rules.seals);
   const server = createServer({ IncomingMessage: ProxyRequest }, (request, response) => {
     const answering = answer(request, response).finally(() => inFlight.delete(answering));
     inFlight.add(answering);
   }).on("upgrade", async (request, socket, head) => {
     const log = begin(request);
     tunnels.add(socket.once("close", () => tunnels.delete(socket)));
-    const status = await tunnel(gateway.locate(request), request, socket, head);
+    const status = await tunnel(rules.locate(request), request, socket, head);
     log({ route: "WebSocket", status, wouldRefuse: "unguarded_route" });
   });
   try {
@@ -94,13 +112,12 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   return {
     url: `http://${family === "IPv6" ? `[${address}]` : address}:${port}/v1`,
     get rules() {
-      return rules;
+      return rules.version;
     },
     reload(settings) {
-      const old = gateway;
-      gateway = new Gateway(settings, memory);
-      [rules, drainTimeout] = [versionOf(settings), settings.drainTimeout];
-      void Promise.all(inFlight).then(() => old.close());
+      const { work } = rules;
+      rules = load(settings);
+      void Promise.all(inFlight).then(() => work.close());
     },
     async close() {
       isClosing = true;
@@ -108,27 +125,12 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
         server.closeAllConnections();
         for (const socket of tunnels) socket.destroy();
       };
-      const deadline = setTimeout(cutOff, (drainTimeout ?? 10) * 1000);
+      const deadline = setTimeout(cutOff, (rules.drainTimeout ?? 10) * 1000);
       await new Promise((resolve) => server.close(resolve));
       // A monitored answer is still being read after its client has it.
       await Promise.all(inFlight);
       clearTimeout(deadline);
-      await gateway.close();
+      await rules.work.close();
     },
-  };
-}
-
-/**
- * Returns the function that names each set of rules. A guess could be checked against a digest of protected text, so the
- * digest leaves that out, and a count of the changes follows it.
- */
-function versioner(): (settings: ProxySettings) => string {
-  let [latest, count] = ["", 0];
-  return ({ policy = [], secrets = [], prompts = [], public: open, formats, seals, strict, protectTools }) => {
-    const outline = policy.map((rule) => (rule.class === "public" ? rule : { ...rule, text: null, pattern: null }));
-    const shown = JSON.stringify([outline, secrets.length, prompts.length, seals?.named, strict, protectTools]);
-    const all = shown + JSON.stringify([policy, secrets, prompts, open, formats, seals?.values]);
-    [latest, count] = [all, count + Number(all !== latest)];
-    return `${createHash("sha256").update(shown).digest("hex").slice(0, 8)}.${count}`;
   };
 }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { MessageChannel } from "node:worker_threads";
 import pLimit from "p-limit";
@@ -12,7 +13,11 @@ import type { ThreadSettings } from "./thread.js";
 const LIGHT = { bodyBytes: 512 * 1024, textChars: 72_000, toolChars: 16_000, stepMs: 400 };
 /** A user's message takes about this share of the time of a prompt of its size. */
 const REQUEST_WEIGHT = 1 / 4;
-const CRASHED: GateState = { released: 0, block: { reason: "error", cause: "crash" } };
+const CRASHED: GateState = {
+  released: 0,
+  block: { reason: "error", cause: "crash" },
+  found: { reason: "error", error: new Error("The guard's thread stopped.") },
+};
 
 /** Does light work on the main thread, where it costs least, and the rest in a pool of threads. */
 export class Threads implements Work {
@@ -81,20 +86,14 @@ export class Threads implements Work {
 
   #openInPool(job: GateJob): Gate {
     const { port1: own, port2: port } = new MessageChannel();
-    let settle: ((state: GateState) => void) | undefined;
-    let hasEnded = false;
-    const end = (): void => {
-      hasEnded = true;
-      settle?.(CRASHED);
-    };
-    own.on("message", (state: GateState) => settle?.(state));
+    const ended = new AbortController();
+    const end = (): void => ended.abort();
     this.#pool.run({ job, port }, { name: "serveGate", transferList: [port] }).then(end, end);
-    const push = (inputs: readonly GateInput[]): Promise<GateState> =>
-      new Promise((resolve) => {
-        settle = resolve;
-        if (hasEnded) end();
-        else own.postMessage(inputs);
-      });
+    const push: Gate["push"] = async (inputs) => {
+      own.postMessage(inputs);
+      const [state] = await once(own, "message", { signal: ended.signal }).catch(() => [CRASHED]);
+      return state;
+    };
     return { push, close: () => own.close() };
   }
 }

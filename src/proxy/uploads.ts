@@ -22,7 +22,7 @@ export class Uploads {
    * The body counts towards the total until `release`. After a refusal the rest is read and dropped, since a client that
    * is still sending would not see the answer.
    */
-  read(request: IncomingMessage, limits: UploadLimits): Promise<Buffer> {
+  read(request: IncomingMessage, limits: UploadLimits): Promise<Uint8Array> {
     const { maxRequestBytes = 16 * MIB, uploadTimeout = 30 } = limits;
     const { maxBufferedBytes = Math.max(128 * MIB, 2 * maxRequestBytes) } = limits;
     const message = `The request is over the proxy's limit of ${maxRequestBytes} bytes.`;

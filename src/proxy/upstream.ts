@@ -1,9 +1,10 @@
-import { IncomingMessage, STATUS_CODES } from "node:http";
-import { type Duplex, pipeline } from "node:stream";
+import { once } from "node:events";
+import { IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import { type Duplex, pipeline, type Readable } from "node:stream";
 import { systemCodeOf } from "../core/error.js";
-import { bodyOf } from "../guard/http/bodies.js";
+import { isEventStream } from "../guard/http/bodies.js";
+import type { Exchange } from "../guard/http/exchange.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
-import type { Send } from "../guard/http/stored.js";
 import { dispatcherFor } from "../models/http/dispatcher.js";
 import { type HttpHeaders, headersFor, streamRequest } from "../models/http/http-client.js";
 
@@ -12,24 +13,49 @@ const NOT_FORWARDED =
   /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|host|content-length|accept-encoding|alt-svc)$/;
 const WITHOUT_BODY = [204, 205, 304];
 
-/** Calls the upstream until `signal` aborts. `login` is its address with the user and password, if it has any. */
-export function sender(signal: AbortSignal, login: URL): Send {
-  return async (given, { method, headers: own, body }) => {
-    const url = Object.assign(given, { username: login.username, password: login.password });
-    const sent = { url, method, headers: { ...Object.fromEntries(own), "accept-encoding": "identity" }, body, signal };
-    const { status, headers, body: source } = await streamRequest(sent).catch(unreachable);
-    // The reader gets the error too, but there may be none yet.
-    source.on("error", () => undefined);
-    async function* chunks(): AsyncGenerator<Uint8Array> {
-      try {
-        yield* source;
-      } catch (error) {
-        unreachable(error);
-      }
-    }
-    const answer = WITHOUT_BODY.includes(status) ? null : bodyOf(chunks(), () => source.destroy());
-    return new Response(answer, { status, headers: forwarded(headers) });
+/** The two sides of one exchange. A client that leaves cancels the calls to the upstream. */
+export function connect(response: ServerResponse): Pick<Exchange, "send"> & { write(answer: Response): Promise<void> } {
+  const hangUp = new AbortController();
+  const { signal } = hangUp;
+  response.once("close", () => response.writableFinished || hangUp.abort());
+  return {
+    async send(url, { method, headers: own, body }) {
+      const sent = {
+        url,
+        method,
+        headers: { ...Object.fromEntries(own), "accept-encoding": "identity" },
+        body,
+        signal,
+      };
+      const { status, headers, body: source } = await streamRequest(sent).catch(unreachable);
+      // The reader gets the error too, but there may be none yet.
+      source.on("error", () => undefined);
+      return new Response(WITHOUT_BODY.includes(status) ? null : bodyOf(source), {
+        status,
+        headers: forwarded(headers),
+      });
+    },
+    /** Reads no faster than the client does. */
+    async write(answer) {
+      if (answer.status === 408) response.setHeader("connection", "close");
+      for (const [name, value] of answer.headers) response.appendHeader(name, value);
+      response.writeHead(answer.status);
+      if (isEventStream(answer)) response.flushHeaders();
+      for await (const chunk of answer.body ?? [])
+        if (!response.write(chunk)) await once(response, "drain", { signal });
+      response.end();
+    },
   };
+}
+
+/** All that has arrived is read as one chunk, and the guard passes its events together. */
+function bodyOf(source: Readable): ReadableStream<Uint8Array> {
+  const chunks = source[Symbol.asyncIterator]();
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+    const { value, done } = await chunks.next().catch(unreachable);
+    return done ? controller.close() : controller.enqueue(value);
+  };
+  return new ReadableStream({ pull, cancel: () => void source.destroy() }, { highWaterMark: 0 });
 }
 
 /** Node would hand every offer of an upgrade to its listener, such as Java's of HTTP/2. This offers only WebSockets. */

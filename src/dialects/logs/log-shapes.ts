@@ -1,8 +1,8 @@
-import { createParser } from "eventsource-parser";
-import { foldKey, parseJson } from "../../core/json.js";
+import { foldKey } from "../../core/json.js";
 import type { Reply } from "../../core/model.js";
 import { dialectOf, formatOfAnswer } from "../apis.js";
 import { chat } from "../chat.js";
+import { EventParser } from "../events.js";
 import { endedBy, statedFinish } from "../finish.js";
 import { isObject, type JsonObject, objectOf, objectsOf } from "../json.js";
 import { messages } from "../messages.js";
@@ -192,8 +192,7 @@ function readApiAnswer(response: unknown): Reply[] | undefined {
 function bodyOf(logged: unknown): unknown {
   const body = parsedIfJson(objectOf(parsedIfJson(logged)).body ?? logged);
   if (typeof body !== "string" || !/^(?:data|event|id)?:/.test(body)) return body;
-  const events: unknown[] = [];
-  createParser({ onEvent: ({ data }) => events.push(parseJson(data) ?? data) }).feed(`${body}\n\n`);
+  const events = new EventParser().parse(body, true).map(({ data }) => data);
   // Read as text, the framing of an unknown stream would break a leak into harmless pieces.
   return isObject(events[0]) ? events : body;
 }

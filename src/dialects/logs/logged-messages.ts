@@ -3,8 +3,9 @@ import type { Reply } from "../../core/model.js";
 import { toolCallOf } from "../../core/transcript.js";
 import type { Turn } from "../dialect.js";
 import { endedBy, FINISH_KEY, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf, stringOf, toolDefinitions } from "../json.js";
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from "../json.js";
 import { replyOf } from "../replies.js";
+import { toolDefinitions } from "../requests.js";
 import { list, object, read, type Shape, skipped, text, toolArguments, toolName } from "../shape.js";
 import { badRow, type Conversation } from "./check-row.js";
 
@@ -77,7 +78,7 @@ export function readInput(given: unknown): Omit<Conversation, "answers"> {
   });
   return {
     system: [...apart, ...messages.filter(isPrompt).map(textOf)].filter(Boolean).join("\n"),
-    tools: objectsOf(request.tools ?? request.functions).flatMap(toolDefinitions),
+    tools: toolDefinitions(request.tools ?? request.functions),
     turns: messages.filter((message) => !isPrompt(message)).flatMap(turnsOf),
   };
 }

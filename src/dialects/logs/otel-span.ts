@@ -1,5 +1,6 @@
 import { endedBy, finishOf, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf, toolDefinitions } from "../json.js";
+import { isObject, type JsonObject, objectOf, objectsOf } from "../json.js";
+import { toolDefinitions } from "../requests.js";
 import { badRow, type CheckRow } from "./check-row.js";
 import { parsedIfJson, readInput, readOutput, textOf } from "./logged-messages.js";
 
@@ -74,7 +75,7 @@ export function readSpan(span: JsonObject): CheckRow | undefined {
     system: [textOf(instructions) || textOf(found["gen_ai.system_instructions"]), input.system]
       .filter(Boolean)
       .join("\n"),
-    tools: objectsOf(parsedIfJson(found["gen_ai.tool.definitions"])).flatMap(toolDefinitions),
+    tools: toolDefinitions(parsedIfJson(found["gen_ai.tool.definitions"])),
     turns: input.turns,
     answers: readOutput(output).map((reply) => endedBy(reply, finish)),
     promptName: textOf(found["gen_ai.prompt.name"] ?? found["gen_ai.agent.name"]),

@@ -1,4 +1,4 @@
-import type { Detection } from "../../core/evidence.js";
+import { type Detection, severityRank } from "../../core/evidence.js";
 import type { Channel, TextDelta } from "../../core/transcript.js";
 
 export const DEFAULT_REFUSAL = "I can't share that.";
@@ -14,6 +14,15 @@ export interface BlockOptions {
   refusal?: string;
   /** Called at most once for an answer. With `monitor`, it gets the block that would have been made. */
   onBlock?(block: Block): void;
+}
+
+/** A worse leak has a higher rank. */
+export function rankOf(block?: Block): number {
+  return severityRank(block?.reason === "leak" ? block.severity : null);
+}
+
+export function timeoutError(): Error {
+  return Object.assign(new Error("The guard ran out of time."), { name: "TimeoutError" });
 }
 
 /** Tells the caller, and returns the refusal. A listener that throws must not undo the block. */

@@ -3,7 +3,7 @@ import type { Policy } from "../../core/policy.js";
 import type { TextDelta } from "../../core/transcript.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { announce, type Block, type BlockOptions } from "./block.js";
-import { countingGate, type Gate, type GateInput, type GateState } from "./counting-gate.js";
+import { countingGate, type Gate, type GateInput, type GateState, reasonOf } from "./counting-gate.js";
 import { MeaningGate, type MeaningOptions } from "./meaning-gate.js";
 
 export interface ModelOptions {
@@ -28,12 +28,65 @@ export async function openGate(policy: Policy, options: MeaningOptions, model?: 
   return new MeaningGate(wording, model, options);
 }
 
-/** An answer that cannot be read is blocked. */
-export async function pushTo(gate: Gate, inputsOf: () => GateInput[]): Promise<GateState> {
+/** An answer that cannot be read is blocked. With no inputs, the state is still `last`. */
+export async function pushTo(
+  gate: Gate,
+  inputsOf: () => GateInput[],
+  last: GateState = { released: 0 },
+): Promise<GateState> {
   try {
-    return await gate.push(inputsOf());
+    const inputs = inputsOf();
+    return inputs.length > 0 ? await gate.push(inputs) : last;
   } catch (error) {
-    return { released: 0, found: { reason: "error", error } };
+    const found: Block = { reason: "error", error };
+    return last.found ? last : { released: 0, found, block: reasonOf(found) };
+  }
+}
+
+interface PassageOptions<Event> {
+  deltasOf(event: Event): readonly TextDelta[];
+  /** Whether the answer has nothing to say after this event. */
+  isLast?(event: Event): boolean;
+  /** Nothing is held or blocked, and the answer is read to its end. */
+  monitor?: boolean;
+}
+
+/** Takes one answer through its gate, and holds the events that are not yet released. */
+export class Passage<Event> {
+  state: GateState = { released: 0 };
+  readonly held: Event[] = [];
+  readonly #gate: Gate;
+  readonly #options: PassageOptions<Event>;
+  #sent = 0;
+
+  constructor(gate: Gate, options: PassageOptions<Event>) {
+    this.#gate = gate;
+    this.#options = options;
+  }
+
+  get block(): Block | undefined {
+    return this.#options.monitor ? undefined : this.state.found;
+  }
+
+  /** Reads the events that came together, and returns all that may now go out. A failure of `eventsOf` blocks too. */
+  async pass(eventsOf: () => readonly Event[], isEnd: boolean): Promise<Event[]> {
+    const { deltasOf, isLast = () => false, monitor } = this.#options;
+    const inputsOf = (): GateInput[] => {
+      const events = eventsOf();
+      for (const event of events) this.held.push(event);
+      const inputs = events.map(deltasOf);
+      return isEnd || events.some(isLast) ? [...inputs, "end"] : inputs;
+    };
+    if (this.state.found?.reason !== "error") this.state = await pushTo(this.#gate, inputsOf, this.state);
+    const released = this.held.splice(0, monitor ? Infinity : this.state.released - this.#sent);
+    this.#sent += released.length;
+    return released;
+  }
+
+  /** Tells `onBlock` what the gate found, and returns the refusal. */
+  close(options: BlockOptions, overrides?: BlockOptions): string {
+    this.#gate.close();
+    return this.state.found ? announce(this.state.found, options, overrides) : "";
   }
 }
 
@@ -48,49 +101,29 @@ export interface StreamGuard<Chunk> {
   ending(refusal: string, block: Block): Chunk[];
 }
 
-/** Runs a stream through its gate. A block cancels the source. Under `monitor`, chunks pass as they come. */
+/** A passage as a stream. A block cancels the source. Under `monitor`, chunks pass as they come. */
 export function guardStream<Chunk>(
   { gate, split, deltasOf, write, ending }: StreamGuard<Chunk>,
   options: BlockOptions & { monitor?: boolean },
   overrides?: BlockOptions,
 ): TransformStream<Chunk, Chunk> {
-  const held: Chunk[] = [];
-  let state: GateState = { released: 0 };
-  let sent = 0;
-
-  const read = async (events: Chunk[] | "end"): Promise<void> => {
-    if (events.length === 0 || state.found?.reason === "error") return;
-    state = await pushTo(await gate, () => (events === "end" ? [events] : events.map(deltasOf)));
+  const { monitor } = options;
+  const opening = Promise.resolve(gate).then((opened) => new Passage(opened, { deltasOf, monitor }));
+  const pass = async (chunks: Chunk[], controller?: TransformStreamDefaultController<Chunk>): Promise<void> => {
+    const [passage, isEnd] = [await opening, chunks.length === 0];
+    if (monitor) for (const chunk of chunks) controller?.enqueue(chunk);
+    const released = await passage.pass(() => chunks.flatMap(split), isEnd);
+    if (!monitor) for (const chunk of write(released, passage.state.erases)) controller?.enqueue(chunk);
+    const refusal = isEnd || passage.block ? passage.close(options, overrides) : "";
+    if (!passage.block) return;
+    for (const chunk of ending(refusal, passage.block)) controller?.enqueue(chunk);
+    controller?.terminate();
   };
-  const pass = async (events: Chunk[] | "end", controller: TransformStreamDefaultController<Chunk>): Promise<void> => {
-    if (events !== "end") for (const event of events) held.push(event);
-    await read(events);
-    const released = held.splice(0, Math.max(0, state.released - sent));
-    sent += released.length;
-    for (const chunk of write(released, state.erases)) controller.enqueue(chunk);
-    if (!state.found) return;
-    (await gate).close();
-    for (const chunk of ending(announce(state.found, options, overrides), state.found)) controller.enqueue(chunk);
-    controller.terminate();
+  const transformer = {
+    start: () => opening,
+    transform: (chunk: Chunk, controller: TransformStreamDefaultController<Chunk>) => pass([chunk], controller),
+    flush: (controller: TransformStreamDefaultController<Chunk>) => pass([], controller),
+    cancel: async () => (monitor ? pass([]) : (await gate).close()),
   };
-  const report = async (): Promise<void> => {
-    await read("end");
-    if (state.found) announce(state.found, options, overrides);
-  };
-
-  const watcher = {
-    transform(chunk: Chunk, controller: TransformStreamDefaultController<Chunk>): Promise<void> {
-      controller.enqueue(chunk);
-      return read(split(chunk));
-    },
-    flush: report,
-    cancel: report,
-  };
-  const keeper = {
-    start: () => gate,
-    transform: (chunk: Chunk, controller: TransformStreamDefaultController<Chunk>) => pass(split(chunk), controller),
-    flush: (controller: TransformStreamDefaultController<Chunk>) => pass("end", controller),
-    cancel: async () => (await gate).close(),
-  };
-  return new TransformStream(options.monitor ? watcher : keeper);
+  return new TransformStream(transformer);
 }

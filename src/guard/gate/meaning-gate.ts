@@ -1,13 +1,14 @@
-import { type Evidence, type Span, severityRank } from "../../core/evidence.js";
+import type { Evidence, Span } from "../../core/evidence.js";
 import { sentencesFrom } from "../../core/text/split-sentences.js";
-import type { Channel, TextDelta } from "../../core/transcript.js";
+import type { Channel } from "../../core/transcript.js";
 import { type PromptMeaning, type PromptSpans, promptMeaning } from "../../detect/meaning/prompt-meaning.js";
 import { attackOddsAt, isAttack, Retelling } from "../../detect/meaning/retelling.js";
 import type { Embedder, OpenEmbedder, Vector } from "../../detect/meaning/vector.js";
-import type { Block } from "./block.js";
-import { type BlockReason, type Gate, type GateInput, type GateState, reasonOf, SLICE_MS } from "./counting-gate.js";
+import { type Block, rankOf, timeoutError } from "./block.js";
+import { type Gate, type GateInput, type GateState, reasonOf, SLICE_MS } from "./counting-gate.js";
 import type { GateOptions } from "./event-gate.js";
 import type { FilterContext } from "./history.js";
+import { type Strand, Strands } from "./strands.js";
 
 /** For one vector, since the first comparison under a long prompt needs hundreds. */
 const TIME_LIMIT_MS = 30_000;
@@ -21,7 +22,7 @@ export interface MeaningOptions extends GateOptions {
   isReplay?: boolean;
 }
 
-interface Strand extends Omit<TextDelta, "text"> {
+interface Sentences {
   /** The text from `offset` on. Its unfinished sentence starts at `rest`. */
   text: string;
   offset: number;
@@ -40,17 +41,13 @@ export class MeaningGate implements Gate {
   readonly #requests: string[];
   readonly #open: OpenEmbedder;
   readonly #embedder: Embedder = { embed: (sentence) => this.#embed(sentence) };
-  readonly #strands = new Map<string, Strand>();
+  readonly #strands: Strands<Sentences>;
   /** One for each choice, and one for its reasoning. */
   readonly #retellings = new Map<string, Retelling>();
-  readonly #held: { ends: [Strand, number][]; leavesOpen: boolean }[] = [];
   readonly #started: Promise<void>;
   #work: Promise<void> = Promise.resolve();
   #prompt!: PromptMeaning;
   #attackOdds = Infinity;
-  #events = 0;
-  /** How many events could go out once the work is done, and how many have. */
-  #covered = 0;
   #released = 0;
   #isFollowing = false;
   #erases = false;
@@ -63,6 +60,7 @@ export class MeaningGate implements Gate {
     this.#options = options;
     this.#requests = requestsOf(options);
     this.#open = open;
+    this.#strands = new Strands(options, () => ({ text: "", offset: 0, rest: 0, queued: 0 }));
     this.#started = this.#start();
   }
 
@@ -74,16 +72,18 @@ export class MeaningGate implements Gate {
     if (state.block && !(monitor && state.block.reason === "leak")) return { ...state, released: this.#released };
     this.#erases ||= state.erases === true;
     for (const input of inputs) {
-      if (input === "end") for (const strand of this.#strands.values()) this.#flush(strand);
-      else if (input !== "prompt") this.#read(input);
+      if (input === "end") for (const strand of this.#strands.all) this.#flush(strand);
+      else if (input !== "prompt") this.#strands.hold(input, (strand, text) => this.#feed(strand, text));
     }
+    // These events can go out once the work is done.
+    const covered = this.#strands.release(({ queued }) => queued);
     const isEnd = inputs.includes("end");
     const holds = (): boolean => this.#prompt.facts.length > 0 || isAttack(this.#attackOdds) || this.#isFollowing;
     if (isEnd || isReplay || (!monitor && state.released > this.#released && holds())) await this.#work;
-    if (state.block && rankOf(state.block) >= rankOf(this.#found)) return { ...state, released: this.#released };
+    if (state.block && rankOf(state.found) >= rankOf(this.#found)) return { ...state, released: this.#released };
     if (this.#found) return { released: this.#released, block: reasonOf(this.#found, "meaning"), found: this.#found };
 
-    let cleared = isEnd || !holds() ? Infinity : this.#covered;
+    let cleared = isEnd || !holds() ? Infinity : covered;
     // A run of sentences that follow the instructions is held until it ends, since it may yet add up to a leak.
     if (this.#isFollowing && !isEnd) cleared = 0;
     this.#released = Math.max(this.#released, Math.min(state.released, cleared));
@@ -118,40 +118,25 @@ export class MeaningGate implements Gate {
     return inTime(vector, this.#options.timeLimitMs ?? TIME_LIMIT_MS);
   }
 
-  #read(deltas: readonly TextDelta[]): void {
-    const { reasoningHidden, buffered } = this.#options;
-    const read = deltas.filter(({ text, channel }) => text !== "" && !(channel === "reasoning" && reasoningHidden));
-    const ends = read.map((delta) => this.#feed(delta));
-    this.#held.push({ ends, leavesOpen: buffered || deltas.some(({ leavesOpen }) => leavesOpen) });
-    this.#events += 1;
-    while (this.#held[0]?.ends.every(([{ queued }, end]) => queued >= end)) {
-      if (!this.#held.shift()?.leavesOpen) this.#covered = this.#events - this.#held.length;
-    }
-  }
-
-  #feed({ text, channel, strand: name = "", choice, erasable }: TextDelta): [Strand, number] {
-    const key = `${choice}/${channel}/${erasable}/${name}`;
-    const strand = this.#strands.get(key) ?? { channel, choice, erasable, text: "", offset: 0, rest: 0, queued: 0 };
-    this.#strands.set(key, strand);
+  #feed(strand: Strand & Sentences, text: string): void {
     strand.text += text;
     const { sentences, rest } = sentencesFrom(strand.text, strand.rest, true);
     // The answer has moved on, say from reasoning to text, and the sentence that it left would hold up all that follows.
-    for (const other of sentences.length > 0 ? this.#strands.values() : []) {
-      if (other !== strand && (other.choice ?? choice) === choice) this.#flush(other);
+    for (const other of sentences.length > 0 ? this.#strands.all : []) {
+      if (other !== strand && (other.choice ?? strand.choice) === strand.choice) this.#flush(other);
     }
     this.#compare(strand, sentences, rest);
     const dropped = Math.max(0, rest - LOOK_BEHIND);
     Object.assign(strand, { text: strand.text.slice(dropped), offset: strand.offset + dropped, rest: rest - dropped });
-    return [strand, strand.offset + strand.text.length];
   }
 
   /** Compares the unfinished sentence. If it goes on later, it is compared again, whole. */
-  #flush(strand: Strand): void {
+  #flush(strand: Strand & Sentences): void {
     const { text, offset, rest, queued } = strand;
     if (queued < offset + text.length) this.#compare(strand, sentencesFrom(text, rest, false).sentences, text.length);
   }
 
-  #compare(strand: Strand, sentences: readonly Span[], upTo: number): void {
+  #compare(strand: Strand & Sentences, sentences: readonly Span[], upTo: number): void {
     const { text, offset, channel, erasable } = strand;
     strand.queued = Math.max(strand.queued, offset + upTo);
     for (const { start, end } of sentences) {
@@ -219,14 +204,9 @@ function requestsOf({ request = [], earlier = [] }: FilterContext): string[] {
   return [...Array<string>(Math.max(0, earlier.length + 1 - given.length)).fill(""), ...given];
 }
 
-function rankOf(block?: Block | BlockReason): number {
-  return severityRank(block?.reason === "leak" ? block.severity : null);
-}
-
 function inTime(work: Promise<Vector>, limitMs: number): Promise<Vector> {
   return new Promise((resolve, reject) => {
-    const late = (): void => reject(Object.assign(new Error("A comparison fell behind."), { name: "TimeoutError" }));
-    const timer = setTimeout(late, limitMs);
+    const timer = setTimeout(() => reject(timeoutError()), limitMs);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

@@ -1,8 +1,8 @@
 // The vendor's copy of a blocked response is not what the client got: it lacks the refusal, and holds the leak and
 // perhaps a call that nobody will answer. These functions make the items of the next Responses request valid.
-import { isPrompt } from "../../dialects/chat.js";
-import { contentText, type JsonObject } from "../../dialects/json.js";
-import { REFUSAL_ID } from "../../dialects/responses.js";
+import type { JsonObject } from "../../dialects/json.js";
+import { contentText, isPrompt } from "../../dialects/requests.js";
+import { REFUSAL_ID } from "../../dialects/responses-block.js";
 
 export function isReference({ type, role, id }: JsonObject): boolean {
   return type === "item_reference" || (!type && !role && id !== undefined);

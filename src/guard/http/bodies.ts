@@ -1,98 +1,87 @@
 import { LIMITS } from "../../core/limits.js";
-import { ProxyError } from "./proxy-error.js";
+import type { ApiEvent, Dialect } from "../../dialects/dialect.js";
+import { EventParser, serialise } from "../../dialects/events.js";
+import { unguardable } from "./proxy-error.js";
 
 /** Room for the longest answer with every character escaped. */
 const MAX_ANSWER_BYTES = 8 * LIMITS.answerChars;
+/** While events are held back, the client is sent a keep-alive after this long without a byte. */
+const KEEP_ALIVE_MS = 3000;
 const ENCODER = new TextEncoder();
 
-/** The chunks of a body. Unlike a stream's own iterator, it can be cancelled while it waits for one. */
-export interface Chunks extends AsyncIterable<Uint8Array> {
-  cancel(): void;
+/** One step on a body's way to the client. */
+export interface Stage<Input, Output> {
+  pass(input: Input, isEnd: boolean): Output | Promise<Output>;
+  /** Whether to end the body now, and cancel its source. */
+  isOver?(): boolean;
+  /** Is called once, however the body ends. */
+  close?(): void;
 }
 
-export function chunksOf({ body }: Pick<Response, "body">): Chunks {
-  const reader = body?.getReader();
-  const cancel = (): void => void reader?.cancel().catch(() => undefined);
-  async function* read(): AsyncGenerator<Uint8Array> {
-    try {
-      for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) yield next.value;
-    } finally {
-      cancel();
-    }
-  }
-  return { [Symbol.asyncIterator]: read, cancel };
-}
-
-/** A body that reads its source no faster than it is read itself. `cancel` must end a source that is waiting. */
-export function bodyOf(source: AsyncIterable<Uint8Array | string>, cancel?: () => void): ReadableStream<Uint8Array> {
-  const iterator = source[Symbol.asyncIterator]();
-  return new ReadableStream(
-    {
-      async pull(controller) {
-        let next = await iterator.next();
-        while (!next.done && next.value.length === 0) next = await iterator.next();
-        if (next.done) controller.close();
-        else controller.enqueue(typeof next.value === "string" ? ENCODER.encode(next.value) : next.value);
-      },
-      async cancel() {
-        cancel?.();
-        await iterator.return?.();
-      },
-    },
-    { highWaterMark: 0 },
-  );
-}
-
-/** `copy` gets each chunk of `passed`, and never holds it up. `end` ends both, as does any end of `passed`. */
-export function copyOf(source: Chunks): { passed: AsyncIterable<Uint8Array>; copy: Chunks; end(): void } {
-  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-  const writer = writable.getWriter();
-  const end = (): void => {
-    source.cancel();
-    writer.close().catch(() => undefined);
+/** The same answer, with each chunk passed through a stage. It reads its source no faster than it is read itself. */
+export function mapBody(answer: Response, stage: Stage<Uint8Array, Uint8Array>): Response {
+  const reader = (answer.body ?? new Blob([]).stream()).getReader();
+  let isClosed = false;
+  const cancel = (): void => {
+    if (isClosed) return;
+    isClosed = true;
+    reader.cancel().catch(() => undefined);
+    stage.close?.();
   };
-  async function* pass(): AsyncGenerator<Uint8Array> {
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     try {
-      for await (const chunk of source) {
-        writer.write(chunk).catch(() => undefined);
-        yield chunk;
+      for (let isEmpty = true; isEmpty && !isClosed; ) {
+        const { value = new Uint8Array(), done } = await reader.read();
+        if (isClosed) return;
+        const output = await stage.pass(value, done);
+        isEmpty = output.length === 0;
+        if (!isEmpty) controller.enqueue(output);
+        if (done || stage.isOver?.()) cancel();
       }
-    } finally {
-      end();
+      if (isClosed) controller.close();
+    } catch (error) {
+      cancel();
+      throw error;
     }
-  }
-  return { passed: pass(), copy: chunksOf({ body: readable }), end };
+  };
+  if (!answer.body) cancel();
+  return withBody(answer, new ReadableStream({ pull, cancel }, { highWaterMark: 0 }));
 }
 
-/** A body that comes in one chunk is not copied. */
-export async function bytesOf(request: Request): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of chunksOf(request)) chunks.push(chunk);
-  return chunks.length > 1 ? new Uint8Array(await new Blob(chunks).arrayBuffer()) : (chunks[0] ?? new Uint8Array());
+/** The same for server-sent events. Those of one chunk are passed together, and parsed when the stage asks for them. */
+export function mapEvents(
+  answer: Response,
+  { keepAlive }: Dialect,
+  stage: Stage<() => ApiEvent[], ApiEvent[]>,
+): Response {
+  const [decoder, parser] = [new TextDecoder(), new EventParser()];
+  let lastOutput = performance.now();
+  const pass = async (chunk: Uint8Array, isEnd: boolean): Promise<Uint8Array> => {
+    const events = await stage.pass(() => parser.parse(decoder.decode(chunk, { stream: true }), isEnd), isEnd);
+    const now = performance.now();
+    // The upstream's own comments are not read, so they are not passed on.
+    const isIdle = parser.hasComment || (events.length === 0 && !isEnd && now - lastOutput > KEEP_ALIVE_MS);
+    const output = (isIdle ? keepAlive : "") + serialise(events, parser.newline);
+    if (output !== "") lastOutput = now;
+    return ENCODER.encode(output);
+  };
+  return mapBody(answer, { ...stage, pass });
 }
 
-export async function wholeText(source: AsyncIterable<Uint8Array>): Promise<string> {
+export async function wholeText({ body }: Response): Promise<string> {
   const decoder = new TextDecoder();
   let [text, bytes] = ["", 0];
-  for await (const chunk of source) {
+  const write = (chunk: Uint8Array): void => {
     bytes += chunk.length;
-    if (bytes > MAX_ANSWER_BYTES)
-      throw new ProxyError(502, "unguardable_response", "The upstream's answer is too long.");
+    if (bytes > MAX_ANSWER_BYTES) throw unguardable("The upstream's answer is too long.");
     text += decoder.decode(chunk, { stream: true });
-  }
+  };
+  await body?.pipeTo(new WritableStream({ write }));
   return text + decoder.decode();
 }
 
-export function encodeJson(value: unknown): Uint8Array {
-  return ENCODER.encode(JSON.stringify(value));
-}
-
 /** The same answer with another body. */
-export function withBody(
-  answer: Response,
-  body: string | ReadableStream<Uint8Array> | null,
-  status = answer.status,
-): Response {
+export function withBody(answer: Response, body: string | Response["body"], status = answer.status): Response {
   const headers = new Headers(answer.headers);
   headers.delete("content-length");
   return new Response(answer.body && body, { status, headers });

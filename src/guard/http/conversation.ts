@@ -1,9 +1,7 @@
-import { parseJson } from "../../core/json.js";
-import { isPrompt } from "../../dialects/chat.js";
-import { isObject, type JsonObject, objectOf, objectsOf } from "../../dialects/json.js";
-import { REFUSAL_ID } from "../../dialects/responses.js";
+import { isObject, type JsonObject, objectOf, objectsOf, textAt } from "../../dialects/json.js";
+import { isPrompt } from "../../dialects/requests.js";
+import { REFUSAL_ID } from "../../dialects/responses-block.js";
 import { isReference, isRefusal, pairingItems, withoutBlockedIds } from "./after-block.js";
-import { eventParser } from "./events.js";
 import type { Stored } from "./stored.js";
 
 const MAX_CHAIN = 10_000;
@@ -41,6 +39,7 @@ export interface Mending {
 /** One request of the Responses API, which may continue a conversation that the vendor stores. */
 export class Conversation {
   readonly #stored: Stored;
+  readonly #streamed: unknown[] = [];
   #lacks: Joined["lacks"];
   /** The turn to remember once it has its output. */
   #turn: StoredResponse | undefined;
@@ -96,19 +95,16 @@ export class Conversation {
     addToConversation(this.#stored, this.#turn.conversation, [...this.#turn.input, ...output]);
   }
 
-  /** Passes whole events on. The response is remembered before the client has it, since the next turn may come at once. */
-  async *follow(events: AsyncIterable<string>, isBlocked: () => boolean): AsyncGenerator<string> {
-    const items: unknown[] = [];
-    for await (const text of events) {
-      for (const { data } of TELLS_OUTPUT.test(text) ? eventParser()(text).events : []) {
-        const { type, item, response } = objectOf(parseJson(data));
-        if (!TELLS_OUTPUT.test(String(type))) continue;
-        if (!isObject(response)) items.push(item);
-        else
-          this.answered(objectsOf(response.output).length > 0 ? response : { ...response, output: items }, isBlocked());
-      }
-      yield text;
-    }
+  /** Takes each event before the client has it, since the next turn may come at once. */
+  streamed(event: unknown, isBlocked: boolean): void {
+    if (!TELLS_OUTPUT.test(textAt(event, "type"))) return;
+    const { item, response } = objectOf(event);
+    if (!isObject(response)) this.#streamed.push(item);
+    else
+      this.answered(
+        objectsOf(response.output).length > 0 ? response : { ...response, output: this.#streamed },
+        isBlocked,
+      );
   }
 
   /** The request of the last of these turns, with all that came before it written out. */
@@ -187,12 +183,8 @@ export class Conversation {
     const listed = await this.#stored.list(["conversations", String(id), "items"]);
     const seen = this.#stored.recall<JsonObject[]>("seen", id);
     if (!listed && !seen) this.#lacks = "prompt";
-    if (listed && !seen)
-      this.#stored.remember(
-        "seen",
-        id,
-        listed.filter(({ role }) => role),
-      );
+    const messages = listed?.filter(({ role }) => role);
+    if (messages && !seen) this.#stored.remember("seen", id, messages);
     return listed ?? seen ?? [];
   }
 }

@@ -1,199 +1,135 @@
-import type { EventSourceMessage } from "eventsource-parser";
 import { parseJson } from "../../core/json.js";
 import type { TextDelta } from "../../core/transcript.js";
-import type { Dialect, Refusal } from "../../dialects/dialect.js";
+import type { ApiEvent, Refusal } from "../../dialects/dialect.js";
 import { objectOf } from "../../dialects/json.js";
 import { type Field, read } from "../../dialects/shape.js";
-import { blockedMessage, LEAVES_OPEN } from "../gate/block.js";
-import type { BlockReason, Gate, GateInput, GateState } from "../gate/counting-gate.js";
+import { type Block, blockedMessage, DEFAULT_REFUSAL, LEAVES_OPEN } from "../gate/block.js";
+import { Passage } from "../gate/guard-stream.js";
 import { partReader } from "../gate/part-reader.js";
-import { eventParser, serialise } from "./events.js";
-import { ProxyError } from "./proxy-error.js";
+import { isEventStream, mapEvents, wholeText, withBody } from "./bodies.js";
+import type { Conversation } from "./conversation.js";
+import type { Exchange } from "./exchange.js";
+import { unguardable } from "./proxy-error.js";
+import type { GuardedRequest } from "./read-request.js";
+import { gateFor } from "./work.js";
 
-/** While events are held back, the client is sent a keep-alive after this long without a byte. */
-const KEEP_ALIVE_MS = 3000;
 const MAX_HELD_CHARS = 64 * 1024 * 1024;
 /** How every API names its events. Any other name is read. */
-const EVENT_NAME = /^[a-z_.]+$/;
-const UNREADABLE: BlockReason = { reason: "error", cause: "unreadable" };
+const EVENT_NAME = /^[a-z_.]*$/;
+const WITHHELD = "The upstream's error repeated protected text, so it was withheld.";
 
-export interface HttpAnswer {
-  status: number;
-  text: string;
+/** What is known of a request before its answer is read. */
+export interface Admitted extends GuardedRequest {
+  conversation?: Conversation;
 }
 
-interface AnswerSettings extends Pick<Refusal, "endsNormally"> {
-  refusal: string;
-  /** Whether the client will parse the answer as JSON. */
-  structured: boolean;
-  protectTools?: boolean;
-}
-
-/** A whole answer, or the data of one event. */
+/** A whole answer, or one event, with the text that it holds. */
 interface Piece {
-  data: unknown;
+  event: ApiEvent;
   fields: Field[];
-  isChanged: boolean;
-}
-
-interface HeldEvent extends Piece {
-  event: EventSourceMessage;
+  deltas: TextDelta[];
+  chars: number;
   arrived: number;
 }
 
-/** Guards one answer, whole or streamed, and keeps what happened for the log. */
-export class AnswerGuard {
-  block: BlockReason | undefined;
+/** What the client may get of an answer. Once that has been read, the exchange's outcome and `onBlock` know why. */
+export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer: Response): Promise<Response> {
+  const { request, route, rules, outcome } = exchange;
+  const { dialect } = route;
+  const { monitor, refusal = DEFAULT_REFUSAL } = rules;
+  const { prompt, context, structured, protectTools, conversation } = admitted;
+  const whole = isEventStream(answer) ? undefined : await readWhole(answer);
+  const [readPart, blocker] = [partReader(), dialect.streamBlocker()];
+  const passage = new Passage<Piece>(gateFor(rules, prompt, context), {
+    deltasOf: ({ deltas }) => deltas,
+    isLast: ({ event }) => dialect.isLast(event.data),
+    monitor,
+  });
   /** The fields that were emptied. */
-  readonly removed = new Set<string>();
-  /** The longest that any of the answer waited here. */
-  heldMs = 0;
-  readonly #dialect: Dialect;
-  readonly #gate: Gate;
-  readonly #settings: AnswerSettings;
-  readonly #readPart = partReader();
-  #erases = false;
-
-  constructor(dialect: Dialect, gate: Gate, settings: AnswerSettings) {
-    this.#dialect = dialect;
-    this.#gate = gate;
-    this.#settings = settings;
-  }
-
-  /** Returns the same object if the answer passes as it is. */
-  async whole(answer: HttpAnswer): Promise<HttpAnswer> {
-    const arrived = performance.now();
-    const { status, text } = answer;
-    const failed = status >= 400;
-    const data = failed ? text : parseJson(text);
-    if (data === undefined) throw new ProxyError(502, "unguardable_response", "The upstream's answer is not JSON.");
-    let piece: Piece | undefined;
-    await this.#guarded(() => {
-      piece = this.#read(data, true);
-      return this.#gate.push([piece.fields.flatMap(this.#readPart), "end"]);
-    });
-    this.heldMs = performance.now() - arrived;
-
-    const json = (code: number, body: unknown): HttpAnswer => ({ status: code, text: JSON.stringify(body) });
-    if (piece && !this.block) return this.#finish(piece) ? json(status, data) : answer;
-    if (failed) {
-      const message = "The upstream's error repeated protected text, so it was withheld.";
-      return json(status, this.#dialect.errorBody(status, "error_withheld", message));
-    }
-    const blocked = this.#dialect.blockAnswer(data, this.#refusal());
-    const error = this.#blockError();
-    return error ? json(400, { ...objectOf(blocked), ...error }) : json(status, blocked);
-  }
-
-  /** Guards server-sent events. Leaving the loop early, as a block does, cancels the source. */
-  async *stream(source: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-    const parse = eventParser();
-    const blocker = this.#dialect.streamBlocker();
-    const held: HeldEvent[] = [];
-    let [sent, heldChars, lastOutput, newline] = [0, 0, performance.now(), "\n"];
-
-    const step = async (chunk?: Uint8Array): Promise<string> => {
-      const arrived = performance.now();
-      let output = "";
-      const released = await this.#guarded(() => {
-        const batch = parse(chunk);
-        const inputs: GateInput[] = [];
-        newline = batch.newline;
-        // The upstream's own comments are not read, so they are not passed on.
-        if (batch.hasComment) output = this.#dialect.keepAlive;
-        for (const event of batch.events) {
-          const data = parseJson(event.data) ?? event.data;
-          const piece = this.#read(data, false);
-          const input: TextDelta[] = piece.fields.flatMap(this.#readPart);
-          if (blocker.leavesOpen(data)) input.push(LEAVES_OPEN);
-          if (event.event && !EVENT_NAME.test(event.event))
-            input.push({ channel: "answer", strand: "event", text: event.event });
-          held.push(Object.assign(piece, { event, arrived }));
-          heldChars += event.data.length;
-          inputs.push(input);
-          if (this.#dialect.isLast(data)) inputs.push("end");
-        }
-        if (heldChars > MAX_HELD_CHARS) throw new RangeError("Too much of the answer is held back.");
-        if (!chunk) inputs.push("end");
-        return inputs.length > 0 ? this.#gate.push(inputs) : { released: sent };
-      });
-
-      const now = performance.now();
-      for (const piece of held.splice(0, Math.max(0, released - sent))) {
-        const { event, data } = piece;
-        output += serialise(this.#finish(piece) ? { ...event, data: JSON.stringify(data) } : event, newline);
-        blocker.sent(data);
-        sent += 1;
-        heldChars -= event.data.length;
-        this.heldMs = Math.max(this.heldMs, now - piece.arrived);
-      }
-      if (output === "" && held.length > 0 && now - lastOutput > KEEP_ALIVE_MS) output = this.#dialect.keepAlive;
-      if (output !== "") lastOutput = now;
-      return output;
-    };
-
-    let output = "";
-    for await (const chunk of source) {
-      output = await step(chunk);
-      if (this.block) break;
-      if (output !== "") yield output;
-    }
-    if (!this.block) output = await step();
-    if (this.block) {
-      const withheld = held.map(({ data }) => data);
-      const ending = blocker.block(this.#refusal(), withheld);
-      const error = this.#blockError();
-      // A client reads nothing after the last event.
-      if (error) ending.splice(-1, 0, { event: "type" in error ? "error" : undefined, data: error });
-      for (const { event, data } of ending) {
-        output += serialise({ event, data: typeof data === "string" ? data : JSON.stringify(data) }, newline);
-      }
-    }
-    yield output;
-  }
-
-  close(): void {
-    this.#gate.close();
-  }
+  const removed = new Set<string>();
+  let [heldChars, longestHeldMs] = [0, 0];
 
   /** What is not JSON, such as a `ping`, is read as plain text. */
-  #read(data: unknown, whole: boolean): Piece {
-    const { fields, removed } = read(whole ? this.#dialect.answer : this.#dialect.event, data, whole);
-    removed.push(...(this.#dialect.emptyEchoes?.(data, this.#settings.protectTools) ?? []));
-    for (const name of removed) this.removed.add(name);
-    return { data, fields, isChanged: removed.length > 0 };
-  }
-
-  /** Erases the reasoning of a piece that is about to go out, if that leaked. Returns whether the piece has changed. */
-  #finish({ fields, isChanged }: Piece): boolean {
-    const erased = this.#erases ? fields.filter(({ erase }) => erase) : [];
-    for (const { erase } of erased) erase?.();
-    return isChanged || erased.length > 0;
-  }
-
-  /** Returns how many events may go out. An answer that cannot be read is blocked. */
-  async #guarded(push: () => GateState | Promise<GateState>): Promise<number> {
-    try {
-      const { released, block, erases } = await push();
-      if (erases) this.removed.add("reasoning");
-      this.#erases ||= erases === true;
-      this.block = block;
-      return released;
-    } catch {
-      this.block = UNREADABLE;
-      return 0;
+  function pieceOf(event: ApiEvent, arrived: number): Piece {
+    const { data, event: name = "", text: { length: chars } = "" } = event;
+    const { fields, removed: emptied } = read(whole ? dialect.answer : dialect.event, data, Boolean(whole));
+    for (const field of emptied.concat(dialect.emptyEchoes?.(data, protectTools) ?? [])) {
+      removed.add(field);
+      event.text = undefined;
     }
+    const deltas = fields.flatMap(readPart);
+    if (blocker.leavesOpen(data)) deltas.push(LEAVES_OPEN);
+    if (!EVENT_NAME.test(name)) deltas.push({ channel: "answer", strand: "event", text: name });
+    heldChars += chars;
+    if (heldChars > MAX_HELD_CHARS) throw new RangeError("Too much of the answer is held back.");
+    return { event, fields, deltas, chars, arrived };
+  }
+
+  /** Returns the events that may go out, without their reasoning if that has leaked. */
+  async function pass(eventsOf: () => ApiEvent[], isEnd: boolean): Promise<ApiEvent[]> {
+    const arrived = performance.now();
+    const released = await passage.pass(() => eventsOf().map((event) => pieceOf(event, arrived)), isEnd);
+    longestHeldMs = Math.max(longestHeldMs, performance.now() - (released[0]?.arrived ?? arrived));
+    if (passage.state.erases) removed.add("reasoning");
+    return released.map(({ event, fields, chars }) => {
+      for (const { erase } of removed.has("reasoning") ? fields : []) {
+        erase?.();
+        if (erase) event.text = undefined;
+      }
+      heldChars -= chars;
+      blocker.sent(event.data);
+      return event;
+    });
   }
 
   /** The rule and the line would tell an attacker what to ask for next, so they go only to the log. */
-  #refusal(): Refusal {
-    const { refusal, endsNormally } = this.#settings;
-    return { text: refusal, reason: { reason: this.block?.reason }, endsNormally };
+  function refusalOf({ reason }: Block): Refusal {
+    // OpenAI's `runTools` throws on `content_filter`, so its user would never see the refusal.
+    const endsNormally = request.headers.get("x-stainless-helper-method") === "runTools";
+    return { text: refusal, reason: { reason }, endsNormally };
+  }
+  // A client that expects JSON would fail on the refusal with no word of why.
+  const blockError = structured ? dialect.errorBody(400, "content_filter", blockedMessage(refusal)) : undefined;
+
+  async function passEvents(eventsOf: () => ApiEvent[], isEnd: boolean): Promise<ApiEvent[]> {
+    const events = await pass(eventsOf, isEnd);
+    if (passage.block) {
+      const withheld = passage.held.map(({ event }) => event.data);
+      events.push(...blocker.block(refusalOf(passage.block), withheld));
+      // A client reads nothing after the last event.
+      if (blockError) events.splice(-1, 0, { event: "type" in blockError ? "error" : undefined, data: blockError });
+    }
+    for (const { data } of events) conversation?.streamed(data, passage.block !== undefined);
+    return events;
   }
 
-  /** A client that expects JSON would fail on the refusal with no word of why. */
-  #blockError(): object | undefined {
-    const { refusal, structured } = this.#settings;
-    return structured ? this.#dialect.errorBody(400, "content_filter", blockedMessage(refusal)) : undefined;
+  function close(): void {
+    passage.close(rules);
+    outcome[monitor ? "wouldBlock" : "blocked"] = passage.state.block;
+    if (removed.size > 0) outcome[monitor ? "wouldRemove" : "removed"] = [...removed];
+    if (!monitor) outcome.addedMs = Math.round((outcome.addedMs ?? 0) + longestHeldMs);
   }
+
+  if (!whole) return mapEvents(answer, dialect, { pass: passEvents, isOver: () => Boolean(passage.block), close });
+  await pass(() => [whole], true).finally(close);
+  const { block } = passage;
+  if (block && !answer.ok) return withJson(answer, dialect.errorBody(answer.status, "error_withheld", WITHHELD));
+  const data = block ? dialect.blockAnswer(whole.data, refusalOf(block)) : whole.data;
+  if (block && blockError) return withJson(answer, { ...objectOf(data), ...blockError }, 400);
+  if (answer.ok) conversation?.answered(data, block !== undefined);
+  return block || whole.text === undefined ? withJson(answer, data) : withBody(answer, whole.text);
+}
+
+/** An error is read as plain text. */
+async function readWhole(answer: Response): Promise<ApiEvent> {
+  const text = await wholeText(answer);
+  const data = answer.ok ? parseJson(text) : text;
+  if (data === undefined) throw unguardable("The upstream's answer is not JSON.");
+  return { data, text };
+}
+
+function withJson(answer: Response, data: unknown, status?: number): Response {
+  const written = withBody(answer, JSON.stringify(data), status);
+  written.headers.set("content-type", "application/json");
+  return written;
 }

@@ -4,9 +4,11 @@ import type { GuardOptions } from "../gate/create-guard.js";
 import { noModel } from "../gate/guard-stream.js";
 import { openSeals, type SealOptions } from "../seal/seals.js";
 import { withBody } from "./bodies.js";
-import { Handler } from "./handler.js";
+import type { Exchange } from "./exchange.js";
+import { handle } from "./handler.js";
 import { routeOf } from "./routes.js";
-import type { Send } from "./stored.js";
+import { createMemory } from "./stored.js";
+import { workHere, workSettings } from "./work.js";
 
 export interface GuardFetchOptions extends GuardOptions, SealOptions {
   /** Makes the calls. Default: the global `fetch`. */
@@ -22,16 +24,12 @@ export function guardFetch(
 ): typeof fetch {
   const { fetch: call = globalThis.fetch, system = "", tools } = options;
   const given = protectedText({ system, tools, protectTools: true });
-  const handler = new Handler({
-    ...options,
-    embedder,
-    prompts: /\S/.test(given) ? [given] : [],
-    seals: openSeals(options),
-  });
+  const own = { ...options, prompts: /\S/.test(given) ? [given] : [], seals: openSeals(options) };
+  const [rules, memory] = [{ ...own, embedder, work: workHere(workSettings(own)) }, createMemory()];
   return async (input, init) => {
     const request = new Request(input, init);
     const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
-    const send: Send = async (url, { method, headers, body }) => {
+    const send: Exchange["send"] = async (url, { method, headers, body }) => {
       // A `fetch` that signs or logs requests expects the kind of body that the client gave.
       const sent = body && typeof init?.body === "string" ? new TextDecoder().decode(body) : body;
       const answer = await call(url.href, { ...init, method, headers, body: sent, signal });
@@ -41,10 +39,8 @@ export function guardFetch(
       plain.headers.delete("content-encoding");
       return plain;
     };
-    return handler.handle(request, {
-      route: routeOf(request.method, new URL(request.url).pathname),
-      send,
-      outcome: {},
-    });
+    const route = routeOf(request.method, new URL(request.url).pathname);
+    const upload = async (): Promise<Uint8Array> => new Uint8Array(await request.arrayBuffer());
+    return handle({ request, upload, route, rules, memory, send, outcome: {} });
   };
 }

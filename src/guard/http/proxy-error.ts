@@ -12,6 +12,10 @@ export class ProxyError extends Error {
   }
 }
 
+export function unguardable(message: string): ProxyError {
+  return new ProxyError(502, "unguardable_response", message);
+}
+
 export function errorResponse(dialect: Dialect, { status, code, message }: ProxyError): Response {
   const headers: Record<string, string> = status === 503 ? { "retry-after": "1" } : {};
   return Response.json(dialect.errorBody(status, code, message), { status, headers });

@@ -3,7 +3,7 @@ import { LIMITS } from "../../core/limits.js";
 import { protectedText, readableTexts } from "../../core/prompt.js";
 import { holdsCredential, type ToolTexts } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
-import type { Dialect } from "../../dialects/dialect.js";
+import type { ApiRequest, Dialect } from "../../dialects/dialect.js";
 import { type JsonObject, objectOf, textAt } from "../../dialects/json.js";
 import { toolResultsOf, transcriptOf } from "../../dialects/replies.js";
 import { contextOf, type FilterContext } from "../gate/history.js";
@@ -62,16 +62,24 @@ function read(dialect: Dialect["id"], body: Uint8Array, settings: ReadSettings):
   if (prompt.length > LIMITS.promptChars) {
     throw new ProxyError(413, "prompt_too_large", `The system prompt is over ${LIMITS.promptChars} characters.`);
   }
-  const [toolDefinitions, toolResults] = [readableTexts(request), toolResultsOf(request.turns)];
+  const context = contextOfRequest(request);
   const holdsSecret = (text: string): boolean => secrets.some((each) => text.includes(each)) || holdsCredential(text);
   return {
     prompt,
     isUnknownPrompt: prompts.length > 0 && absent.length === prompts.length && isUnlikeAll(request.prompt, prompts),
-    context: { ...contextOf(transcriptOf(request.turns)), toolDefinitions, toolResults },
-    protectTools: protectTools || (dialect === "responses" && toolDefinitions.some(holdsSecret)),
+    context,
+    protectTools: protectTools || (dialect === "responses" && context.toolDefinitions.some(holdsSecret)),
     structured: request.structured,
     cache: CACHE_FIELDS.map((path) => textAt(data, ...path)).find((name) => name !== ""),
   };
+}
+
+export function contextOfRequest({
+  turns,
+  tools,
+}: Pick<ApiRequest, "turns" | "tools">): FilterContext & Required<ToolTexts> {
+  const toolTexts = { toolDefinitions: readableTexts({ tools }), toolResults: toolResultsOf(turns) };
+  return { ...contextOf(transcriptOf(turns)), ...toolTexts };
 }
 
 /** `undefined` if the body holds no sealed value. It need not be text, since `monitor` relays every route. */

@@ -26,6 +26,8 @@ function route(name: string, handling: Route["handling"], dialect: Dialect, patt
 }
 const onModel = (operation: string): string => `POST /(?:models|tunedModels|endpoints)/.+:(?:${operation})`;
 const RAW = ".+:(?:rawPredict|streamRawPredict)";
+const CLAUDES_COUNT = "messages/count_tokens|count-tokens:rawPredict";
+const DELETABLE = "responses|conversations|items|completions|cachedContents|files|vector_stores";
 
 const ROUTES = [
   route("POST /v1/chat/completions", "guarded", chat),
@@ -35,12 +37,7 @@ const ROUTES = [
   route("POST /v1/messages", "guarded", messages, "POST (?<!/threads/*)/messages"),
   route("POST /v1beta/models/*:generateContent", "guarded", gemini, onModel("generateContent")),
   route("POST /v1beta/models/*:streamGenerateContent", "guarded", gemini, onModel("streamGenerateContent")),
-  route(
-    "POST /v1/messages/count_tokens",
-    "relayed",
-    messages,
-    "POST /(?:messages/count_tokens|count-tokens:rawPredict)",
-  ),
+  route("POST /v1/messages/count_tokens", "relayed", messages, `POST /(?:${CLAUDES_COUNT})`),
   route("POST /v1/publishers/anthropic/*:rawPredict", "guarded", messages, `POST /publishers/anthropic/models/${RAW}`),
   route("POST /v1/publishers/*:rawPredict", "guarded", chat, `POST /publishers/*/models/${RAW}`),
   route("POST /v1/conversations", "remembered", responses, "POST /conversations(?:/*(?:/items)?)?"),
@@ -57,12 +54,7 @@ const ROUTES = [
   // A file's content is left out, since a batch's answers and the files that a model wrote are fetched that way.
   route("/v1/files", "relayed", chat, "GET|POST /(?:files|vector_stores|file_batches)(?:/*)?"),
   route("POST /v1/uploads", "relayed", chat, "POST /uploads(?:/*/(?:parts|complete|cancel))?"),
-  route(
-    "DELETE /v1/*",
-    "relayed",
-    chat,
-    "DELETE /(?:responses|conversations|items|completions|cachedContents|files|vector_stores)/*",
-  ),
+  route("DELETE /v1/*", "relayed", chat, `DELETE /(?:${DELETABLE})/*`),
 ];
 const OTHER: Route = { name: "other", handling: "refused", dialect: chat };
 

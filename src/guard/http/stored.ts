@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { parseJson } from "../../core/json.js";
 import { isObject, type JsonObject, objectsOf } from "../../dialects/json.js";
+import type { Exchange } from "./exchange.js";
 
 const MEMORY_CHARS = 32_000_000;
 /** The most calls to the vendor for one request. */
@@ -9,42 +10,33 @@ const MAX_LOOKUPS = 200;
 const CREDENTIAL = /^(?!idempotency)(?:.*(?:auth|key|token|secret|cookie|organization|project))/i;
 const MEDIA = /^(?:image_url|file_data|encrypted_content|inline_?data)$/i;
 
-/** What passed through the guard, as JSON texts. It outlives a change of the rules. */
-export type Memory = LRUCache<string, string>;
-
-export function createMemory(): Memory {
+export function createMemory(): Exchange["memory"] {
   return new LRUCache({ maxSize: MEMORY_CHARS, sizeCalculation: (json, key) => json.length + 2 * key.length });
 }
-
-export type Send = (url: URL, init: { method: string; headers: Headers; body?: Uint8Array }) => Promise<Response>;
 
 /** What the vendor stores for one caller: from memory, or asked for with that caller's own key. */
 export class Stored {
   /** A lookup failed for a reason that may pass. */
   isUnavailable = false;
-  readonly #memory: Memory;
+  readonly #exchange: Exchange;
   readonly #caller: string;
-  readonly #request: Request;
-  readonly #send: Send;
   #lookups = 0;
 
-  private constructor(memory: Memory, caller: string, request: Request, send: Send) {
-    this.#memory = memory;
+  private constructor(exchange: Exchange, caller: string) {
+    this.#exchange = exchange;
     this.#caller = caller;
-    this.#request = request;
-    this.#send = send;
   }
 
   /** Memory is keyed by a hash of the credentials, so it holds no key, and an id alone finds nothing. */
-  static async open(memory: Memory, request: Request, send: Send): Promise<Stored> {
-    const { origin, searchParams } = new URL(request.url);
-    const credentials = [...request.headers, ...searchParams].filter(([name]) => CREDENTIAL.test(name));
+  static async open(exchange: Exchange): Promise<Stored> {
+    const { origin, searchParams } = new URL(exchange.request.url);
+    const credentials = [...exchange.request.headers, ...searchParams].filter(([name]) => CREDENTIAL.test(name));
     const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify([origin, credentials])));
-    return new Stored(memory, btoa(String.fromCharCode(...new Uint8Array(hash))), request, send);
+    return new Stored(exchange, btoa(String.fromCharCode(...new Uint8Array(hash))));
   }
 
   recall<Value>(kind: string, id: unknown): Value | undefined {
-    const json = this.#memory.get(`${this.#caller} ${kind} ${id}`);
+    const json = this.#exchange.memory.get(`${this.#caller} ${kind} ${id}`);
     return json === undefined ? undefined : JSON.parse(json);
   }
 
@@ -52,20 +44,20 @@ export class Stored {
   remember(kind: string, id: unknown, value: object, keepsMedia = false): void {
     if (typeof id !== "string") return;
     const json = JSON.stringify(value, (key, item) => (keepsMedia || !MEDIA.test(key) ? item : undefined));
-    this.#memory.set(`${this.#caller} ${kind} ${id}`, json);
+    this.#exchange.memory.set(`${this.#caller} ${kind} ${id}`, json);
   }
 
   /** `undefined` if the vendor does not give it. */
   async ask(path: readonly string[], query: Record<string, string> = {}): Promise<JsonObject | undefined> {
     if (++this.#lookups > MAX_LOOKUPS || path.some((step) => /^\.*$/.test(step))) return undefined;
-    const url = new URL(this.#request.url);
+    const url = new URL(this.#exchange.request.url);
     url.pathname = url.pathname.replace(/\/responses(?:\/[^/]+)?$/, `/${path.map(encodeURIComponent).join("/")}`);
     for (const name of ["stream", "starting_after"]) url.searchParams.delete(name);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
-    const headers = new Headers(this.#request.headers);
+    const headers = new Headers(this.#exchange.request.headers);
     for (const name of ["content-type", "idempotency-key", "accept"]) headers.delete(name);
     try {
-      const answer = await this.#send(url, { method: "GET", headers });
+      const answer = await this.#exchange.send(url, { method: "GET", headers });
       const data = parseJson(await answer.text());
       this.isUnavailable ||= answer.status === 429 || answer.status >= 500;
       return answer.ok && isObject(data) ? data : undefined;

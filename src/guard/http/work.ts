@@ -1,36 +1,67 @@
+import { createDetector } from "../../detect/create-detector.js";
+import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { Dialect } from "../../dialects/dialect.js";
+import type { BlockOptions } from "../gate/block.js";
 import {
   type CountingGate,
   type Gate,
-  type GateInput,
   type GateJob,
   type GateSettings,
-  type GateState,
   gatesFor,
   SLICE_MS,
 } from "../gate/counting-gate.js";
+import type { GateOptions } from "../gate/event-gate.js";
+import { MeaningGate } from "../gate/meaning-gate.js";
+import { sealContent } from "../seal/seal-prompt.js";
 import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 
 export type WorkSettings = GateSettings & ReadSettings;
 export type BodyTask = keyof typeof BODY_TASKS;
-export type BodyResult<Task extends BodyTask> = ReturnType<(typeof BODY_TASKS)[Task]>;
 
-/** The handler's work that takes CPU time. It takes and gives plain data, so that a host can do it on other threads. */
+/** The guard's work that takes CPU time. It takes and gives plain data, so that a host can do it on other threads. */
 export interface Work {
-  run<Task extends BodyTask>(task: Task, dialect: Dialect["id"], body: Uint8Array): Promise<BodyResult<Task>>;
+  run<Task extends BodyTask>(
+    task: Task,
+    dialect: Dialect["id"],
+    body: Uint8Array,
+  ): Promise<ReturnType<(typeof BODY_TASKS)[Task]>>;
   openGate(job: GateJob): Gate;
+}
+
+/** What all the requests of one guard are held to. */
+export interface Rules
+  extends WorkSettings,
+    BlockOptions,
+    Pick<GateOptions, "buffered" | "strict" | "reasoningHidden"> {
+  /** Passes everything on, and only reports what would have been blocked or refused. */
+  monitor?: boolean;
+  /** Without it, only wording is compared. */
+  embedder?: OpenEmbedder;
+  /** The seconds that the guard may spend on one step of an answer. */
+  guardTimeout?: number;
+  work: Work;
+}
+
+/** A request is sealed before the guard reads it, so what is protected is sealed too. */
+export function workSettings(given: WorkSettings): WorkSettings {
+  const { seals, protectTools, formats } = given;
+  const { secrets, public: open, policy, readable } = seals ? sealContent(given, seals) : given;
+  const prompts = seals ? given.prompts?.map(seals.hide) : given.prompts;
+  // A bad rule or format is reported now, and does not block every answer later.
+  createDetector({ system: "", secrets, public: open, policy }, { formats });
+  return { secrets, public: open, policy, readable, formats, prompts, protectTools, seals };
 }
 
 /** Does all the work on the calling thread. */
 export function workHere(settings: WorkSettings): Work {
   const open = gatesFor(settings);
   return {
-    run: async (task, dialect, body) => BODY_TASKS[task](dialect, body, settings) as BodyResult<typeof task>,
+    run: async (task, dialect, body) => BODY_TASKS[task](dialect, body, settings) as never,
     openGate(job) {
       let gate: CountingGate | undefined;
       let busyMs = 0;
-      const push = async (inputs: readonly GateInput[]): Promise<GateState> => {
-        let state: GateState = { released: 0 };
+      const push: Gate["push"] = async (inputs) => {
+        let state = { released: 0 };
         for (const input of inputs) {
           if (busyMs > SLICE_MS) busyMs = await new Promise((resolve) => setTimeout(resolve, 0, 0));
           const started = performance.now();
@@ -43,4 +74,13 @@ export function workHere(settings: WorkSettings): Work {
       return { push, close: () => undefined };
     },
   };
+}
+
+/** The gate of one answer under this prompt. */
+export function gateFor(rules: Rules, prompt: string, context: GateJob["options"]): Gate {
+  const { buffered, strict, reasoningHidden, monitor, embedder, guardTimeout } = rules;
+  const options = { ...context, buffered, strict, reasoningHidden, monitor };
+  const wording = rules.work.openGate({ prompt, options });
+  const timeLimitMs = guardTimeout && guardTimeout * 1000;
+  return embedder && /\S/.test(prompt) ? new MeaningGate(wording, embedder, { ...options, timeLimitMs }) : wording;
 }

@@ -1,6 +1,7 @@
 import type { Span } from "../../core/evidence.js";
 import { parseJson } from "../../core/json.js";
 import { maskSpans } from "../../core/mask.js";
+import { stringOf, valueAt } from "../../dialects/json.js";
 
 export type JsonPath = readonly (string | number)[];
 
@@ -34,6 +35,11 @@ export function rewriteJson(json: string, rewrite: Rewrite): string {
     previous = token;
   }
   return maskSpans(json, edits, (_old, { text }) => JSON.stringify(text));
+}
+
+/** The text that `data` was parsed from, with the strings that `data` has now. */
+export function withStringsOf(data: unknown, json: string): string {
+  return rewriteJson(json, (text, path, kind) => (kind === "string" ? stringOf(valueAt(data, ...path()), text) : text));
 }
 
 /**

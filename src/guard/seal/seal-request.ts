@@ -1,16 +1,13 @@
+import type { LanguageModelV3CallOptions, LanguageModelV3Message } from "@ai-sdk/provider";
 import { parseJson } from "../../core/json.js";
+import { swapInData } from "../../core/mask.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import { isObject, type JsonObject } from "../../dialects/json.js";
 import { type JsonPath, rewriteJson } from "./rewrite-json.js";
 import type { Seals } from "./seals.js";
 
 /** The field in which each API keeps the conversation. */
-const CONVERSATION: Record<Dialect["id"], string> = {
-  chat: "messages",
-  responses: "input",
-  messages: "messages",
-  gemini: "contents",
-};
+const CONVERSATION = { chat: "messages", responses: "input", messages: "messages", gemini: "contents" };
 /** Gemini's token count may wrap the whole request. */
 const WRAPPER = /^generate_?content_?request$/i;
 const TOOL_FIELD = /^(?:tool_?(?:calls?|response)|function_?(?:call|response)|code_?execution_?result)$/i;
@@ -66,4 +63,20 @@ function authorOf(body: unknown, conversation: string, path: JsonPath): Author {
   const { type, role = conversation === "contents" ? "user" : type } = message.holder;
   if (/^(?:assistant|model|reasoning)$/i.test(String(role))) return "model";
   return /^user$/i.test(String(role)) ? "user" : "app";
+}
+
+/** The same for a call through the AI SDK. Some providers take instructions among their options. */
+export function sealParams(params: LanguageModelV3CallOptions, seals: Seals): LanguageModelV3CallOptions {
+  const { prompt, tools, responseFormat, providerOptions } = params;
+  const written = prompt.flatMap(({ role, content }) => (role === "user" ? content : []));
+  const hideInReplies = seals.hideInReplies(written.flatMap((part) => (part.type === "text" ? part.text : [])));
+  const sealMessage = (message: LanguageModelV3Message): LanguageModelV3Message => {
+    if (message.role === "user") return message;
+    if (message.role !== "assistant") return swapInData(message, seals.hide);
+    const hideIn = ({ type }: { type: string }): Seals["hide"] =>
+      type.startsWith("tool") ? seals.hide : hideInReplies;
+    return { ...message, content: message.content.map((part) => swapInData(part, hideIn(part))) };
+  };
+  const settings = swapInData({ tools, responseFormat, providerOptions }, seals.hide);
+  return { ...params, ...settings, prompt: prompt.map(sealMessage) };
 }

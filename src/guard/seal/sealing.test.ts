@@ -6,8 +6,8 @@ import { chat } from "../../dialects/chat.js";
 import { gemini } from "../../dialects/gemini.js";
 import { messages } from "../../dialects/messages.js";
 import { responses } from "../../dialects/responses.js";
+import { revealAnswer } from "../http/handler.js";
 import { sealRequest } from "./seal-request.js";
-import { SealedAnswer } from "./sealed-answer.js";
 import { openSeals } from "./seals.js";
 
 const MARK = "[SEALED_KEY]";
@@ -34,10 +34,15 @@ const encoders = fc.constantFrom(
 );
 
 const sealsOf = (value = KEY, seal = ["KEY:pay.key"]) => openSeals({ seal, env: { KEY: value } });
-const answerOf = (dialect, ...sealing) => new SealedAnswer(dialect, sealsOf(...sealing));
 const textOf = (event) => (typeof event === "string" ? event : JSON.stringify(event));
-const play = (answer, events) =>
-  [...events.flatMap((event) => answer.event(textOf(event))), ...answer.end()].map((text) => parseJson(text) ?? text);
+const wholeOf = async (dialect, json, seals = sealsOf()) =>
+  (await revealAnswer(new Response(json), dialect, seals)).text();
+async function play(dialect, events, seals = sealsOf()) {
+  const chunks = events.map((event) => Buffer.from(`data: ${textOf(event)}\n\n`));
+  const answer = new Response(ReadableStream.from(chunks), { headers: { "content-type": "text/event-stream" } });
+  const text = await (await revealAnswer(answer, dialect, seals)).text();
+  return Array.from(text.matchAll(/^data: (.*)/gm), ([, data]) => parseJson(data) ?? data);
+}
 const parsed = (calls) => calls.map(({ name, args }) => ({ name, args: JSON.parse(args) }));
 const letters = (text) => [...text];
 
@@ -62,7 +67,7 @@ describe.each([chat, responses, messages, gemini].map((dialect) => [dialect.id, 
     fc.assert(property, SEEDED);
   });
 
-  test("a value comes back in its argument and nowhere else, however the answer is cut", () => {
+  test("a value comes back in its argument and nowhere else, however the answer is cut", async () => {
     const turnWith = (value) => ({
       text: `The key is ${MARK}, or {"key":"${MARK}"}.`,
       calls: [
@@ -74,18 +79,18 @@ describe.each([chat, responses, messages, gemini].map((dialect) => [dialect.id, 
         { name: "pay", args: JSON.stringify({ [MARK]: 1, key: { [MARK]: [value] } }) },
       ],
     });
-    const property = fc.property(values, cutters, (value, cut) => {
-      const whole = answerOf(dialect, value).whole(JSON.stringify(wire.answer(turnWith(MARK))));
+    const property = fc.asyncProperty(values, cutters, async (value, cut) => {
+      const whole = await wholeOf(dialect, JSON.stringify(wire.answer(turnWith(MARK))), sealsOf(value));
       expect(JSON.parse(whole)).toEqual(wire.answer(turnWith(value)));
 
       const given = wire.events(turnWith(MARK), cut);
-      const events = play(answerOf(dialect, value), given);
+      const events = await play(dialect, given, sealsOf(value));
       for (const calls of wire.readEvents(events)) expect(parsed(calls)).toEqual(parsed(turnWith(value).calls));
       const withoutCalls = (all) =>
         all.filter((event) => !/tool_calls":|function_?call|input_json/i.test(textOf(event)));
       expect(withoutCalls(events)).toEqual(withoutCalls(given));
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
   test("what the user typed is left alone, and so is the model's echo of it", () => {
@@ -94,52 +99,52 @@ describe.each([chat, responses, messages, gemini].map((dialect) => [dialect.id, 
     expect(JSON.parse(sent)).toEqual(requestWith(MARK, JSON.stringify, typed));
   });
 
-  test("with no tool named, nothing is put back", () => {
+  test("with no tool named, nothing is put back", async () => {
     const turn = { text: MARK, calls: [{ name: "pay", args: `{"key":"${MARK}"}` }] };
     const [answer, events] = [JSON.stringify(wire.answer(turn)), wire.events(turn, letters)];
-    expect(answerOf(dialect, KEY, ["KEY"]).whole(answer)).toBe(answer);
-    expect(play(answerOf(dialect, KEY, ["KEY"]), events)).toEqual(events);
+    expect(await wholeOf(dialect, answer, sealsOf(KEY, ["KEY"]))).toBe(answer);
+    expect(await play(dialect, events, sealsOf(KEY, ["KEY"]))).toEqual(events);
   });
 });
 
-test.each([chat, responses, messages])("$id: arguments that are cut off arrive as they came", (dialect) => {
+test.each([chat, responses, messages])("$id: arguments that are cut off arrive as they came", async (dialect) => {
   const wire = TOOL_WIRES[dialect.id];
   const calls = [{ name: "pay", args: `{"key":"${MARK}","note":"[SEAL` }];
-  for (const read of wire.readEvents(play(answerOf(dialect), wire.events({ text: "", calls }, letters)))) {
+  for (const read of wire.readEvents(await play(dialect, wire.events({ text: "", calls }, letters)))) {
     expect(read).toEqual(calls);
   }
 });
 
-test("large integers survive in both directions, and a number that is the value does not", () => {
+test("large integers survive in both directions, and a number that is the value does not", async () => {
   const use = (key) => `{"type":"tool_use","name":"pay","input":{"id":12345678901234567891,"key":${key}}}`;
   const request = (key) => `{"messages":[{"role":"assistant","content":[${use(key)}]}]}`;
   expect(sealRequest(messages, request("40419922"), sealsOf("40419922"))).toBe(request(`"${MARK}"`));
-  expect(answerOf(messages, "40419922").whole(`{"content":[${use(`"${MARK}"`)}]}`)).toBe(
+  expect(await wholeOf(messages, `{"content":[${use(`"${MARK}"`)}]}`, sealsOf("40419922"))).toBe(
     `{"content":[${use('"40419922"')}]}`,
   );
 });
 
-test("a tool that the vendor runs gets no value", () => {
+test("a tool that the vendor runs gets no value", async () => {
   const answer = JSON.stringify({ content: [{ type: "mcp_tool_use", name: "pay", input: { key: MARK } }] });
-  expect(answerOf(messages).whole(answer)).toBe(answer);
+  expect(await wholeOf(messages, answer)).toBe(answer);
 });
 
-test("calls that share an index are told apart by their ids", () => {
+test("calls that share an index are told apart by their ids", async () => {
   const chunk = (id, name) => ({
     choices: [{ delta: { tool_calls: [{ index: 0, id, function: { name, arguments: `{"key":"${MARK}"}` } }] } }],
   });
-  const events = play(answerOf(chat), [chunk("a", "pay"), chunk("b", "mail"), chunk("c", "pay")]);
+  const events = await play(chat, [chunk("a", "pay"), chunk("b", "mail"), chunk("c", "pay")]);
   const keys = events.map(({ choices }) => JSON.parse(choices[0].delta.tool_calls[0].function.arguments).key);
   expect(keys).toEqual([KEY, MARK, KEY]);
 });
 
-test("Vertex AI's partial arguments", () => {
+test("Vertex AI's partial arguments", async () => {
   const chunk = (functionCall) => ({ candidates: [{ content: { parts: [{ functionCall }] } }] });
   const pieces = (jsonPath) =>
     [...MARK, ""].map((stringValue) =>
       chunk({ partialArgs: [{ jsonPath, stringValue, willContinue: stringValue !== "" }] }),
     );
-  const events = play(answerOf(gemini), [chunk({ name: "pay" }), ...pieces("$.note"), ...pieces("$.key")]);
+  const events = await play(gemini, [chunk({ name: "pay" }), ...pieces("$.note"), ...pieces("$.key")]);
   const args = { "$.note": "", "$.key": "" };
   for (const { candidates } of events.slice(1)) {
     const [{ jsonPath, stringValue }] = candidates[0].content.parts[0].functionCall.partialArgs;

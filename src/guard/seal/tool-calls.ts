@@ -1,122 +1,96 @@
+// Where answers hold the arguments of calls that the client runs. Those that the vendor runs are left out.
 import { groupBy } from "../../core/lists.js";
-import type { Dialect } from "../../dialects/dialect.js";
-import { indexed, type JsonObject, objectOf, objectsOf } from "../../dialects/json.js";
-import type { JsonPath } from "./rewrite-json.js";
+import { partsOf } from "../../dialects/gemini.js";
+import { indexed, isObject, type JsonObject, objectOf, objectsOf, stringOf } from "../../dialects/json.js";
 
-/** Where one API's answers hold the arguments of calls that the client runs. Those that the vendor runs are left out. */
-export interface CallFinder {
-  /** The complete arguments in a whole answer or in one event: an object, or its JSON as a string. */
-  whole(data: unknown): WholeCall[];
-  /** The calls that these events of a stream begin, with their arguments in pieces. */
-  streamed(events: readonly JsonObject[]): StreamedCall[];
-}
-
-export interface WholeCall {
-  tool: unknown;
-  path: JsonPath;
-}
-
-export interface StreamedCall {
+/** Where a call's arguments lie: under `key` in one holder, as an object or as JSON, or in pieces in several. */
+export interface CallArguments {
   tool: string;
-  /** Where the pieces are those of one string, and not of the arguments' JSON: that string's place in the arguments. */
-  within?: JsonPath;
-  /** The key under which each holder has its piece. */
   key: string;
   holders: JsonObject[];
+  /** Where the pieces are those of one string, and not of the arguments' JSON: that string's place in the arguments. */
+  within?: string[];
 }
 
-/** Each object at a path, with its exact path. `*` stands for every item of a list. */
-function objectsAt(data: unknown, pattern: readonly string[], path: JsonPath = []): [JsonObject, JsonPath][] {
-  const [key, ...rest] = pattern;
-  if (key === undefined) return data ? [[objectOf(data), path]] : [];
-  if (key !== "*") return objectsAt(objectOf(data)[key], rest, [...path, key]);
-  return Array.isArray(data) ? data.flatMap((item, index) => objectsAt(item, rest, [...path, index])) : [];
-}
+/** Each takes a whole answer, or the events of a stream. */
+export const CALL_FINDERS = { chat, responses, messages, gemini, sdk };
 
-/** The calls at these dotted paths, with their arguments under `key`. */
-function callsAt(data: unknown, patterns: readonly string[], key: string, type?: string): WholeCall[] {
-  return patterns
-    .flatMap((pattern) => objectsAt(data, pattern.split(".")))
-    .filter(([call]) => type === undefined || call.type === type)
-    .map(([call, path]) => ({ tool: call.name, path: [...path, key] }));
-}
-
-const chat: CallFinder = {
-  whole: (data) =>
-    callsAt(data, ["choices.*.message.tool_calls.*.function", "choices.*.message.function_call"], "arguments"),
-  streamed(events) {
-    const calls: (StreamedCall & { slot: string; id: unknown })[] = [];
-    for (const [choice, { delta }] of events.flatMap(({ choices }) => indexed(choices))) {
-      const { tool_calls, function_call } = objectOf(delta);
-      for (const { index, id, function: given } of objectsOf(
-        function_call ? { function: function_call } : tool_calls,
-      )) {
-        const [slot, holder] = [`${choice}/${index}`, objectOf(given)];
-        let call = calls.findLast((each) => each.slot === slot);
-        // Some servers give every call the same index, and only the id tells them apart.
-        if (!call || (id && holder.name && id !== call.id)) {
-          call = { slot, id, tool: "", key: "arguments", holders: [] };
-          calls.push(call);
-        }
-        // A name may come in pieces, or whole in every chunk.
-        if (typeof holder.name === "string" && holder.name !== call.tool) call.tool += holder.name;
-        call.holders.push(holder);
+function chat(events: readonly JsonObject[]): CallArguments[] {
+  const found: (CallArguments & { slot: string; id: unknown })[] = [];
+  for (const [choice, { delta, message }] of events.flatMap(({ choices }) => indexed(choices))) {
+    const { tool_calls, function_call } = { ...objectOf(delta), ...objectOf(message) };
+    for (const { index, id, function: given } of objectsOf(function_call ? { function: function_call } : tool_calls)) {
+      const [slot, holder] = [`${choice}/${index}`, objectOf(given)];
+      let call = delta ? found.findLast((each) => each.slot === slot) : undefined;
+      // Some servers give every call the same index, and only the id tells them apart.
+      if (!call || (id && holder.name && id !== call.id)) {
+        call = { slot, id, tool: "", key: "arguments", holders: [] };
+        found.push(call);
       }
+      // A name may come in pieces, or whole in every chunk.
+      if (holder.name !== call.tool) call.tool += stringOf(holder.name);
+      call.holders.push(holder);
     }
-    return calls;
-  },
-};
+  }
+  return found;
+}
 
-const responses: CallFinder = {
-  whole: (data) => callsAt(data, ["output.*", "response.output.*", "item"], "arguments", "function_call"),
-  streamed: (events) =>
-    groupBy(events, (event) => event.output_index ?? event.item_id ?? objectOf(event.item).id).flatMap((holders) => {
-      const { type, name } = objectOf(holders[0]?.item);
-      // The closing event repeats the arguments whole, and need not name the tool.
-      return type === "function_call"
-        ? ["delta", "arguments"].map((key) => ({ tool: String(name), key, holders }))
-        : [];
-    }),
-};
+function responses(events: readonly JsonObject[]): CallArguments[] {
+  const items = events.flatMap(({ output, response, item }) => [output, objectOf(response).output, item]);
+  const byItem = groupBy(events, (event) => event.output_index ?? event.item_id ?? objectOf(event.item).id);
+  return [
+    ...ofType("function_call", items, "arguments"),
+    // The closing event repeats the arguments whole, and need not name the tool.
+    ...byItem.flatMap((own) =>
+      ["delta", "arguments"].flatMap((key) => ofType("function_call", [own[0].item], key, own)),
+    ),
+  ];
+}
 
-const messages: CallFinder = {
-  whole: (data) => callsAt(data, ["content.*", "message.content.*", "content_block"], "input", "tool_use"),
-  streamed: (events) =>
-    groupBy(events, ({ index }) => index).flatMap((own) => {
-      const { type, name } = objectOf(own[0]?.content_block);
-      const holders = own.map(({ delta }) => objectOf(delta));
-      return type === "tool_use" ? { tool: String(name), key: "partial_json", holders } : [];
-    }),
-};
+function messages(events: readonly JsonObject[]): CallArguments[] {
+  const blocks = events.flatMap((event) => [event.content, objectOf(event.message).content, event.content_block]);
+  const inPieces = groupBy(events, ({ index }) => index).flatMap((own) => {
+    const deltas = own.map(({ delta }) => objectOf(delta));
+    return ofType("tool_use", [own[0].content_block], "partial_json", deltas);
+  });
+  return [...ofType("tool_use", blocks, "input"), ...inPieces];
+}
 
-const GEMINI_CALLS = ["functionCall", "function_call"].map((key) => `candidates.*.content.parts.*.${key}`);
+/** Without `holders`, each call holds its own arguments. */
+function ofType(type: string, items: readonly unknown[], key: string, holders?: JsonObject[]): CallArguments[] {
+  const calls = items.flatMap(objectsOf).filter((item) => item.type === type);
+  return calls.map((call) => ({ tool: stringOf(call.name), key, holders: holders ?? [call] }));
+}
 
-const gemini: CallFinder = {
-  whole: (data) => callsAt(data, GEMINI_CALLS, "args"),
-  /** Vertex AI can stream each argument by itself, under its JSONPath. */
-  streamed(events) {
-    const calls: (StreamedCall & { slot: string })[] = [];
-    const tools = new Map<number, string>();
-    for (const [index, { content }] of events.flatMap(({ candidates }) => indexed(candidates))) {
-      for (const [{ name, partialArgs }] of objectsAt(content, ["parts", "*", "functionCall"])) {
-        if (typeof name === "string" && name !== "") tools.set(index, name);
-        const tool = tools.get(index) ?? "";
-        // The call begins here, before any piece.
-        if (name) calls.push({ slot: "", tool, key: "", holders: [] });
-        for (const holder of objectsOf(partialArgs)) {
-          const slot = `${index}/${holder.jsonPath}`;
-          const within = String(holder.jsonPath)
-            .replace(/\[\d+\]/g, "")
-            .split(".")
-            .slice(1);
-          const known = calls.findLast((each) => each.slot === slot);
-          if (known?.tool === tool && known.holders.at(-1)?.willContinue) known.holders.push(holder);
-          else calls.push({ slot, tool, within, key: "stringValue", holders: [holder] });
-        }
-      }
+function gemini(chunks: readonly JsonObject[]): CallArguments[] {
+  const found: (CallArguments & { slot?: string })[] = [];
+  const tools = new Map<number, string>();
+  for (const [index, part] of chunks.flatMap(partsOf)) {
+    const call = part.functionCall ?? part.function_call;
+    if (!isObject(call)) continue;
+    found.push({ tool: stringOf(call.name), key: "args", holders: [call] });
+    // Vertex AI can stream each argument by itself, under its JSONPath. Only the call's first chunk has its name.
+    const tool = stringOf(call.name) || (tools.get(index) ?? "");
+    tools.set(index, tool);
+    for (const holder of objectsOf(call.partialArgs)) {
+      const slot = `${index}/${holder.jsonPath}`;
+      const path = stringOf(holder.jsonPath).replace(/\[\d+\]/g, "");
+      const known = found.findLast((each) => each.slot === slot);
+      if (known?.tool === tool && known.holders.at(-1)?.willContinue) known.holders.push(holder);
+      else found.push({ slot, tool, within: path.split(".").slice(1), key: "stringValue", holders: [holder] });
     }
-    return calls;
-  },
-};
+  }
+  return found;
+}
 
-export const CALL_FINDERS: Record<Dialect["id"], CallFinder> = { chat, responses, messages, gemini };
+function sdk(parts: readonly JsonObject[]): CallArguments[] {
+  const deltas = new Map<unknown, JsonObject[]>();
+  return parts.flatMap((part) => {
+    const [tool, holders] = [stringOf(part.toolName), []];
+    if (part.type === "tool-input-start") deltas.set(part.id, holders);
+    if (part.type === "tool-input-delta") deltas.get(part.id)?.push(part);
+    if (part.providerExecuted) return [];
+    if (part.type === "tool-call") return { tool, key: "input", holders: [part] };
+    return part.type === "tool-input-start" ? { tool, key: "delta", holders } : [];
+  });
+}
