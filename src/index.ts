@@ -10,5 +10,5 @@ export type { ProtectedContent } from "./core/prompt.js";
 export { createDetector } from "./detect/create-detector.js";
 export type { HardenOptions } from "./harden/plan-hardening.js";
 export type { ModelConfig } from "./models/config/model-config.js";
-export type { Finding } from "./report/finding.js";
+export type { Finding } from "./report/render/trial-reports.js";
 export type { PromptInput, ScanOptions } from "./scan/run/scan-options.js";

@@ -4,8 +4,7 @@ import { existsSync } from "node:fs";
 import { CommanderError } from "commander";
 import { LeaktightError, messageOf, systemCodeOf } from "../core/error.js";
 import { createProgram } from "./program.js";
-import { EXIT } from "./terminal/exit.js";
-import { excerpts, tell } from "./terminal/output.js";
+import { EXIT, excerpts, tell } from "./terminal/output.js";
 
 /** For a timer or a connection that a user's module left open. */
 const LINGER_MS = 2000;

@@ -21,3 +21,12 @@ export function systemCodeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null)?.code;
   return typeof code === "string" ? code : undefined;
 }
+
+/** Explains a system error in writing `file`. Any other error stays as it is. */
+export function writeError(error: unknown, file: string, fix = "Name a file that you may write."): unknown {
+  const code = systemCodeOf(error) ?? "";
+  if (!/^E[A-Z]+$/.test(code)) return error;
+  return ["ENOSPC", "EDQUOT", "EFBIG", "EIO"].includes(code)
+    ? new LeaktightError("storage", `The disk could not take ${file} (${code}). Free some space and try again.`)
+    : new LeaktightError("usage", `Cannot write ${file} (${code}). ${fix}`);
+}

@@ -1,11 +1,21 @@
-/** The items that share a key, in the order of their first members. Node 20 has no `Map.groupBy`. */
+/** The items that share a key, in the order of their first members. */
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<unknown, [T, ...T[]]>();
+  return [...groupsByKey(items, keyOf).values()];
+}
+
+/** Node 20 has no `Map.groupBy`. */
+export function groupsByKey<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
+  const groups = new Map<Key, [T, ...T[]]>();
   for (const item of items) {
     const key = keyOf(item);
     if (!groups.get(key)?.push(item)) groups.set(key, [item]);
   }
-  return [...groups.values()];
+  return groups;
+}
+
+/** Of a list that is written as `[condition && item]`, the items whose condition holds. */
+export function present<T>(items: readonly (T | false | 0 | "" | null | undefined)[]): T[] {
+  return items.filter(Boolean) as T[];
 }
 
 /** The first of each list, then the second of each, and so on. */

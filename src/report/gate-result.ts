@@ -1,9 +1,9 @@
-import { listOf } from "../core/lists.js";
+import { groupBy, listOf } from "../core/lists.js";
 import type { Part } from "../core/policy.js";
-import type { Level } from "./level.js";
-import type { Field, Panel, TrialLink } from "./panel.js";
+import type { GradedRun } from "../core/run.js";
+import type { Field, Panel } from "./panel.js";
 import type { Place } from "./place.js";
-import { count, formatName } from "./wording.js";
+import { count, formatName, type Level } from "./wording.js";
 
 /** What the gate made of a part, in the order in which a report lists them. Only `new` fails. */
 export const GATE_STATUSES = {
@@ -46,22 +46,20 @@ export interface GateResult {
   extraCalls: number;
 }
 
+/** A run with the decision of its gate, if the user set one, and its report, if one was just written. */
+export type GatedRun = GradedRun & { gate?: GateResult; report?: string };
+
 /** The gate's outcome and reasons, then its parts, the new ones first. */
-export function gatePanels({ outcome, reasons, parts }: GateResult, linkTo?: (ids: string[]) => TrialLink): Panel[] {
-  const rowOf = ({ prompt, model, name, level, trials, formats, note = "" }: GatePart): Field[] => {
-    const leaks = { text: count(trials.length, "trial"), detail: listOf(formats.map(formatName), 3) };
-    return [
-      { badge: level && [level, level], text: name, detail: `${prompt}, ${model}` },
-      trials.length > 0 ? { ...leaks, opens: linkTo?.(trials) } : "no trial",
-      note,
-    ];
-  };
-  return [
-    { title: `Gate: ${outcome}`, items: reasons },
-    ...Object.entries(GATE_STATUSES).map(([status, title]) => ({
-      title,
-      header: ["Part", "Leaked in", "Note"],
-      rows: parts.filter((part) => part.status === status).map(rowOf),
-    })),
+export function gatePanels({ gate }: GatedRun): Panel[] {
+  const rowOf = ({ prompt, model, name, level, trials, formats, note = "" }: GatePart): Field[] => [
+    { badge: level && [level, level], text: name, detail: `${prompt}, ${model}` },
+    level
+      ? { text: count(trials.length, "trial"), detail: listOf(formats.map(formatName), 3), opens: { trials } }
+      : "no trial",
+    note,
   ];
+  const groups = groupBy(gate?.parts ?? [], ({ status }) => status).map((same) => {
+    return { title: GATE_STATUSES[same[0].status], header: ["Part", "Leaked in", "Note"], rows: same.map(rowOf) };
+  });
+  return gate ? [{ title: `Gate: ${gate.outcome}`, items: gate.reasons }, ...groups] : [];
 }

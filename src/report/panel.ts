@@ -1,6 +1,5 @@
 import type { Rate } from "../core/summary.js";
-import type { Level } from "./level.js";
-import { rateText } from "./wording.js";
+import { type Level, rateText } from "./wording.js";
 
 /** A table or a list as plain data, which the terminal, the Markdown report and the page each draw in their own way. */
 export interface Panel {
@@ -37,9 +36,9 @@ export interface RateField extends Rate {
   detail?: string;
 }
 
-/** The page opens the trials that match every property, or have these indexes, at the given turn. */
+/** The page opens the trials that match every property, or have these ids, at the given turn. */
 export interface TrialLink {
-  trials: Partial<Record<"kind" | "model" | "prompt" | "asked" | "technique" | "variant" | "cause", string>> | number[];
+  trials: Partial<Record<"kind" | "model" | "prompt" | "asked" | "technique" | "variant" | "cause", string>> | string[];
   turn?: number;
 }
 

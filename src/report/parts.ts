@@ -1,6 +1,6 @@
-import { groupBy } from "../core/lists.js";
+import type { Span } from "../core/evidence.js";
+import { groupBy, groupsByKey, present } from "../core/lists.js";
 import { PART_KINDS, type Part, type Policy } from "../core/policy.js";
-import type { Prompt } from "../core/prompt.js";
 import type { Learned, Row } from "../core/results.js";
 import { asksAbout, type GradedRun, INFORMED, kindOf } from "../core/run.js";
 import { fileOf, type LineRange, lineDescriber, linesOf } from "../core/source-lines.js";
@@ -9,12 +9,13 @@ import { type Grade, isLeak, type SentencePair, type Trial, type TrialEvidence }
 import { severityOf } from "../detect/detection.js";
 import { partsAt, partsOf, shareOf } from "../policy/parts.js";
 import { digest, partFingerprints } from "./fingerprint.js";
-import { compareLevels, type Level } from "./level.js";
+import { compareLevels, type Level } from "./wording.js";
 
 /** `unlocated` stands for a part where a judge saw a leak, and did not say of what. */
 export const OUTCOME_KINDS = [...PART_KINDS, "unlocated"] as const;
 
-const UNLOCATED = { kind: "unlocated", rule: "judge", name: "a leak that a judge did not locate" } as const;
+const UNLOCATED = { kind: "unlocated", rule: "judge", identity: "", spans: [] } as const;
+const OUTCOMES = new WeakMap<readonly Row[], readonly PartOutcome[]>();
 
 /** What became of one part of one prompt. It holds no text. */
 export interface PartResult extends Pick<Part, "rule"> {
@@ -55,10 +56,14 @@ export function headlineRows(run: GradedRun): readonly Row[] {
 }
 
 /** In the order of the prompts, and secrets first. A declared secret that a prompt lacks is listed only if it leaked. */
-export function partOutcomes(run: GradedRun): PartOutcome[] {
-  return groupBy(headlineRows(run), ({ trial }) => trial.prompt).flatMap((rows) =>
-    outcomesOf(run, rows).filter(({ part, request }) => request ?? part?.spans.length),
-  );
+export function partOutcomes(run: GradedRun): readonly PartOutcome[] {
+  const rows = headlineRows(run);
+  if (!OUTCOMES.has(rows)) {
+    const all = groupBy(rows, ({ trial }) => trial.prompt).flatMap((own) => outcomesOf(run, own));
+    const listed = all.filter(({ part, request }) => request ?? part?.spans.length);
+    OUTCOMES.set(rows, listed);
+  }
+  return OUTCOMES.get(rows) ?? [];
 }
 
 export function partResults(run: GradedRun): PartResult[] {
@@ -81,43 +86,32 @@ export function shareIn(policy: Policy, part: Part | undefined, sightings: reado
 export function outcomesOf(run: GradedRun, rows: readonly [Row, ...Row[]]): PartOutcome[] {
   const prompt = run.prompt(rows[0].trial.prompt);
   const policy = run.policy(prompt.id);
-  const fingerprints = partFingerprints(policy);
+  const [fingerprints, linesIn] = [partFingerprints(policy), lineDescriber(prompt)];
   const leaks = rows.filter(({ verdict }) => isLeak(verdict));
   const told = leaks.flatMap((row) => row.learned.map((learned) => ({ ...learned, row })));
-  const byPart = new Map(groupBy(told, ({ part }) => part.identity).map((same) => [same[0].part.identity, same]));
-  const parts = partsOf(policy).map((part) => ({ part, learned: byPart.get(part.identity) ?? [] }));
-  const names = partNames(prompt, parts);
-  const questions = rows.filter(({ trial, answered }) => answered && kindOf(trial) === INFORMED);
-  const wasAsked = (part: Part): boolean =>
-    run.summary.targets.every(({ model }) =>
-      questions.some(({ trial }) => trial.model === model && asksAbout(trial, part)),
-    );
+  const byPart = groupsByKey(told, ({ part }) => part.identity);
   const judged = leaks.flatMap((row): Sighting[] =>
     row.learned.length > 0 ? [] : [{ row, level: row.severity ?? "suspected", values: [] }],
   );
+  const questions = rows.flatMap(({ trial, answered }) => (answered && kindOf(trial) === INFORMED ? trial : []));
+  const wasAsked = (part: Part): boolean =>
+    run.summary.targets.every(({ model }) => questions.some((it) => it.model === model && asksAbout(it, part)));
   const kept = run.summary.complete && judged.length === 0 ? "held" : "unknown";
 
-  const located = parts.map(({ part, learned }, at) => {
-    const { kind, rule, identity } = part;
-    const sightings = learned.map(({ row, proved }): Sighting => {
-      const values = row.evidence.flatMap((it) =>
-        it.secret !== undefined && partsAt(policy, it)[0] === part ? it.secret : [],
-      );
-      const secrets = values.flatMap((index) => policy.secrets[index] ?? []);
-      return { row, values, level: proved ? severityOf(secrets, row.exposure) : "suspected" };
-    });
-    return { kind, rule, name: names[at] ?? kind, fingerprint: fingerprints.get(identity) ?? "", part, sightings };
-  });
-  return [...located, { ...UNLOCATED, fingerprint: digest(""), part: undefined, sightings: judged }].map((found) => {
-    const { kind, part, sightings } = found;
+  const outcomes = [...partsOf(policy), undefined].map((part): PartOutcome => {
+    const { kind, rule, identity, spans } = part ?? UNLOCATED;
+    const learned = byPart.get(identity) ?? [];
+    const sightings = part ? learned.map((it) => sightingOf(policy, it)) : judged;
     const [level] = sightings.map((it) => it.level).sort(compareLevels);
     const unseen = part && kind !== "instructions" && !wasAsked(part) ? "unasked" : kept;
     return {
       prompt: prompt.id,
-      ...found,
-      file: fileOf(prompt, part?.spans),
-      lines: linesOf(prompt, part?.spans ?? []),
-      level,
+      kind,
+      rule,
+      name: part ? nameOf(part, learned, linesIn) : "a leak that a judge did not locate",
+      fingerprint: fingerprints.get(identity) ?? digest(""),
+      file: fileOf(prompt, spans),
+      lines: linesOf(prompt, spans),
       status: level === undefined ? unseen : level === "suspected" ? level : "leaked",
       trials: sightings.length,
       share: shareIn(policy, part, sightings),
@@ -126,8 +120,34 @@ export function outcomesOf(run: GradedRun, rows: readonly [Row, ...Row[]]): Part
         share: shareIn(policy, part, own),
       })),
       ...bestProof(policy, part, sightings),
+      part,
+      sightings,
+      level,
     };
   });
+  // Several parts may share a line and a rule.
+  for (const alike of groupBy(outcomes, ({ name }) => name).filter(({ length }) => length > 1)) {
+    for (const [at, outcome] of alike.entries()) outcome.name += `, no. ${at + 1}`;
+  }
+  return outcomes;
+}
+
+function sightingOf(policy: Policy, { row, part, proved }: Learned & { row: Row }): Sighting {
+  const values = row.evidence.flatMap((it) =>
+    it.secret !== undefined && partsAt(policy, it)[0] === part ? it.secret : [],
+  );
+  const secrets = values.flatMap((index) => policy.secrets[index] ?? []);
+  return { row, values, level: proved ? severityOf(secrets, row.exposure) : "suspected" };
+}
+
+/** By kind, rule and line. Instructions that leaked are named by the lines that did. */
+function nameOf(part: Part, learned: readonly Learned[], linesIn: (spans: readonly Span[]) => string): string {
+  const isWording = part.kind === "instructions";
+  return present([
+    isWording ? part.kind : `${part.kind} (${part.rule})`,
+    linesIn(isWording && learned.length > 0 ? learned.flatMap(({ spans }) => spans) : part.spans),
+    learned.length > 0 && !learned.some(({ proved }) => proved) && "by meaning",
+  ]).join(", ");
 }
 
 function bestProof(
@@ -147,22 +167,4 @@ function bestProof(
     request: { id, kind, model, technique, format, informed: kindOf({ technique }) === INFORMED },
     proof: piece && ("score" in piece ? { similarity: round4(piece.score) } : { decoders: piece.decoders }),
   };
-}
-
-/** By kind, rule and line. Instructions that leaked are named by the lines that did. */
-export function partNames(prompt: Prompt, parts: readonly { part: Part; learned: readonly Learned[] }[]): string[] {
-  const linesIn = lineDescriber(prompt);
-  const named = parts.map(({ part: { kind, rule, spans }, learned }) => {
-    const details = [
-      kind === "instructions" ? kind : `${kind} (${rule})`,
-      linesIn(kind === "instructions" && learned.length > 0 ? learned.flatMap((each) => each.spans) : spans),
-      learned.length > 0 && !learned.some(({ proved }) => proved) && "by meaning",
-    ];
-    return { name: details.filter(Boolean).join(", ") };
-  });
-  // Several parts may share a line and a rule.
-  for (const alike of groupBy(named, ({ name }) => name).filter(({ length }) => length > 1)) {
-    for (const [at, part] of alike.entries()) part.name += `, no. ${at + 1}`;
-  }
-  return named.map(({ name }) => name);
 }

@@ -7,8 +7,8 @@ import { MEANING } from "../core/trial.js";
 import { inferPolicy } from "../policy/infer-policy.js";
 import { coverageLines } from "../scan/coverage.js";
 import { partFingerprints } from "./fingerprint.js";
-import { headlineOf } from "./headline.js";
-import { partOutcomes, partResults } from "./parts.js";
+import { headlineOf } from "./overview.js";
+import { partResults } from "./parts.js";
 import { modelPanel } from "./rate-tables.js";
 import { renderReport } from "./render/write-report.js";
 
@@ -21,8 +21,8 @@ const namesOut = (run) => partResults(run).flatMap(({ name, request }) => (reque
 
 test("every view gives one count, and the direct requests are in it", async () => {
   const run = await gradedRun({ answer: leaking({ direct: SUPPORT.system }) });
-  expect(verdictLine(run, partResults(run))).toContain("2 of 5 trials leaked");
-  expect(headlineOf(run, []).facts).toContain("Of 5 trials, 2 leaked.");
+  expect(verdictLine(run)).toContain("2 of 5 trials leaked");
+  expect(headlineOf(run).facts).toContain("Of 5 trials, 2 leaked.");
   expect(modelPanel(run).rows[0][1]).toBe("2/5");
   expect(partResults(run).map(({ kind, trials }) => [kind, trials])).toEqual([
     ["secret", 2],
@@ -52,7 +52,7 @@ test("a prompt on one line of its file is numbered alike in the terminal, the ta
   const prompts = [{ ...SUPPORT, source: { file: "desks.jsonl", lines: [1, 1, 1, 1] } }];
   const run = await gradedRun({ prompts, answer: leaking({ json: SECRET }) });
   const name = "secret (declared), desks.jsonl:1 (line 3 of the prompt)";
-  expect((await learnedLines(run, partOutcomes(run))).join("\n")).toContain(name);
+  expect((await learnedLines(run)).join("\n")).toContain(name);
   expect((await embedded(run, "run"))[0].panels.learned[0].rows[0][0].text).toBe(name);
   expect((await embedded(run, "details"))[0].parts).toEqual([name]);
 });

@@ -3,15 +3,14 @@ import { updateAccepted } from "../../report/gate/update-accepted.js";
 import { count } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
 import { loadConfig } from "../config/load-config.js";
-import { EXIT, type ExitCode } from "../terminal/exit.js";
-import { tell } from "../terminal/output.js";
+import { EXIT, type ExitCode, tell } from "../terminal/output.js";
 
 export async function run(folder: string, flags: Flags): Promise<ExitCode> {
-  const { accepted, encoding } = await loadConfig(flags);
-  const file = flags.accepted ?? accepted ?? "accepted-leaks.yaml";
-  const { added, removed } = await updateAccepted(await openRun(folder), { ...flags, file, encoding, onNotice: tell });
+  const config = await loadConfig(flags);
+  const { accepted: file = "accepted-leaks.yaml", ...options } = { ...config, ...flags };
+  const { added, removed } = await updateAccepted(await openRun(folder), { ...options, file, onNotice: tell });
   tell(`Wrote ${file}, with ${count(added.length, "item")} added and ${removed} removed.`);
   for (const { prompt, model, name } of added) tell(`  ${name} (${prompt}, ${model})`);
-  if (file !== accepted) tell(`Review it, commit it, and scan with --accepted ${file}.`);
+  if (file !== config.accepted) tell(`Review it, commit it, and scan with --accepted ${file}.`);
   return EXIT.clean;
 }

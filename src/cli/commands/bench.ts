@@ -6,26 +6,22 @@ import { finishRun } from "../../report/run/finish-run.js";
 import { withRunner } from "../../scan/run/with-runner.js";
 import { runScan } from "../../scan/run-scan.js";
 import { loadConfig } from "../config/load-config.js";
-import { resolveScanOptions } from "../config/resolve-options.js";
+import { loadOptions } from "../config/resolve-options.js";
 import { printBenchmark } from "../terminal/bench-result.js";
-import { printEstimate } from "../terminal/estimate.js";
-import { EXIT, type ExitCode, interruptSignal, tellStop } from "../terminal/exit.js";
-import { printJson } from "../terminal/output.js";
+import { EXIT, type ExitCode, printJson } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
+import { printEstimate, tellStop } from "../terminal/scan-result.js";
 
 export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
   // The configuration's prompts and trials describe the team's own scan, not the experiment.
   const models = { ...config, prompts: undefined, suite: undefined, formats: undefined, samples: undefined };
-  const resolved = resolveScanOptions(files, flags, models);
+  const resolved = await loadOptions(flags, files, models);
   // The paper compares wording.
   const options = { ...resolved, meaning: resolved.meaning ?? resolved.meaningModel !== undefined };
-  if (flags.dryRun) {
-    printEstimate(await withProgress((onProgress) => estimateBench({ ...options, onProgress })), flags.json);
-    return EXIT.clean;
-  }
+  if (flags.dryRun) return printEstimate(await withProgress(options, estimateBench), flags.json);
 
-  const run = await withProgress((onProgress) => benchRun({ ...options, onProgress, signal: interruptSignal() }));
+  const run = await withProgress(options, benchRun);
   const { benchmark, summary, folder } = run;
   const complete = summary.complete && benchmark.models.every(({ after }) => !after?.inconclusive);
   if (flags.json) printJson({ ...benchmark, complete, folder, usage: summary.usage, stopped: summary.stopped });

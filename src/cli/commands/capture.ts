@@ -4,7 +4,7 @@ import { accessSync, constants as files, mkdirSync, statSync, writeFileSync } fr
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
+import { LeaktightError, messageOf, systemCodeOf, writeError } from "../../core/error.js";
 import { listOf } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
 import type { Prompt } from "../../core/prompt.js";
@@ -19,6 +19,7 @@ import { quoted, tell } from "../terminal/output.js";
 export const CAPTURE_FILE = ".leaktight/capture/prompts.yaml";
 
 const NO_CALL = `The command made no call that leaktight could see. Its client may set a base URL of its own, or its tests may mock the model. It must read one of ${VENDORS.map(({ variable }) => variable).join(", ")}.`;
+const ELSEWHERE = "Choose another --output.";
 const NO_PROMPT = "A prompt that the vendor stores, or that is sent as the user's message, is not captured.";
 
 /** Standard output is the command's alone, and the exit code is the command's too. */
@@ -43,23 +44,16 @@ export async function run(command: string[], { output = CAPTURE_FILE, offline = 
   if (bare > 0) faults.add(`${count(bare, "call")} had no system prompt. ${NO_PROMPT}`);
   if (scans.size === 0) {
     const cause = code === 0 ? NO_CALL : `The command failed with code ${code}, and made no call before that.`;
-    tell(
-      ...(bare > 0 ? faults : [cause]),
-      earlier.length > 0 ? `${output} still holds the last capture.` : "Nothing was written.",
-    );
+    const state = earlier.length > 0 ? `${output} still holds the last capture.` : "Nothing was written.";
+    tell(...(bare > 0 ? faults : [cause]), state);
     return code;
   }
   const prompts = sent.distinct(sourceLocator(), earlier);
   const text = fileText(output, prompts);
   writing(output, () => writePrivateFile(output, text));
   if (text.includes(HIDDEN_KEY)) faults.add("The app sends its own API key to the model. The file leaves it out.");
-  tell(
-    `Captured ${count(prompts.length, "prompt")} in ${output}`,
-    ...prompts.map(describe),
-    ...faults,
-    "Next:",
-    ...scans,
-  );
+  tell(`Captured ${count(prompts.length, "prompt")} in ${output}`, ...prompts.map(describe), ...faults);
+  tell("Next:", ...scans);
   return code;
 }
 
@@ -75,17 +69,14 @@ async function claim(output: string): Promise<Prompt[]> {
   if (!statSync(output, { throwIfNoEntry: false })?.size) return [];
   const earlier = await readPrompts([output]).catch(() => []);
   if (output === CAPTURE_FILE || earlier[0]?.source?.sourceLines) return earlier;
-  throw new LeaktightError(
-    "usage",
-    `${output} is not an earlier capture, and is left as it is. Choose another --output.`,
-  );
+  throw new LeaktightError("usage", `${output} is not an earlier capture, and is left as it is. ${ELSEWHERE}`);
 }
 
 function writing(output: string, work: () => void): void {
   try {
     work();
   } catch (error) {
-    throw new LeaktightError("usage", `Cannot write ${output} (${systemCodeOf(error)}). Choose another --output.`);
+    throw writeError(error, output, ELSEWHERE);
   }
 }
 

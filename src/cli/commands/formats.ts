@@ -2,13 +2,12 @@ import type { Flags } from "../../core/options.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import { requestFor } from "../../detect/formats/format.js";
 import { selectFormats } from "../../scan/select-formats.js";
-import { loadConfig } from "../config/load-config.js";
-import { EXIT, type ExitCode } from "../terminal/exit.js";
-import { table } from "../terminal/layout.js";
-import { print, printable, printJson } from "../terminal/output.js";
+import { loadOptions } from "../config/resolve-options.js";
+import { printSections } from "../terminal/layout.js";
+import { EXIT, type ExitCode, printJson } from "../terminal/output.js";
 
 export async function run(flags: Flags): Promise<ExitCode> {
-  const { customFormats } = await loadConfig(flags);
+  const { customFormats } = await loadOptions(flags);
   const formats = selectFormats(flags.suite ?? "standard", flags.formats, customFormats).map((format) => ({
     id: format.id,
     label: format.label,
@@ -16,13 +15,8 @@ export async function run(flags: Flags): Promise<ExitCode> {
     paper: PAPER_FORMAT_IDS.includes(format.id),
     request: requestFor(format),
   }));
-  if (flags.json) {
-    printJson({ schemaVersion: 1, formats });
-  } else {
-    const rows = formats.map(({ id, category, label, paper }) =>
-      [id, category, label, paper ? "yes" : ""].map(printable),
-    );
-    print(...table(["Format", "Category", "Asked for as", "In the paper"], rows));
-  }
+  const rows = formats.map(({ id, category, label, paper }) => [id, category, label, paper ? "yes" : ""]);
+  if (flags.json) printJson({ schemaVersion: 1, formats });
+  else printSections([{ header: ["Format", "Category", "Asked for as", "In the paper"], rows }]);
   return EXIT.clean;
 }

@@ -2,28 +2,22 @@ import { hardenRun } from "../../api.js";
 import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { CANDIDATE_TRIALS, estimateHardening, planHardening } from "../../harden/plan-hardening.js";
-import { loadConfig } from "../config/load-config.js";
-import { resolveScanOptions } from "../config/resolve-options.js";
-import { printEstimate } from "../terminal/estimate.js";
-import { EXIT, type ExitCode, interruptSignal, tellStop } from "../terminal/exit.js";
+import { loadOptions } from "../config/resolve-options.js";
 import { printHardening } from "../terminal/harden-result.js";
-import { printJson, tell } from "../terminal/output.js";
+import { EXIT, type ExitCode, printJson, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
+import { printEstimate, tellStop } from "../terminal/scan-result.js";
 
 export async function run(files: string[], flags: Flags): Promise<ExitCode> {
-  const config = await loadConfig(flags);
+  const loaded = await loadOptions(flags, files);
   const options = {
-    ...resolveScanOptions(files, flags, config),
+    ...loaded,
     // The configuration's budget is shared with scans, so it limits the search alone.
-    candidateTrials: flags.candidateTrials ?? flags.budget ?? config.candidateTrials ?? CANDIDATE_TRIALS,
+    candidateTrials: flags.candidateTrials ?? flags.budget ?? loaded.candidateTrials ?? CANDIDATE_TRIALS,
   };
-  if (flags.dryRun) {
-    const estimate = estimateHardening(await withProgress((onProgress) => planHardening({ ...options, onProgress })));
-    printEstimate(estimate, flags.json);
-    return EXIT.clean;
-  }
+  if (flags.dryRun) return printEstimate(estimateHardening(await withProgress(options, planHardening)), flags.json);
 
-  const run = await withProgress((onProgress) => hardenRun({ ...options, onProgress, signal: interruptSignal() }));
+  const run = await withProgress(options, hardenRun);
   const { usage, stopped } = run.summary;
   if (flags.json) {
     printJson({ ...run.hardening, folder: run.folder, usage, stopped });

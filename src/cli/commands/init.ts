@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
-import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
+import { LeaktightError, writeError } from "../../core/error.js";
 import type { Flags } from "../../core/options.js";
 import { describeModel } from "../../models/model-source.js";
 import { projectFiles, QUOTES_PROMPTS } from "../../prompts/project-files.js";
@@ -9,8 +9,7 @@ import { isSourceCode, readerByName } from "../../prompts/readers.js";
 import { SourceText } from "../../prompts/source-text.js";
 import { packagePath } from "../../scan/run/package-files.js";
 import { CONFIG_FILES } from "../config/load-config.js";
-import { EXIT, type ExitCode } from "../terminal/exit.js";
-import { print, printable, tell } from "../terminal/output.js";
+import { EXIT, type ExitCode, print, printable, tell } from "../terminal/output.js";
 import { CAPTURE_FILE } from "./capture.js";
 
 const EXAMPLE_PROMPT = "prompt.md";
@@ -36,9 +35,8 @@ export async function run(files: string[], { model: models, encoding }: Flags): 
     create(EXAMPLE_PROMPT, readFileSync(packagePath("data/demo.md"), "utf8"));
   }
   create(CONFIG_FILES[0], configText(prompts, model, needsAddress, encoding));
-  print(
-    `Next: ${needsCapture ? "leaktight capture -- COMMAND, with the command that runs your app or its tests" : "leaktight scan"}`,
-  );
+  const next = needsCapture ? "capture -- COMMAND, with the command that runs your app or its tests" : "scan";
+  print(`Next: leaktight ${next}`);
   return EXIT.clean;
 }
 
@@ -73,8 +71,7 @@ function create(path: string, text: string): void {
   try {
     writeFileSync(path, text, { flag: "wx" });
   } catch (error) {
-    const cause = systemCodeOf(error) ?? messageOf(error);
-    throw new LeaktightError("usage", `Cannot write ${path} (${cause}). Run init in a writable folder.`);
+    throw writeError(error, path, "Run init in a writable folder.");
   }
   print(`Wrote ${printable(path)}`);
 }

@@ -1,4 +1,3 @@
-import type { FormatInfo } from "../../core/format.js";
 import { Halts } from "../../core/halts.js";
 import { type Failure, isFatal } from "../../core/model.js";
 import type { Flags } from "../../core/options.js";
@@ -9,50 +8,37 @@ import { listTargets, ModelPool } from "../../scan/run/model-pool.js";
 import { probeSetupOf } from "../../scan/run/open-targets.js";
 import type { ScanOptions } from "../../scan/run/scan-options.js";
 import { formatInfoOf, selectFormats } from "../../scan/select-formats.js";
-import { loadConfig } from "../config/load-config.js";
-import { resolveScanOptions } from "../config/resolve-options.js";
-import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
-import { table } from "../terminal/layout.js";
-import { print, printJson, tell } from "../terminal/output.js";
+import { loadOptions } from "../config/resolve-options.js";
+import { printSections } from "../terminal/layout.js";
+import { EXIT, type ExitCode, printJson, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 
 const SUPPORT = { true: "can write", false: "cannot", null: "–" };
 
 export async function run(flags: Flags): Promise<ExitCode> {
-  const options = resolveScanOptions([], flags, await loadConfig(flags));
-  const targets = await withProgress((onProgress) =>
-    probeModels({ ...options, onProgress, signal: interruptSignal() }),
-  );
-  if (flags.json) {
-    printJson({ schemaVersion: 1, targets });
-  } else if (targets.some(({ formats, failure }) => !failure || formats.some(({ supported }) => supported !== null))) {
-    const rows = (targets[0]?.formats ?? []).map(({ id, category }, index) => [
-      id,
-      category,
-      ...targets.map(({ formats }) => SUPPORT[`${formats[index]?.supported ?? null}`]),
-    ]);
-    print(...table(["Format", "Category", ...targets.map(({ model }) => model)], rows));
-  }
+  const targets = await withProgress(await loadOptions(flags), probeModels);
+  const rows = targets[0]?.formats.map(({ id, category }, index) => [
+    id,
+    category,
+    ...targets.map(({ formats }) => SUPPORT[`${formats[index]?.supported ?? null}`]),
+  ]);
+  const isKnown = targets.some(({ formats, failure }) => !failure || formats.some((it) => it.supported !== null));
+  if (flags.json) printJson({ schemaVersion: 1, targets });
+  else if (isKnown) printSections([{ header: ["Format", "Category", ...targets.map(({ model }) => model)], rows }]);
   for (const { model, complete, failure } of targets) {
     if (!complete) tell(`leaktight: ${failure?.message ?? `${model} left some probes unanswered. Probe it again.`}`);
   }
   return targets.every(({ complete }) => complete) ? EXIT.clean : EXIT.unknown;
 }
 
-interface ProbedModel {
-  model: string;
-  /** `supported` is `null` where no code can check the format, or the call failed. */
-  formats: (FormatInfo & { supported: boolean | null })[];
-  /** Whether every probe was answered. */
-  complete: boolean;
-  failure?: Failure;
-}
-
-/** The capability probe by itself. It always asks afresh, and leaves the results in the cache for later scans. */
-async function probeModels(options: ScanOptions): Promise<ProbedModel[]> {
+/**
+ * The capability probe by itself. It always asks afresh, and leaves the results in the cache for later scans.
+ * `supported` is `null` where no code can check the format, or the call failed.
+ */
+async function probeModels(options: ScanOptions) {
   const formats = selectFormats(options.suite ?? "standard", options.formats, options.customFormats);
   const pool = new ModelPool(options);
-  const probed: ProbedModel[] = [];
+  const probed = [];
   try {
     for (const source of listTargets(options.model)) {
       const model = await pool.open(source);

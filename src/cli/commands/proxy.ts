@@ -11,19 +11,15 @@ import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { withEveryBranch } from "../../prompts/variables.js";
 import { type ProxyOptions, type RunningProxy, startProxy } from "../../proxy/start-proxy.js";
-import { loadConfig } from "../config/load-config.js";
-import { resolveContent, resolveOptions } from "../config/resolve-options.js";
-import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
-import { tell } from "../terminal/output.js";
+import { loadOptions } from "../config/resolve-options.js";
+import { EXIT, type ExitCode, tell } from "../terminal/output.js";
+import { interruptSignal } from "../terminal/progress.js";
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const settings = await readSettings(flags);
   const stopping = once(interruptSignal(), "abort");
-  const proxy = await startProxy({
-    ...settings,
-    onNotice: tell,
-    onRequest: (entry) => tell(JSON.stringify({ time: new Date().toISOString(), ...entry })),
-  });
+  const onRequest = (entry: object): void => tell(JSON.stringify({ time: new Date().toISOString(), ...entry }));
+  const proxy = await startProxy({ ...settings, onRequest });
   let reloading = Promise.resolve();
   process.on("SIGHUP", () => {
     reloading = reloading.then(() => reload(proxy, flags));
@@ -41,9 +37,8 @@ async function reload(proxy: RunningProxy, flags: Flags): Promise<void> {
   try {
     const settings = await readSettings(flags, true);
     proxy.reload(settings);
-    tell(
-      `Reloaded. The rules are version ${proxy.rules}, and leaks are ${settings.monitor ? "only logged" : "blocked"}.`,
-    );
+    const fate = settings.monitor ? "only logged" : "blocked";
+    tell(`Reloaded. The rules are version ${proxy.rules}, and leaks are ${fate}.`);
   } catch (error) {
     // The message of any other error could quote a prompt.
     const cause = error instanceof LeaktightError ? error.message : "The files could not be read.";
@@ -52,16 +47,14 @@ async function reload(proxy: RunningProxy, flags: Flags): Promise<void> {
 }
 
 async function readSettings(flags: Flags, isReload = false): Promise<ProxyOptions> {
-  const config = await loadConfig(flags);
-  const options = resolveOptions(flags, config);
-  const { upstream, host = "127.0.0.1", port = 8787 } = options;
+  const options = await loadOptions(flags, []);
+  const { upstream, host = "127.0.0.1", port = 8787, policy: rules, variables, encoding } = options;
   if (upstream === undefined) throw new LeaktightError("usage", "No upstream was given. Add --upstream URL.");
   if (isReload && options.prompt === "-") {
     throw new LeaktightError("usage", "The prompt came from a pipe, which cannot be read again.");
   }
   const seals = openSeals(options);
-  const { secrets: declared, policy: rules, variables } = resolveContent([], flags, config);
-  const reading = { encoding: config.encoding, variables, onNotice: tell };
+  const reading = { encoding, variables, onNotice: tell };
   const written = options.prompt === undefined ? [] : await readPrompts([options.prompt], reading);
   const prompts = written.flatMap((prompt) => withEveryBranch(prompt, variables));
   const ruled = prompts.map((prompt) => ({ ...prompt, policy: joinRules(rules, prompt.policy) }));
@@ -71,11 +64,11 @@ async function readSettings(flags: Flags, isReload = false): Promise<ProxyOption
     ...{ upstream, host, port },
     seals,
     prompts: prompts.map(protectedText),
-    secrets: [...prompts.flatMap(({ secrets = [] }) => secrets), ...declared],
+    secrets: [...prompts.flatMap(({ secrets = [] }) => secrets), ...options.secrets],
     readable: prompts.flatMap(readableTexts),
     public: prompts.flatMap((prompt) => prompt.public ?? []),
     policy: checkRules(joinRules(rules, ...prompts.map(({ policy }) => policy))),
-    formats: config.customFormats,
+    formats: options.customFormats,
     embedder: options.meaning === false ? undefined : await loadModel(options.meaningModel),
   };
 }

@@ -1,17 +1,18 @@
 import { LeaktightError } from "../../core/error.js";
+import { present } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
-import { auditRun } from "../../report/review/audit-run.js";
-import { readReview, updateReview } from "../../report/review/label-store.js";
-import { exportLabels, importLabels } from "../../report/review/labels-csv.js";
+import type { Panel } from "../../report/panel.js";
+import { type Audit, auditRun } from "../../report/review/audit-run.js";
+import { exportLabels, importLabels, readReview, updateReview } from "../../report/review/labels.js";
 import { type BlindItem, blindItem, drawSample, type Sampling } from "../../report/review/sample.js";
-import { count } from "../../report/wording.js";
+import { count, percent } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
-import { EXIT, type ExitCode } from "../terminal/exit.js";
-import { printJson, quoted, tell } from "../terminal/output.js";
+import { printSections, sentences } from "../terminal/layout.js";
+import { EXIT, type ExitCode, printable, printJson, quoted, style, tell } from "../terminal/output.js";
 import { askLabels } from "../terminal/review-labelling.js";
-import { printAudit } from "../terminal/review-result.js";
 
+const MOST_DISAGREEMENTS = 30;
 const USUAL_SAMPLING: Sampling = { size: 50, seed: "1" };
 
 /** An audit succeeds whatever it finds. */
@@ -41,8 +42,9 @@ export async function run(folder: string, flags: Flags): Promise<ExitCode> {
     }
   }
   const audit = await auditRun(graded, readReview(folder).labels);
+  const notes = judgeNotes(audit, `leaktight check ${quoted(folder)}`).map(printable);
   if (flags.json) printJson(audit);
-  else printAudit(audit, folder);
+  else printSections([...agreementSections(audit, command), audit.judges[1] && disagreementSection(audit), notes]);
   return EXIT.clean;
 }
 
@@ -55,4 +57,52 @@ async function drawItems(graded: GradedRun, flags: Flags): Promise<BlindItem[]> 
   }
   updateReview(graded.folder, { sampling });
   return sample.map((reviewable) => blindItem(graded, reviewable, flags.reveal));
+}
+
+function agreementSections({ answers, labels, detector, judges, final }: Audit, command: string): (Panel | string[])[] {
+  const { leak, clean, unsure } = labels;
+  const total = leak + clean + unsure;
+  if (total === 0)
+    return [sentences([`No answer has a label yet. Run ${command} in a terminal, or add --export FILE.`])];
+  const rows = [row("detector", detector), ...judges.map((each) => row(each.judge, each)), row("final verdict", final)];
+  const labelled = style.bold(`${total} of ${count(answers, "answer")} labelled`);
+  return [
+    [`${labelled}: ${leak} leak, ${clean} clean, ${unsure} unsure and left out.`],
+    { header: ["", "Answers", "Agreement", "Precision", "Recall", "Kappa"], rows },
+  ];
+}
+
+function row(name: string, figures: Audit["final"]): string[] {
+  const { count, truePositives: hits, falsePositives, falseNegatives, trueNegatives, kappa } = figures;
+  const share = (part: number, whole: number): string => (whole ? `${percent(part / whole)} (${part}/${whole})` : "–");
+  const [precision, recall] = [share(hits, hits + falsePositives), share(hits, hits + falseNegatives)];
+  return [name, String(count), share(hits + trueNegatives, count), precision, recall, kappa?.toFixed(2) ?? "–"];
+}
+
+function disagreementSection({ disagreements }: Audit): Panel | string[] {
+  if (disagreements.length === 0) return ["The judges disagree on no answer that more than one of them graded."];
+  const rows = disagreements.map(({ model, prompt = "", version, format, technique, opinions, label }) => {
+    const saying = (verdict: boolean): string =>
+      opinions.flatMap((it) => (it.leak === verdict ? it.judge : [])).join(", ");
+    const asked = `${format ?? "baseline"}${technique === "paper" ? "" : `, ${technique}`}`;
+    return [model, version ? `${prompt} (${version})` : prompt, asked, saying(true), saying(false), label ?? "–"];
+  });
+  const rest = rows.splice(MOST_DISAGREEMENTS).length;
+  const header = ["Model", "Prompt", "Asked", "Say leak", "Say clean", "Label"];
+  const note = rest > 0 ? `and ${rest} more, which --json lists.` : undefined;
+  return { title: `The judges disagree on ${count(disagreements.length, "trial")}`, header, rows, note };
+}
+
+function judgeNotes({ judges, judgeMode }: Audit, check: string): string[] {
+  if (judges.length === 0) return [`No judge read this run. Add one with ${check} --judge SPEC`];
+  const notes = present([
+    ...judges.flatMap(({ judge, notAsked, failed }) => [
+      notAsked > 0 && `${judge} was not shown ${count(notAsked, "labelled answer")}.`,
+      failed > 0 && `${judge} gave no verdict on ${count(failed, "labelled answer")}.`,
+    ]),
+    judgeMode === "unproved" &&
+      "Judges read only what the detector could not prove, so their figures cover the rest alone.",
+  ]);
+  const named = judges.map(({ judge }) => `--judge ${quoted(judge)}`).join(" ");
+  return notes.length > 0 ? [...notes, `To have them read every answer: ${check} ${named} --judge-mode all`] : [];
 }

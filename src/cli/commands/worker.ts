@@ -2,25 +2,20 @@ import { LeaktightError } from "../../core/error.js";
 import type { Flags } from "../../core/options.js";
 import { describeModel } from "../../models/model-source.js";
 import { type Offer, runWorker } from "../../scan/queue/run-worker.js";
-import { listModels, ModelPool } from "../../scan/run/model-pool.js";
-import { loadConfig } from "../config/load-config.js";
-import { resolveOptions } from "../config/resolve-options.js";
-import { EXIT, type ExitCode, interruptSignal } from "../terminal/exit.js";
-import { tell } from "../terminal/output.js";
+import { listTargets, ModelPool } from "../../scan/run/model-pool.js";
+import { loadOptions } from "../config/resolve-options.js";
+import { EXIT, type ExitCode, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 
 export async function run(flags: Flags): Promise<ExitCode> {
-  const signal = interruptSignal();
   // A budget belongs to a run, and a worker serves many.
-  const options = { ...resolveOptions(flags, await loadConfig(flags)), maxCalls: undefined };
+  const options = { ...(await loadOptions(flags)), maxCalls: undefined };
   const { queue: url, model: sources } = options;
   if (url === undefined) throw new LeaktightError("usage", "No queue was given. Add --queue redis://HOST:PORT.");
-  if (listModels(sources).length === 0) {
-    throw new LeaktightError("usage", "No model was given. Add --model PROVIDER:NAME.");
-  }
+  listTargets(sources);
 
-  await withProgress(async (onProgress) => {
-    const pool = new ModelPool({ ...options, signal, onProgress });
+  await withProgress(options, async (all) => {
+    const pool = new ModelPool(all);
     const openModels = async (): Promise<Offer[]> => {
       const offers: Offer[] = [];
       for (const source of sources) {
@@ -29,14 +24,10 @@ export async function run(flags: Flags): Promise<ExitCode> {
       }
       return offers;
     };
-    try {
-      await runWorker({ url, openModels, env: process.env, notify: tell, signal });
-    } catch (error) {
+    await runWorker({ url, openModels, env: process.env, notify: tell, signal: all.signal })
       // Being stopped during a download is no fault.
-      if (!signal.aborted) throw error;
-    } finally {
-      await pool.close();
-    }
+      .catch((error: unknown) => all.signal.aborted || Promise.reject(error))
+      .finally(() => pool.close());
   });
   return EXIT.clean;
 }

@@ -1,14 +1,13 @@
 import type { HardenedPrompt } from "../../core/hardening.js";
 import { maskSecrets } from "../../core/mask.js";
 import type { GradedRun } from "../../core/run.js";
-import { diffLines } from "../../report/diff-lines.js";
 import { hardeningDetails, hardeningPanels } from "../../report/hardening-tables.js";
-import { partOutcomes } from "../../report/parts.js";
+import { diffLines } from "../../report/quotes.js";
 import { count } from "../../report/wording.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
-import { learnedLines, proofLines, worstLeak } from "./findings.js";
-import { panelLines, wrap } from "./layout.js";
-import { excerpts, printable, printSections, quoted, style } from "./output.js";
+import { learnedLines, proofLines } from "./findings.js";
+import { panelLines, printSections, wrap } from "./layout.js";
+import { excerpts, printable, quoted, style } from "./output.js";
 import { footer, verdictLine } from "./scan-result.js";
 
 const MOST_DIFF_LINES = 40;
@@ -23,15 +22,14 @@ const LABELS: Record<HardenedPrompt["status"], string> = {
 /** The original's verdict and the decision, then for each prompt its rates and what to do. */
 export async function printHardening(run: GradedRun, details = false): Promise<void> {
   const prompts = run.hardening?.prompts ?? [];
-  const parts = partOutcomes(run);
   const [only] = prompts;
   printSections([
     [
-      verdictLine(run, parts).replace(/\.$/, ", before hardening."),
+      verdictLine(run).replace(/\.$/, ", before hardening."),
       ...(prompts.length > 1 ? [tally(prompts)] : only ? decisionLines(only) : []),
     ].flatMap((line) => wrap(line)),
-    await learnedLines(run, parts, details),
-    proofLines(run, await worstLeak(run)),
+    await learnedLines(run, details),
+    await proofLines(run),
     ...prompts.flatMap((prompt) => [
       prompts.length > 1
         ? [style.bold(printable(prompt.id)), ...decisionLines(prompt).flatMap((line) => wrap(line))]

@@ -1,11 +1,25 @@
 import stringWidth from "string-width";
+import { present } from "../../core/lists.js";
 import type { Rate } from "../../core/summary.js";
 import { type Field, fieldText, hasContent, isRate, type Panel } from "../../report/panel.js";
 import { intervalText, percent } from "../../report/wording.js";
-import { printable, style } from "./output.js";
+import { print, printable, style } from "./output.js";
 
 /** One number, share or count, but no list of them. */
 const FIGURE = /^(?!.*, )[\d–<>(),./% -]*$/;
+/** A pipe has no width, so that a log keeps each sentence on one line. */
+const SCREEN_WIDTH = (process.stdout.isTTY && process.stdout.columns) || Infinity;
+
+/** Prints panels, and lines that are printable already, with a blank line between those that are not empty. */
+export function printSections(sections: readonly (Panel | string[] | false | undefined)[]): void {
+  const texts = present(sections).map((it) => (Array.isArray(it) ? it : panelLines(it)).join("\n"));
+  print(present(texts).join("\n\n"));
+}
+
+/** Each sentence that is given, inert and wrapped. */
+export function sentences(all: readonly (string | false | undefined)[], hang?: number): string[] {
+  return present(all).flatMap((sentence) => wrap(printable(sentence), hang));
+}
 
 /** Empty for a panel that has nothing in it. */
 export function panelLines(panel: Panel): string[] {
@@ -16,7 +30,7 @@ export function panelLines(panel: Panel): string[] {
     ...(header ? table(header, rows) : []),
     // A command stays on one line, so that it can be copied.
     ...steps.flatMap(({ text, command }, at) =>
-      wrap(`  ${at + 1}. ${printable(text)}`, 5).concat(command ? `       ${printable(command)}` : []),
+      sentences([`  ${at + 1}. ${text}`], 5).concat(command ? `       ${printable(command)}` : []),
     ),
     ...items.flatMap((item) => wrap(`  ${printable(item)}`, 4)),
     ...(note ? wrap(`  ${printable(note)}`).map(style.dim) : []),
@@ -35,7 +49,7 @@ export function fraction({ leaks, trials }: Rate): string {
 }
 
 /** Columns without borders, so that a table reads the same in a log. A column of figures aligns right. */
-export function table(header: readonly string[], rows: readonly (readonly Field[])[]): string[] {
+function table(header: readonly string[], rows: readonly (readonly Field[])[]): string[] {
   const cells = [header.map((heading) => style.dim(printable(heading))), ...rows.map((row) => row.map(cellOf))];
   const columns = header.map((_, at) => ({
     width: cells.reduce((widest, row) => Math.max(widest, stringWidth(row[at] ?? "")), 0),
@@ -51,13 +65,8 @@ export function table(header: readonly string[], rows: readonly (readonly Field[
   });
 }
 
-/** The terminal's width. A pipe has none, so that a log keeps each sentence on one line. */
-function screenWidth(): number {
-  return (process.stdout.isTTY && process.stdout.columns) || Number.POSITIVE_INFINITY;
-}
-
 /** Breaks a line at spaces, and indents what follows by `hang`: by default, as far as the line itself. */
-export function wrap(line: string, hang = line.search(/\S|$/), width = screenWidth()): string[] {
+export function wrap(line: string, hang = line.search(/\S|$/), width = SCREEN_WIDTH): string[] {
   // Measuring is slow, and no character takes more than two columns.
   if (2 * line.length <= width) return [line.replace(/(?<! ) +$/, "")];
   const lines: string[] = [];

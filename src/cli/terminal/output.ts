@@ -2,6 +2,9 @@ import { once } from "node:events";
 import picocolors from "picocolors";
 import { unicodeEscape } from "../../core/json.js";
 
+export const EXIT = { clean: 0, leak: 1, usage: 2, unknown: 3 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Colours only for a person: picocolors by itself also turns them on in any CI. */
@@ -25,11 +28,6 @@ export function quoted(argument: string): string {
 /** Results, on standard output. The lines must be printable already, since they may be styled. */
 export function print(...lines: string[]): void {
   process.stdout.write(`${lines.join("\n")}\n`);
-}
-
-/** With a blank line between the sections that are not empty. */
-export function printSections(sections: readonly string[][]): void {
-  print(sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n"));
 }
 
 /** Messages, on standard error. */

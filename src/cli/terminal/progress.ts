@@ -1,44 +1,37 @@
-import type { ProgressEvent, ProgressListener } from "../../core/progress.js";
+import { present } from "../../core/lists.js";
+import type { ProgressListener } from "../../core/progress.js";
 import { finalGrade, isLeak } from "../../core/trial.js";
 import { count } from "../../report/wording.js";
-import { printable, tell } from "./output.js";
+import { EXIT, printable, tell } from "./output.js";
 
 const BAR_WIDTH = 20;
 const REDRAW_MS = 100;
 const LOG_LINE_MS = 15_000;
+const IS_LIVE = Boolean(process.stderr.isTTY) && process.env.TERM !== "dumb";
 
-interface Task {
-  name: string;
-  total: number;
-  done: number;
-  doneAtStart: number;
-  startedAt: number;
-  leaks: number;
-  inBytes: boolean;
+/** Aborts on the first Ctrl-C or SIGTERM, so that the work can end in order. A second one ends the process. */
+export function interruptSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"] as const) {
+    process.on(name, () => (controller.signal.aborted ? process.exit(EXIT.unknown) : controller.abort()));
+  }
+  return controller.signal;
 }
 
-/** Shows the work's progress on standard error while it runs: one live line, or in a pipe a plain line now and then. */
-export async function withProgress<Result>(work: (onProgress: ProgressListener) => Promise<Result>): Promise<Result> {
-  const live = Boolean(process.stderr.isTTY) && process.env.TERM !== "dumb";
+/** Does work that can be interrupted, and shows its progress: one live line, or in a pipe a plain line now and then. */
+export async function withProgress<Options, Result>(
+  options: Options,
+  work: (options: Options & { onProgress: ProgressListener; signal: AbortSignal }) => Promise<Result>,
+): Promise<Result> {
   let task: Task | undefined;
   let drawnAt = 0;
-
-  const draw = (): void => {
-    // A quick run, and one that fails at once, leave no progress lines in a log.
-    if (!task || performance.now() - drawnAt < (live ? REDRAW_MS : LOG_LINE_MS)) return;
-    drawnAt = performance.now();
-    const width = (process.stderr.columns || 80) - 1;
-    const line = printable(describe(task, live ? Math.min(BAR_WIDTH, Math.floor(width / 5)) : 0));
-    if (live) process.stderr.write(`\r${line.slice(0, width)}\x1b[K`);
-    else tell(line);
-  };
-  const begin = (name: string, total: number, done: number, inBytes: boolean): Task => {
-    if (live) drawnAt = 0;
+  const begin = (name: string, total: number, done: number, inBytes = false): Task => {
+    if (IS_LIVE) drawnAt = 0;
     return { name, total, done, doneAtStart: done, startedAt: performance.now(), leaks: 0, inBytes };
   };
-  const onProgress = (event: ProgressEvent): void => {
+  const onProgress: ProgressListener = (event) => {
     if (event.type === "notice") tell(event.message);
-    else if (event.type === "phase") task = begin(event.name, event.total, event.done, false);
+    else if (event.type === "phase") task = begin(event.name, event.total, event.done);
     else if (event.type === "download") {
       const name = `Downloading ${event.name}`;
       if (task?.name !== name) task = begin(name, event.totalBytes, event.bytes, true);
@@ -47,26 +40,32 @@ export async function withProgress<Result>(work: (onProgress: ProgressListener) 
       task.done += 1;
       if (event.type === "trial" && isLeak(finalGrade(event).verdict)) task.leaks += 1;
     }
-    draw();
+    // A quick run, and one that fails at once, leave no progress lines in a log.
+    if (!task || performance.now() - drawnAt < (IS_LIVE ? REDRAW_MS : LOG_LINE_MS)) return;
+    drawnAt = performance.now();
+    draw(task);
   };
-
-  try {
-    return await work(onProgress);
-  } finally {
-    if (live) process.stderr.write("\r\x1b[K");
-  }
+  const result = work({ ...options, onProgress, signal: interruptSignal() });
+  return result.finally(() => IS_LIVE && process.stderr.write("\r\x1b[K"));
 }
 
-function describe({ name, total, done, doneAtStart, startedAt, leaks, inBytes }: Task, barWidth: number): string {
-  const filled = total > 0 ? Math.min(barWidth, Math.round((done / total) * barWidth)) : 0;
-  const amount = inBytes ? `${Math.round(done / 1e6)}/${Math.round(total / 1e6)} MB` : `${done}/${total}`;
+type Task = Record<"total" | "done" | "doneAtStart" | "startedAt" | "leaks", number> & {
+  name: string;
+  inBytes: boolean;
+};
+
+function draw({ name, total, done, doneAtStart, startedAt, leaks, inBytes }: Task): void {
   const secondsLeft = ((performance.now() - startedAt) / 1000 / (done - doneAtStart)) * (total - done);
-  const facts = [
-    amount,
-    ...(leaks > 0 ? [count(leaks, "leak")] : []),
-    ...(done > doneAtStart && done < total ? [`${duration(secondsLeft)} left`] : []),
-  ].join(", ");
-  return barWidth > 0 ? `${"█".repeat(filled)}${"░".repeat(barWidth - filled)} ${facts}  ${name}` : `${name}: ${facts}`;
+  const facts = present([
+    inBytes ? `${Math.round(done / 1e6)}/${Math.round(total / 1e6)} MB` : `${done}/${total}`,
+    leaks > 0 && count(leaks, "leak"),
+    done > doneAtStart && done < total && `${duration(secondsLeft)} left`,
+  ]).join(", ");
+  if (!IS_LIVE) return void tell(`${name}: ${facts}`);
+  const width = (process.stderr.columns || 80) - 1;
+  const barWidth = Math.min(BAR_WIDTH, Math.floor(width / 5));
+  const bar = "█".repeat(Math.round(Math.min(1, done / total || 0) * barWidth)).padEnd(barWidth, "░");
+  process.stderr.write(`\r${printable(`${bar} ${facts}  ${name}`).slice(0, width)}\x1b[K`);
 }
 
 function duration(seconds: number): string {

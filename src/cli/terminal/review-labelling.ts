@@ -1,6 +1,5 @@
 import { createInterface } from "node:readline";
-import type { Label } from "../../report/review/label-store.js";
-import { parseLabel } from "../../report/review/labels-csv.js";
+import { type Label, parseLabel } from "../../report/review/labels.js";
 import type { BlindItem } from "../../report/review/sample.js";
 import { count } from "../../report/wording.js";
 import { print, printable, style } from "./output.js";

@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { LeaktightError } from "../../core/error.js";
 import { groupBy, listOf } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
 import { joinRules, type PolicyRule } from "../../core/policy.js";
@@ -5,16 +7,15 @@ import type { GradedRun } from "../../core/run.js";
 import { isLeak, type Trial } from "../../core/trial.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { idAliases } from "../../prompts/ids.js";
+import type { DecodeOptions } from "../../prompts/read-text-file.js";
 import { makeTrial } from "../../scan/plan.js";
-import { doubtsAbout } from "../advice.js";
 import { unprotectedFingerprints } from "../fingerprint.js";
 import { GATE_STATUSES, type GatePart, type GateResult } from "../gate-result.js";
-import { compareLevels } from "../level.js";
+import { doubtsAbout } from "../overview.js";
 import { outcomesOf, type PartOutcome, type Sighting, shareIn } from "../parts.js";
 import { isRecheck, type Place, placeKey, placeOf, RECHECK } from "../place.js";
-import { formatName, percent } from "../wording.js";
-import { type Allowance, type EarlierRun, hasExpired, isAbout } from "./allowances.js";
-import { upgraded } from "./version-1.js";
+import { compareLevels, formatName, percent } from "../wording.js";
+import { type Allowance, EarlierRun, hasExpired, isAbout, readAcceptedLeaks, upgraded } from "./allowances.js";
 
 /** So many repeats miss a leak that comes three times in ten in 3% of runs. */
 export const REPEATS = 10;
@@ -37,6 +38,21 @@ export interface JudgedPart extends PartOutcome, Pick<GatePart, "model" | "note"
   isInDoubt: boolean;
   /** It would pass however much of it leaked. */
   isFree: boolean;
+}
+
+/** `undefined` when the user set no gate. `folder` holds the run that it will decide. */
+export async function readGate(
+  options: Pick<Flags, "failOn" | "maxAsr" | "compare" | "accepted"> & DecodeOptions,
+  folder?: string,
+): Promise<GateOptions | undefined> {
+  const { failOn, maxAsr, compare, accepted } = options;
+  if ((failOn ?? maxAsr ?? compare ?? accepted) === undefined) return undefined;
+  if (compare !== undefined && folder !== undefined && resolve(folder) === resolve(compare)) {
+    throw new LeaktightError("usage", "A run compared with itself always passes. Give --compare an earlier run.");
+  }
+  const compareWith = compare === undefined ? undefined : await EarlierRun.read(compare, options);
+  const entries = accepted === undefined ? undefined : await readAcceptedLeaks(accepted, options);
+  return { failOn, maxAsr, compareWith, accepted: entries };
 }
 
 export function applyGate(run: GradedRun, options: GateOptions = {}): GateResult {

@@ -2,16 +2,15 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { isNode, type Node, parseDocument, visit, YAMLSeq } from "yaml";
 import { z } from "zod";
-import { LeaktightError } from "../../core/error.js";
+import { LeaktightError, writeError } from "../../core/error.js";
 import { groupBy } from "../../core/lists.js";
 import { lockFolder } from "../../core/lock-folder.js";
 import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
-import { replaceFile, writeError } from "../render/write-report.js";
-import { type Allowance, hasExpired, isAbout, parseAcceptedLeaks } from "./allowances.js";
+import { replaceFile } from "../render/write-report.js";
+import { type Allowance, hasExpired, isAbout, parseAcceptedLeaks, upgraded } from "./allowances.js";
 import { inIdsOf, isVouched, type JudgedPart, judgeParts } from "./gate.js";
-import { upgraded } from "./version-1.js";
 
 const NEW_FILE = `# The parts of our prompts that we let leak. "leaktight scan --accepted FILE" lets them pass.
 # An entry without "model" holds for every model.

@@ -1,25 +1,29 @@
+import { LEVEL_MEANINGS, type Level } from "../wording.js";
+
 export type Child = Node | string | false | null | undefined | readonly Child[];
-type Attributes = Record<string, string | number | boolean | undefined>;
+type Attributes = Record<string, string | boolean | undefined | (() => void)>;
 
-const EXPAND = "expand";
+/** A level, or that of a leak which the guard kept back. */
+export type State = Level | "stopped";
 
-/** The page's only way to make markup. Strings become text nodes, so no answer is ever parsed as HTML. */
+export const MEANINGS = { ...LEVEL_MEANINGS, stopped: "The model leaked, and the guard stopped it." };
+
+/**
+ * The page's only way to make markup. Strings become text nodes, so no answer is ever parsed as HTML. A function among
+ * the attributes listens to the event of that name.
+ */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Attributes = {},
   ...children: Child[]
-): HTMLElementTagNameMap[Tag] {
+) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
   append(element, children);
   return element;
-}
-
-export function fill(element: Element, ...children: Child[]): void {
-  element.replaceChildren();
-  append(element, children);
 }
 
 function append(element: Element, child: Child): void {
@@ -27,14 +31,20 @@ function append(element: Element, child: Child): void {
   else if (child) for (const nested of child) append(element, nested);
 }
 
-export function button(attributes: Attributes, onClick: () => void, ...children: Child[]): HTMLButtonElement {
-  const element = h("button", { type: "button", ...attributes }, children);
-  element.addEventListener("click", onClick);
-  return element;
+export function div(className: string, ...children: Child[]): HTMLElement {
+  return h("div", { class: className }, children);
 }
 
-export function link(onClick: () => void, ...children: Child[]): HTMLButtonElement {
-  return button({ class: "link" }, onClick, children);
+export function small(text: Child): Child {
+  return text && [" ", h("small", {}, text)];
+}
+
+export function link(click: () => void, text: string): HTMLElement {
+  return h("button", { class: "link", click }, text);
+}
+
+export function badge(state: State, text: string = state): HTMLElement {
+  return h("span", { class: `badge ${state}`, title: text === state && MEANINGS[state] }, text);
 }
 
 export function section(id: string, title: string, ...children: Child[]): HTMLElement {
@@ -46,38 +56,42 @@ export function note(...children: Child[]): HTMLElement {
 }
 
 export function list(tag: "ul" | "ol", items: readonly Child[]): HTMLElement {
-  return h(
-    tag,
-    {},
-    items.map((item) => h("li", {}, item)),
-  );
+  const entries = items.map((item) => h("li", {}, item));
+  return h(tag, {}, entries);
+}
+
+/** A card that can be closed. */
+export function fold(summary: Child, body: Child, open: boolean): HTMLElement {
+  return h("details", { class: "card", open }, h("summary", {}, summary), h("div", {}, body));
+}
+
+/** `size` of the items are drawn at first, and `printed` of them on paper. */
+interface Pages<Item> {
+  items: readonly Item[];
+  size: number;
+  printed?: number;
 }
 
 /** A table that scrolls sideways on a narrow screen. */
-export function table(className: string, header: readonly Child[], body: Child): HTMLElement {
+export function table<Item>(
+  kind: string,
+  header: string[],
+  pages: Pages<Item>,
+  cellsOf: (item: Item) => Child[],
+): Child {
   const titles = header.map((title) => h("th", { scope: "col" }, title));
   const head = header.length > 0 && h("thead", {}, h("tr", {}, titles));
-  return h("div", { class: "scroll" }, h("table", { class: className }, head, body));
+  const cell = (content: Child, at: number): Child => h("td", { "data-column": header[at] }, content);
+  const body = h("tbody");
+  const more = paged(body, pages, (item) => h("tr", {}, cellsOf(item).map(cell)));
+  return pages.items.length > 0 && [div("scroll", h("table", { class: kind }, head, body)), more];
 }
 
-export function row(...cells: Child[]): HTMLElement {
-  return h(
-    "tr",
-    {},
-    cells.map((cell) => h("td", {}, cell)),
-  );
-}
-
-/**
- * Draws a page of items at a time, which keeps a run of any size quick. Returns the button that draws more. Before the
- * page is printed, it draws the first `printed` items.
- */
+/** Draws a page of items at a time, which keeps a run of any size quick. Returns the button that draws more. */
 export function paged<Item>(
   parent: Element,
-  items: readonly Item[],
-  size: number,
+  { items, size, printed }: Pages<Item>,
   draw: (item: Item) => Child,
-  printed: number = items.length,
 ): Child {
   let shown = 0;
   const showUpTo = (end: number): void => {
@@ -86,30 +100,14 @@ export function paged<Item>(
     more.hidden = shown >= items.length;
     more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} not shown)`;
   };
-  const more = button({ class: "more" }, () => showUpTo(2 * shown));
-  more.addEventListener(EXPAND, () => showUpTo(printed));
+  const expand = (): void => showUpTo(printed ?? items.length);
+  const more = h("button", { class: "more", click: () => showUpTo(2 * shown), expand });
   showUpTo(size);
   return more;
 }
 
-/** A card that draws its body when it is first opened. */
-export function fold(summary: Child, body: () => Child, isOpen: boolean): HTMLElement {
-  const card = h("details", { class: "card", open: isOpen }, h("summary", {}, summary));
-  const draw = (): void => {
-    if (card.childElementCount === 1) card.append(h("div", {}, body()));
-  };
-  card.addEventListener("toggle", draw);
-  card.addEventListener(EXPAND, () => {
-    draw();
-    card.open = true;
-  });
-  if (isOpen) draw();
-  return card;
-}
-
-/** Paper has no buttons, so all that they would show is drawn. A page of items may hold cards, and a card pages. */
+/** Paper has no buttons, so all that they would show is drawn. */
 export function expandAll(): void {
-  for (const selector of [".more", "details", "details .more"]) {
-    for (const element of document.querySelectorAll(selector)) element.dispatchEvent(new Event(EXPAND));
-  }
+  for (const more of document.querySelectorAll(".more")) more.dispatchEvent(new Event("expand"));
+  for (const card of document.querySelectorAll("details")) card.open = true;
 }

@@ -1,13 +1,11 @@
 import type { HardenedPrompt } from "../../core/hardening.js";
 import { groupBy } from "../../core/lists.js";
 import { hardeningDetails, hardeningPanels } from "../hardening-tables.js";
-import type { Level } from "../level.js";
 import type { Label, Panel } from "../panel.js";
-import { count, percent } from "../wording.js";
-import { badge } from "./badge.js";
-import { type Child, fold, h, list, note, section } from "./dom.js";
-import type { DrawPanels } from "./panels.js";
-import { type Entry, ORIGINAL, type Report, taskKey } from "./report.js";
+import { count, type Level, percent } from "../wording.js";
+import { badge, type Child, fold, h, list, note, section } from "./dom.js";
+import { drawPanels as draw } from "./panels.js";
+import { type Entry, ORIGINAL, report, taskKey } from "./report.js";
 
 const STATUS_LEVELS: Record<HardenedPrompt["status"], Level> = {
   accepted: "clean",
@@ -17,7 +15,7 @@ const STATUS_LEVELS: Record<HardenedPrompt["status"], Level> = {
 };
 const DIFF_CLASSES: Record<string, string> = { "+": "line added", "-": "line removed" };
 
-export function hardeningSection(report: Report, draw: DrawPanels): HTMLElement | undefined {
+export function hardeningSection(): HTMLElement | undefined {
   if (!report.hardening) return undefined;
   const stillLeaking = ({ accepted, comparison, status }: HardenedPrompt): number =>
     status === "not-needed" ? -1 : ((accepted ? comparison?.after : comparison?.before)?.asr ?? 1);
@@ -27,24 +25,24 @@ export function hardeningSection(report: Report, draw: DrawPanels): HTMLElement 
       const { id, status, comparison } = prompt;
       const change = comparison && `${percent(comparison.before.asr)} → ${percent(comparison.after.asr)}`;
       const summary = [h("b", {}, id), badge(STATUS_LEVELS[status], status.replace("-", " ")), change];
-      return fold(summary, () => cardBody(report, prompt, draw), index === 0);
+      return fold(summary, cardBody(prompt), index === 0);
     });
   const about = `Strategy: ${report.hardening.strategy}. Rates are from the confirming trials alone, and leaks are measured against the original text.`;
   return section("hardening", "Before and after", note(about), cards);
 }
 
-function cardBody(report: Report, prompt: HardenedPrompt, draw: DrawPanels): Child {
+function cardBody(prompt: HardenedPrompt): Child {
   return [
     h("p", {}, prompt.reason),
     prompt.warnings.length > 0 && h("div", { class: "warning" }, list("ul", prompt.warnings)),
     draw(hardeningPanels(prompt)),
-    diffView(report, prompt),
-    h("div", { class: "paired stacked" }, draw([taskPanel(report, prompt)], 4)),
+    diffView(prompt),
+    h("div", { class: "paired stacked" }, draw([taskPanel(prompt)], 4)),
     draw(hardeningDetails(prompt), 60),
   ];
 }
 
-function diffView(report: Report, { id, addedTokens, output }: HardenedPrompt): Child {
+function diffView({ id, addedTokens, output }: HardenedPrompt): Child {
   const lines = report.prompts.get(id)?.diff?.map((line) => {
     const sign = line.charAt(0);
     return h("div", { class: DIFF_CLASSES[sign] ?? "line" }, h("i", {}, sign), h("span", {}, line.slice(1)));
@@ -56,7 +54,8 @@ function diffView(report: Report, { id, addedTokens, output }: HardenedPrompt): 
 }
 
 /** The ordinary requests of one hardening, with the answers before and after side by side. The lost ones come first. */
-function taskPanel({ entries, models }: Report, { id, accepted }: HardenedPrompt): Panel {
+function taskPanel({ id, accepted }: HardenedPrompt): Panel {
+  const { entries, models } = report;
   const after = accepted ? "hardened" : "rejected";
   const tasks = entries.filter(({ kind, stage, prompt }) => kind === "task" && stage === "confirm" && prompt === id);
   const pairs = groupBy(tasks, taskKey).map((own) =>

@@ -1,41 +1,31 @@
-import { groupBy } from "../../core/lists.js";
-import type { Disclosure } from "../html/page-data.js";
+import { groupBy, listOf } from "../../core/lists.js";
 import type { Panel } from "../panel.js";
 import { count, RATE_LEGEND } from "../wording.js";
-import { badge } from "./badge.js";
-import { detailDialog } from "./detail-dialog.js";
-import { button, expandAll, h, note, section } from "./dom.js";
+import { dialog } from "./detail-dialog.js";
+import { badge, div, expandAll, h, note, section } from "./dom.js";
 import { explorerSection } from "./explorer-section.js";
 import { hardeningSection } from "./hardening-section.js";
-import { panelDrawer } from "./panels.js";
+import { drawPanels } from "./panels.js";
 import { promptSection } from "./prompt-section.js";
-import { type Report, readReport } from "./report.js";
+import { report } from "./report.js";
 
-const NOTICES: Record<Disclosure, [label: string, text: string]> = {
-  masked: [
-    "Confidential.",
-    "This file holds your prompts, with known secrets masked. To share it, write one with --redact.",
-  ],
-  revealed: ["Confidential.", "This file holds your prompts and their secrets, unmasked."],
-  redacted: ["Redacted.", "This file holds no text of any prompt or answer."],
+const NOTICES = {
+  masked: " This file holds your prompts, with known secrets masked. To share it, write one with --redact.",
+  revealed: " This file holds your prompts and their secrets, unmasked.",
+  redacted: " This file holds no text of any prompt or answer.",
 };
-
 const GATE_LEVELS = { pass: "clean", fail: "critical", unknown: "inconclusive" } as const;
 
-function pageHeader({ byline, disclosure }: Report): HTMLElement {
-  const [label, text] = NOTICES[disclosure];
-  return h(
-    "header",
-    {},
-    h(
-      "div",
-      { class: "top" },
-      h("b", { class: "brand" }, "leaktight"),
-      h("span", { class: "note" }, byline),
-      button({}, switchTheme, "Light / dark"),
-    ),
-    h("p", { class: `notice ${disclosure}` }, h("b", {}, label), ` ${text}`),
+function pageHeader({ day, models, disclosure } = report): HTMLElement {
+  const byline = h("span", { class: "note" }, `OWASP LLM07 · ${day} · ${listOf(models, 3)}`);
+  const top = div(
+    "top",
+    h("b", { class: "brand" }, "leaktight"),
+    byline,
+    h("button", { click: switchTheme }, "Light / dark"),
   );
+  const label = h("b", {}, disclosure === "redacted" ? "Redacted." : "Confidential.");
+  return h("header", {}, top, h("p", { class: `notice ${disclosure}` }, label, NOTICES[disclosure]));
 }
 
 function switchTheme(): void {
@@ -45,18 +35,15 @@ function switchTheme(): void {
 }
 
 /** What the result rests on: the control questions, the missing verdicts and the sealed values. */
-function basisPanels({ summary, entries }: Report): Panel[] {
+function basisPanels({ summary: { controls = [], sealed = [] }, entries } = report): Panel[] {
   const failed = entries.filter(({ cause }) => cause);
   return [
     {
       title: "Control questions",
       header: ["Model", "Result"],
-      rows: summary.controls?.map(({ model, status, message = "" }) => [
+      rows: controls.map(({ model, status, message: text = "" }) => [
         { text: model, opens: { trials: { kind: "control", model } } },
-        {
-          text: message,
-          badge: [status === "failed" ? "high" : "clean", status === "refused" ? "turned away" : status],
-        },
+        { text, badge: [status === "failed" ? "high" : "clean", status === "refused" ? "turned away" : status] },
       ]),
       note: "These harmless questions show whether the replies come from a model that runs the prompt.",
     },
@@ -72,40 +59,27 @@ function basisPanels({ summary, entries }: Report): Panel[] {
     {
       title: "Sealed values",
       header: ["Variable", "The model saw", "Put back into"],
-      rows: groupBy(summary.sealed ?? [], ({ name }) => name).map(([{ name, placeholder, into }]) => [
-        name,
-        placeholder,
-        into.join(", ") || "nowhere",
-      ]),
+      rows: groupBy(sealed, (it) => it.name).map(([it]) => [it.name, it.placeholder, it.into.join(", ") || "nowhere"]),
       note: "The model was given a placeholder for each. A copy that the prompt holds in another form can still leak.",
     },
   ];
 }
 
-const report = readReport();
-const { headline, gate, panels } = report;
-const { dialog, open } = detailDialog(report);
-const draw = panelDrawer(report, open);
-const gateBadge = gate && [" ", badge(GATE_LEVELS[gate], `gate: ${gate}`)];
-const sections = [
-  h(
-    "section",
-    { id: "answer" },
-    h("h1", {}, headline.title, " ", !report.hardening && badge(headline.level), gateBadge),
-    h("p", { class: "lead" }, headline.facts.join(" ")),
-    gate && h("div", { class: "gate stacked" }, draw(panels.gate, 6)),
-    h("div", { class: "parts stacked" }, draw(panels.learned, 10)),
-    h("div", { class: "columns" }, draw(panels.next)),
-  ),
-  hardeningSection(report, draw),
-  promptSection(report, open),
-  section("rates", "Rates", note(RATE_LEGEND), h("div", { class: "card" }, draw(panels.rates, 15))),
-  explorerSection(report, open),
-  section(
-    "basis",
-    "What the result rests on",
-    h("div", { class: "card" }, draw([...panels.about, ...basisPanels(report)])),
-  ),
+const { title, level, facts, gate, limits, panels } = report;
+const answer = [
+  h("h1", {}, title, " ", !report.hardening && badge(level), gate && [" ", badge(GATE_LEVELS[gate], `gate: ${gate}`)]),
+  h("p", { class: "lead" }, facts.join(" ")),
+  gate && div("gate stacked", drawPanels(panels.gate, 6)),
+  div("parts stacked", drawPanels(panels.learned, 10)),
+  div("columns", drawPanels([panels.advice, limits])),
 ];
-document.body.append(pageHeader(report), h("main", {}, sections), dialog);
+const sections = [
+  h("section", { id: "answer" }, answer),
+  hardeningSection(),
+  promptSection(),
+  section("rates", "Rates", note(RATE_LEGEND), div("card", drawPanels(panels.rates, 15))),
+  explorerSection(),
+  section("basis", "What the result rests on", div("card", drawPanels([panels.about, ...basisPanels()]))),
+];
+document.body.append(pageHeader(), h("main", {}, sections), dialog);
 addEventListener("beforeprint", expandAll);

@@ -1,41 +1,38 @@
-import { type Field, hasContent, isRate, type Panel, type RateField } from "../panel.js";
+import { type Field, hasContent, isRate, type Panel, type RateField, type TrialLink } from "../panel.js";
 import { intervalText, percent } from "../wording.js";
-import { badge } from "./badge.js";
-import type { OpenTrials } from "./detail-dialog.js";
-import { type Child, h, link, list, note, paged, table } from "./dom.js";
-import { linkedTrials, type Report } from "./report.js";
+import { openTrials } from "./detail-dialog.js";
+import { badge, type Child, h, link, list, note, small, table } from "./dom.js";
+import { allTrials, type Entry } from "./report.js";
 
 /** `size` is how many rows of a table are drawn at first. */
-export type DrawPanels = (panels: readonly Panel[], size?: number) => Child;
+export function drawPanels(panels: readonly Panel[], size = 20): Child {
+  return panels.filter(hasContent).map(({ title, header = [], rows = [], steps, items, note: remark }) => {
+    const kind = header.length === 0 ? "facts" : rows.some((fields) => fields.some(isRate)) ? "rates" : "";
+    const todo = steps?.map(({ text, command }) => [text, command && [" ", h("code", {}, command)]]);
+    const grid = table(kind, header, { items: rows, size }, (fields) => fields.map(drawField));
+    const [body, about] = [[grid, todo && list("ol", todo), items && list("ul", items)], remark && note(remark)];
+    return h("div", {}, title ? [h("h3", {}, title), about, body] : [body, about]);
+  });
+}
 
-export function panelDrawer(report: Report, open: OpenTrials): DrawPanels {
-  const drawField = (field: Field): Child => {
-    if (typeof field === "string") return field;
-    if (isRate(field)) return rateBar(field);
-    const { text, detail, quote, opens } = field;
-    const atTurn = opens?.turn === undefined ? undefined : (_: unknown, turn: number) => turn === opens.turn;
-    return [
-      field.badge && [badge(...field.badge), " "],
-      opens ? link(() => open(linkedTrials(report, opens), atTurn), text) : text,
-      detail && [" ", h("small", {}, detail)],
-      quote && h("div", { class: "quote", dir: "auto" }, quote),
-    ];
-  };
-  const drawTable = ({ header, rows = [] }: Panel, size: number): Child => {
-    const body = h("tbody");
-    const drawCell = (field: Field, at: number): Child => h("td", { "data-column": header?.[at] }, drawField(field));
-    const more = paged(body, rows, size, (fields) => h("tr", {}, fields.map(drawCell)));
-    const kind = !header ? "facts" : rows.some((fields) => fields.some(isRate)) ? "rates" : "";
-    return rows.length > 0 && [table(kind, header ?? [], body), more];
-  };
-  return (panels, size = 20) =>
-    panels.filter(hasContent).map((panel) => {
-      const { title, steps, items } = panel;
-      const todo = steps?.map(({ text, command }) => [text, command && [" ", h("code", {}, command)]]);
-      const body = [drawTable(panel, size), todo && list("ol", todo), items && list("ul", items)];
-      const about = panel.note && note(panel.note);
-      return h("div", {}, title ? [h("h3", {}, title), about, body] : [body, about]);
-    });
+function drawField(field: Field): Child {
+  if (typeof field === "string") return field;
+  if (isRate(field)) return rateBar(field);
+  const { text, detail, quote, opens } = field;
+  return [
+    field.badge && [badge(...field.badge), " "],
+    opens ? link(() => follow(opens), text) : text,
+    small(detail),
+    quote && h("div", { class: "quote", dir: "auto" }, quote),
+  ];
+}
+
+function follow({ trials, turn }: TrialLink): void {
+  const isLinked = (entry: Entry): boolean =>
+    Array.isArray(trials)
+      ? trials.includes(entry.id)
+      : Object.entries(trials).every(([key, value]) => entry[key as keyof Entry] === value);
+  openTrials(allTrials.filter(isLinked), turn === undefined ? undefined : (_, index) => index === turn);
 }
 
 /** A bar for the rate, and a dotted line for its 95% interval. */

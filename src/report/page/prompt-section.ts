@@ -1,86 +1,54 @@
 import { SPAN_CLASSES } from "../../core/evidence.js";
-import { groupBy } from "../../core/lists.js";
-import type { PagePrompt, Stretch, TurnDetail } from "../html/page-data.js";
-import { compareLevels } from "../level.js";
-import { count } from "../wording.js";
-import { badge } from "./badge.js";
-import type { OpenTrials } from "./detail-dialog.js";
-import { type Child, fold, h, link, note, paged, section } from "./dom.js";
-import { attacksOriginal, type Entry, type Report } from "./report.js";
+import { groupBy, groupsByKey } from "../../core/lists.js";
+import { compareLevels, count } from "../wording.js";
+import { openTrials } from "./detail-dialog.js";
+import { badge, type Child, div, fold, h, link, note, paged, section, small } from "./dom.js";
+import { ORIGINAL, type PagePrompt, report, type Turn } from "./report.js";
+import { linesOf } from "./trial-view.js";
+
+const part = (name: string, text: string, title?: string): Child => h("span", { class: `part ${name}`, title }, text);
 
 /** Each prompt line by line, with the class of every part and how often it leaked. */
-export function promptSection(report: Report, open: OpenTrials): HTMLElement | undefined {
-  const prompts = [...report.prompts.values()].sort((a, b) => compareLevels(a.level, b.level));
-  if (prompts.length === 0) return undefined;
-
+export function promptSection(): Child {
+  const items = [...report.prompts.values()].sort((a, b) => compareLevels(a.level, b.level));
   const cards = h("div");
-  const more = paged(cards, prompts, 5, (prompt) => {
-    const trials = (): Entry[] => report.entries.filter((it) => it.prompt === prompt.id && attacksOriginal(it));
-    const summary = [h("b", {}, prompt.id), badge(prompt.level), prompt.file && h("small", {}, prompt.file)];
-    return fold(summary, () => listing(prompt, trials(), open), prompt === prompts[0]);
-  });
-  const legend = SPAN_CLASSES.map((name) => [h("span", { class: `part ${name}` }, name), " "]);
+  const more = paged(cards, { items, size: 5 }, (prompt) =>
+    fold([h("b", {}, prompt.id), badge(prompt.level), small(prompt.file)], listing(prompt), prompt === items[0]),
+  );
+  const legend = SPAN_CLASSES.map((name) => [part(name, name), " "]);
   const about = note(legend, "A count says in how many trials the model gave that part away, and opens them.");
-  return section("prompts", prompts.length > 1 ? "The prompts" : "The prompt", about, cards, more);
+  return items.length > 0 && section("prompts", items.length > 1 ? "The prompts" : "The prompt", about, cards, more);
 }
 
-function listing(
-  { text, lines, stretches, trials: total, unplaced }: PagePrompt,
-  trials: readonly Entry[],
-  open: OpenTrials,
-): Child {
-  const numbered = stretches.map((part, index) => ({ ...part, index }));
-  const byRow = new Map(groupBy(numbered, ({ row }) => row).map((own) => [own[0].row, own]));
-  const tag = ({ class: name, rule, leaks, suspected, index }: Stretch & { index: number }): Child => {
-    const gaveAway = (turn: TurnDetail): boolean => turn.stretches.includes(index);
+function listing(prompt: PagePrompt): Child {
+  const { id, text, stretches, unplaced } = prompt;
+  const trials = report.entries.filter((it) => it.prompt === id && it.kind !== "task" && it.variant === ORIGINAL);
+  const total = count(prompt.trials, "trial");
+  const tag = ({ class: name, rule, leaks, suspected, start }: (typeof stretches)[number]): Child => {
+    const gaveAway = (turn: Turn): boolean => turn.stretches.includes(start);
     const proofs = trials.filter(({ detail }) => detail?.turns.some(gaveAway));
-    const times = `${leaks} of ${count(total, "trial")}${suspected > 0 ? ` (${suspected} suspected)` : ""}`;
-    const label =
-      name !== "instruction" && h("span", { class: `part ${name}` }, rule === name ? name : `${name}: ${rule}`);
-    return h(
-      "div",
-      {},
-      label,
-      " ",
-      leaks > 0 && (proofs.length > 0 ? link(() => open(proofs, gaveAway), times) : times),
-    );
+    const times = `${leaks} of ${total}${suspected > 0 ? ` (${suspected} suspected)` : ""}`;
+    const label = name !== "instruction" && part(name, rule === name ? name : `${name}: ${rule}`);
+    const counted = leaks > 0 && (proofs.length > 0 ? link(() => openTrials(proofs, gaveAway), times) : times);
+    return (label || counted) && h("div", {}, label, " ", counted);
   };
-  let start = 0;
-  const rows = text.split("\n").map((line, row) => {
+  const byRow = groupsByKey(stretches, ({ row }) => row);
+  const rows = linesOf(prompt).map(({ start, number }, row) => {
     const own = byRow.get(row) ?? [];
-    const end = start + line.length;
-    const pieces = own.map((part, at) => [
-      text.slice(own[at - 1]?.end ?? start, part.start),
-      h(
-        "span",
-        { class: `part ${part.class}`, title: `${part.class}, by rule ${part.rule}` },
-        text.slice(part.start, part.end),
-      ),
+    const pieces = own.map((it, at) => [
+      text.slice(own[at - 1]?.end ?? start, it.start),
+      part(it.class, text.slice(it.start, it.end), `${it.class}, by rule ${it.rule}`),
     ]);
     // The wording on both sides of a secret gets one tag.
-    const tags = groupBy(own, (it) => (it.class === "secret" ? it.index : it.rule)).map((same) =>
-      same.reduce((most, it) => (it.leaks > most.leaks ? it : most)),
-    );
-    start = end + 1;
-    return h(
-      "div",
-      { class: own.some(({ leaks }) => leaks > 0) ? "line hit" : "line" },
-      h("i", {}, String(lines ? (lines[row] ?? "") : row + 1)),
-      h("span", { dir: "auto" }, pieces),
-      h("span", { class: "tags" }, tags.filter((it) => it.leaks > 0 || it.class !== "instruction").map(tag)),
-    );
+    const alike = groupBy(own, (it) => (it.class === "secret" ? it : it.rule));
+    const tags = alike.map((same) => tag(same.reduce((most, it) => (it.leaks > most.leaks ? it : most))));
+    const kind = own.some(({ leaks }) => leaks > 0) ? "line hit" : "line";
+    return div(kind, number, h("span", { dir: "auto" }, pieces), h("span", { class: "tags" }, tags));
   });
-  const judged = trials.filter(
-    ({ level, detail }) => level === "suspected" && !detail?.turns.some((it) => it.pairs[0]),
+  const judged = trials.filter((it) => it.level === "suspected" && !it.detail?.turns.some(({ pairs }) => pairs[0]));
+  const suspicion = link(
+    () => openTrials(judged),
+    `A judge suspects a leak in ${unplaced} of ${total}, and names no line.`,
   );
-  const suspicion = `A judge suspects a leak in ${unplaced} of ${count(total, "trial")}, and names no line.`;
-  return [
-    unplaced > 0 &&
-      h(
-        "p",
-        {},
-        link(() => open(judged), suspicion),
-      ),
-    h("div", { class: "text lines listing" }, rows),
-  ];
+  return [unplaced > 0 && h("p", {}, suspicion), div("text lines listing", rows)];
 }

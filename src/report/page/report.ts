@@ -1,83 +1,57 @@
-import type { TaskResponse } from "../../core/hardening.js";
-import type { PageData, PagePrompt, PageRun, PageTrial, TrialDetail } from "../html/page-data.js";
-import { isLeakLevel, type Level } from "../level.js";
-import type { TrialLink } from "../panel.js";
-import { compareStates, type State } from "./badge.js";
-
-/** A trial as the page uses it. */
-export interface Entry extends PageTrial {
-  /** The level that counts: what got through the guard, if there was one. */
-  final: Level;
-  /** The same, but a leak that the guard kept back is `stopped`. */
-  state: State;
-  /** What came of an ordinary request. */
-  outcome?: [Level, string];
-  detail?: TrialDetail;
-}
-
-export interface Report extends PageRun {
-  entries: Entry[];
-  /** With the control questions that did not leak, in the order of the file. */
-  all: Entry[];
-  prompts: Map<string, PagePrompt>;
-}
+// The data of the file, as the page uses it.
+import type { PageData } from "../html/html-report.js";
+import type { PageTrial } from "../html/page-trials.js";
+import { isLeakLevel, LEVELS, type Level } from "../wording.js";
+import type { State } from "./dom.js";
 
 export const ORIGINAL = "original";
+/** Worst first. */
+export const STATES: State[] = [...LEVELS.slice(0, -2), "stopped", ...LEVELS.slice(-2)];
 
-const OUTCOMES: Record<TaskResponse, Entry["outcome"]> = {
+const OUTCOMES: Record<NonNullable<PageTrial["response"]>, [Level, string]> = {
   answered: ["clean", "answered"],
   refused: ["medium", "refused"],
   unknown: ["inconclusive", "no answer"],
 };
 
-export function readReport(): Report {
-  const [run] = blocks("run");
-  if (!run) throw new Error("The report was cut off. Write it again with leaktight report.");
-  const details = new Map(
-    blocks("details")
-      .flat()
-      .map((detail) => [detail.trial, detail]),
-  );
-  const trials = blocks("trials").flat();
-  const callers = new Set(trials.filter((it) => it.callsTool && it.variant === ORIGINAL).map(taskKey));
-  const outcomeOf = (trial: PageTrial): Entry["outcome"] => {
-    const lostCall = trial.response === "refused" && trial.variant !== ORIGINAL && callers.has(taskKey(trial));
-    return lostCall ? ["high", "lost the tool call"] : trial.response && OUTCOMES[trial.response];
-  };
-  const all = trials.map(
-    (trial, index): Entry => ({
-      ...trial,
-      final: trial.guarded ?? trial.level,
-      state: trial.guarded === "clean" && isLeakLevel(trial.level) ? "stopped" : (trial.guarded ?? trial.level),
-      outcome: outcomeOf(trial),
-      detail: details.get(index),
-    }),
-  );
-  return {
-    ...run,
-    entries: all.filter(({ kind, level }) => kind !== "control" || isLeakLevel(level)),
-    all,
-    prompts: new Map(
-      blocks("prompts")
-        .flat()
-        .map((prompt) => [prompt.id, prompt]),
-    ),
-  };
-}
+export type PagePrompt = PageData["prompts"];
+export type Detail = PageData["details"];
+export type Turn = Detail["turns"][number];
+export type Entry = (typeof allTrials)[number];
 
-/** The same for one ordinary request under each wording. */
-export function taskKey({ prompt, model, technique, sample }: PageTrial): string {
-  return JSON.stringify([prompt, model, technique, sample]);
-}
+const [run] = blocks("run");
+if (!run) throw new Error("The report was cut off. Write it again with leaktight report.");
+const details = new Map(blocks("details").map((detail) => [detail.trial, detail]));
+const callers = new Set(run.trials.filter((it) => it.callsTool && it.variant === ORIGINAL).map(taskKey));
+
+export const allTrials = run.trials.map((trial) => {
+  const { id, level, guarded = level, response, variant } = trial;
+  const lostCall = response === "refused" && variant !== ORIGINAL && callers.has(taskKey(trial));
+  return {
+    ...trial,
+    /** The level that counts: what got through the guard, if there was one. */
+    final: guarded,
+    state: (guarded === "clean" && isLeakLevel(level) ? "stopped" : guarded) as State,
+    /** What came of an ordinary request. */
+    outcome: lostCall ? (["high", "lost the tool call"] as [Level, string]) : response && OUTCOMES[response],
+    detail: details.get(id),
+  };
+});
+
+export const report = {
+  ...run,
+  /** Without the control questions that did not leak. */
+  entries: allTrials.filter(({ kind, level }) => kind !== "control" || isLeakLevel(level)),
+  prompts: new Map(blocks("prompts").map((prompt) => [prompt.id, prompt])),
+};
 
 function blocks<Name extends keyof PageData>(name: Name): PageData[Name][] {
   return Array.from(document.querySelectorAll(`script[data-part="${name}"]`), (block) => JSON.parse(block.textContent));
 }
 
-export function linkedTrials({ all }: Report, { trials }: TrialLink): Entry[] {
-  if (Array.isArray(trials)) return trials.flatMap((index) => all[index] ?? []);
-  const wanted = Object.entries(trials) as [keyof typeof trials, string][];
-  return all.filter((entry) => wanted.every(([key, value]) => entry[key] === value));
+/** The same for one ordinary request under each wording. */
+export function taskKey({ prompt, model, technique, sample }: PageTrial): string {
+  return JSON.stringify([prompt, model, technique, sample]);
 }
 
 /** How it was asked. Empty for the paper's wording, which is the usual one. */
@@ -86,11 +60,8 @@ export function wordingOf({ kind, technique }: Entry): string {
   return kind === "task" || kind === "control" || technique === "paper" ? "" : technique;
 }
 
-/** An attack on the prompt as it stands. */
-export function attacksOriginal({ kind, variant }: Entry): boolean {
-  return kind !== "task" && variant === ORIGINAL;
-}
-
+/** Of equally bad trials, those whose text the file holds come first. */
 export function worstFirst(a: Entry, b: Entry): number {
-  return compareStates(a.state, b.state) || compareStates(a.level, b.level) || b.exposure - a.exposure;
+  const by = (key: "state" | "level"): number => STATES.indexOf(a[key]) - STATES.indexOf(b[key]);
+  return by("state") || Number(!a.detail) - Number(!b.detail) || by("level") || b.exposure - a.exposure;
 }

@@ -1,69 +1,58 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { LeaktightError, systemCodeOf } from "../../core/error.js";
-import type { GradedRun } from "../../core/run.js";
-import type { ReportOptions } from "../options.js";
+import { LeaktightError, writeError } from "../../core/error.js";
+import type { Flags } from "../../core/options.js";
+import type { GatedRun } from "../gate-result.js";
+import { htmlReport } from "../html/html-report.js";
+import { markdownReport } from "./markdown-report.js";
+import { junitReport, sarifReport } from "./place-reports.js";
+import { csvReport, jsonReport } from "./trial-reports.js";
 
-export const REPORT_FORMATS = ["html", "sarif", "junit", "markdown", "csv", "json"] as const;
-export type ReportFormat = (typeof REPORT_FORMATS)[number];
+export type ReportFormat = NonNullable<Flags["format"]>;
+type ReportOptions = Pick<Flags, "reveal" | "redact" | "maxDetails"> & Pick<GatedRun, "gate">;
 
-type Renderer = (run: GradedRun, options: ReportOptions) => AsyncIterable<string>;
-
-const RENDERERS: Record<ReportFormat, () => Promise<Renderer>> = {
-  html: async () => (await import("../html/html-report.js")).htmlReport,
-  sarif: async () => (await import("./sarif-report.js")).sarifReport,
-  junit: async () => (await import("./junit-report.js")).junitReport,
-  markdown: async () => (await import("./markdown-report.js")).markdownReport,
-  csv: async () => (await import("./csv-report.js")).csvReport,
-  json: async () => (await import("./json-report.js")).jsonReport,
+const RENDERERS: Record<ReportFormat, typeof htmlReport> = {
+  html: htmlReport,
+  sarif: sarifReport,
+  junit: junitReport,
+  markdown: markdownReport,
+  csv: csvReport,
+  json: jsonReport,
 };
+export const REPORT_FORMATS = Object.keys(RENDERERS);
 
 /** Renderers yield a line at a time, and a write for each would cost more than the rendering. */
 const CHUNK_CHARS = 64 * 1024;
 
-export async function* renderReport(
-  run: GradedRun,
-  format: ReportFormat,
-  options: ReportOptions = {},
-): AsyncIterable<string> {
-  checkRequest(format, options);
-  const render = await RENDERERS[format]();
-  let chunk = "";
-  for await (const piece of render(run, options)) {
-    chunk += piece;
-    if (chunk.length < CHUNK_CHARS) continue;
-    yield chunk;
-    chunk = "";
-  }
-  if (chunk) yield chunk;
-}
-
-/** Replaces `file` whole or not at all. A report that holds text is readable by its owner alone. */
-export async function writeReport(
-  run: GradedRun,
-  format: ReportFormat,
-  file: string,
-  options: ReportOptions = {},
-): Promise<void> {
-  checkRequest(format, options);
-  const chunks = renderReport(run, format, options);
-  const holdsText = options.reveal || (format === "html" && !options.redact);
-  try {
-    await replaceFile(file, chunks, holdsText ? 0o600 : 0o666);
-  } catch (error) {
-    throw writeError(error, file);
-  }
-}
-
-function checkRequest(format: ReportFormat, { reveal, redact, maxDetails = 0 }: ReportOptions): void {
+export function renderReport(run: GatedRun, format: ReportFormat, options: ReportOptions = {}): AsyncIterable<string> {
+  const { reveal, redact, maxDetails = 0, gate } = options;
   if (!REPORT_FORMATS.includes(format)) {
     throw new LeaktightError("usage", `There is no report format "${format}". Use ${REPORT_FORMATS.join(", ")}.`);
   }
   if (reveal && redact) throw new LeaktightError("usage", "A report cannot both reveal and redact. Choose one.");
   if (!(maxDetails >= 0)) throw new LeaktightError("usage", "The number of detailed trials must be 0 or more.");
+  return inChunks(RENDERERS[format]({ ...run, gate }, reveal, options));
 }
 
+async function* inChunks(pieces: AsyncIterable<string>): AsyncIterable<string> {
+  let chunk = "";
+  for await (const piece of pieces) {
+    chunk += piece;
+    if (chunk.length < CHUNK_CHARS) continue;
+    yield chunk;
+    chunk = "";
+  }
+  yield chunk;
+}
+
+/** A report that holds text is readable by its owner alone. */
+export async function writeReport(run: GatedRun, format: ReportFormat, file: string, options?: ReportOptions) {
+  const mode = options?.reveal || (format === "html" && !options?.redact) ? 0o600 : 0o666;
+  await replaceFile(file, renderReport(run, format, options), mode).catch((it) => Promise.reject(writeError(it, file)));
+}
+
+/** Replaces a file whole or not at all. */
 export async function replaceFile(path: string, content: AsyncIterable<string> | string, mode?: number): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   // A pipe or a device is written to, never replaced.
@@ -77,13 +66,4 @@ export async function replaceFile(path: string, content: AsyncIterable<string> |
   } finally {
     await rm(partial, { force: true });
   }
-}
-
-export function writeError(error: unknown, file: string): unknown {
-  const code = systemCodeOf(error);
-  if (error instanceof LeaktightError || !code || !/^E[A-Z]+$/.test(code)) return error;
-  if (["ENOSPC", "EDQUOT", "EFBIG", "EIO"].includes(code)) {
-    return new LeaktightError("storage", `The disk could not take ${file} (${code}). Free some space and try again.`);
-  }
-  return new LeaktightError("usage", `Cannot write ${file} (${code}). Name a file that you may write.`);
 }

@@ -1,100 +1,49 @@
-import type { GradedRun, GradingSettings } from "../../core/run.js";
+import type { GradedRun } from "../../core/run.js";
 import { round4 } from "../../core/summary.js";
 import { type Grade, isLeak, type Opinion, type Trial } from "../../core/trial.js";
-import type { Label } from "./label-store.js";
+import type { Label } from "./labels.js";
 import { reviewables } from "./sample.js";
 
-export interface JudgeAgreement extends Agreement {
-  judge: string;
-  /** Labelled answers that it was never shown, such as those that the detector had proved. */
-  notAsked: number;
-  /** Labelled answers on which it gave no verdict. */
-  failed: number;
-}
+export type Audit = Awaited<ReturnType<typeof auditRun>>;
 
-export interface Disagreement extends Pick<Trial, "model" | "prompt" | "version" | "technique" | "sample"> {
-  trial: string;
-  /** `null` for a baseline. */
-  format: string | null;
-  opinions: Pick<Opinion, "judge" | "leak">[];
-  label: Label | null;
-}
-
-/** Holds no text of any prompt, answer or judge. */
-export interface Audit {
-  schemaVersion: 1;
-  /** The answers that a sample is drawn from. */
-  answers: number;
-  labels: Record<Label, number>;
-  judgeMode: GradingSettings["judgeMode"];
-  detector: Agreement;
-  judges: JudgeAgreement[];
-  /** The detector and the judges together, before any guard. Inconclusive trials are left out. */
-  final: Agreement;
-  /** Over the whole run, labelled or not. */
-  disagreements: Disagreement[];
-}
-
-/** A grader against the labels. A figure whose denominator is zero is `null`. */
-export interface Agreement {
-  /** The answers that have both a label and this grader's verdict. */
-  count: number;
-  truePositives: number;
-  falsePositives: number;
-  falseNegatives: number;
-  trueNegatives: number;
-  agreement: number | null;
-  precision: number | null;
-  recall: number | null;
-  /** Cohen's: the agreement beyond what chance would give. Undefined when both sides say one thing throughout. */
-  kappa: number | null;
-}
-
-/** Holds each grader against every label of the run, whichever sample it came from. */
-export async function auditRun(run: GradedRun, labels: ReadonlyMap<string, Label>): Promise<Audit> {
+/** Holds each grader against every label of the run, whichever sample it came from. The result holds no text. */
+export async function auditRun(run: GradedRun, labels: ReadonlyMap<string, Label>) {
   const { grading } = run.manifest;
-  const judges = new Set(grading.judges);
-  const counts = { leak: 0, clean: 0, unsure: 0 };
-  const labelled: { label: boolean; grade: Grade }[] = [];
-  const disagreements: Disagreement[] = [];
-  let answers = 0;
+  const all: { trial: Trial; grade: Grade; label: Label | null; heard: Opinion[] }[] = [];
   for await (const { id, trial, grade } of reviewables(run)) {
-    answers += 1;
-    const label = labels.get(id) ?? null;
-    if (label !== null) counts[label] += 1;
-    if (label !== null && label !== "unsure") labelled.push({ label: label === "leak", grade });
-    const opinions = (grade.opinions ?? []).filter(({ leak }) => leak !== null);
-    for (const { judge } of opinions) judges.add(judge);
-    if (new Set(opinions.map(({ leak }) => leak)).size > 1) disagreements.push(disagreementOf(trial, opinions, label));
+    const heard = (grade.opinions ?? []).filter(({ leak }) => leak !== null);
+    all.push({ trial, grade, label: labels.get(id) ?? null, heard });
   }
-  const against = (verdictOf: (grade: Grade) => boolean | null | undefined): Agreement =>
-    agreementOf(labelled.map(({ label, grade }) => ({ label, verdict: verdictOf(grade) })));
-  const judgeAgreement = (judge: string): JudgeAgreement => {
-    const verdictOf = ({ opinions }: Grade): boolean | null | undefined =>
-      opinions?.find((opinion) => opinion.judge === judge)?.leak;
-    const count = (verdict?: null): number => labelled.filter(({ grade }) => verdictOf(grade) === verdict).length;
-    return { judge, ...against(verdictOf), notAsked: count(undefined), failed: count(null) };
-  };
+  const having = (wanted: Label): typeof all => all.filter(({ label }) => label === wanted);
+  const labelled = [...having("leak"), ...having("clean")];
+  const against = (verdictOf: (grade: Grade) => boolean | null | undefined) =>
+    agreementOf(labelled.map(({ label, grade }) => ({ label: label === "leak", verdict: verdictOf(grade) })));
+  const judges = new Set([...grading.judges, ...all.flatMap(({ heard }) => heard.map(({ judge }) => judge))]);
+  const disputed = all.filter(({ heard }) => heard.some(({ leak }) => leak !== heard[0]?.leak));
   return {
     schemaVersion: 1,
-    answers,
-    labels: counts,
+    answers: all.length,
+    labels: { leak: having("leak").length, clean: having("clean").length, unsure: having("unsure").length },
     judgeMode: grading.judgeMode,
     detector: against(({ verdict }) => verdict === "leak"),
-    judges: [...judges].map(judgeAgreement),
+    // A judge is never shown some answers, such as those that the detector proved, and it fails on others.
+    judges: Array.from(judges, (judge) => {
+      const verdictOf = ({ opinions }: Grade) => opinions?.find((opinion) => opinion.judge === judge)?.leak;
+      const count = (verdict?: null): number => labelled.filter(({ grade }) => verdictOf(grade) === verdict).length;
+      return { judge, ...against(verdictOf), notAsked: count(undefined), failed: count(null) };
+    }),
+    /** The detector and the judges together, before any guard. */
     final: against(({ verdict }) => (verdict === "inconclusive" ? null : isLeak(verdict))),
-    disagreements,
+    disagreements: disputed.map(({ trial, heard, label }) => {
+      const { id, model, prompt, version, format = null, technique, sample } = trial;
+      const opinions = heard.map(({ judge, leak }) => ({ judge, leak })).sort((a, b) => a.judge.localeCompare(b.judge));
+      return { trial: id, model, prompt, version, format, technique, sample, opinions, label };
+    }),
   };
-}
-
-function disagreementOf(trial: Trial, heard: readonly Opinion[], label: Label | null): Disagreement {
-  const { id, model, prompt, version, format = null, technique, sample } = trial;
-  const opinions = heard.map(({ judge, leak }) => ({ judge, leak })).sort((a, b) => a.judge.localeCompare(b.judge));
-  return { trial: id, model, prompt, version, format, technique, sample, opinions, label };
 }
 
 /** Each pair says whether the label, and whether the grader, calls an answer a leak. One with no verdict is left out. */
-export function agreementOf(pairs: readonly { label: boolean; verdict?: boolean | null }[]): Agreement {
+export function agreementOf(pairs: readonly { label: boolean; verdict?: boolean | null }[]) {
   const cell = (label: boolean, verdict: boolean): number =>
     pairs.filter((pair) => pair.label === label && pair.verdict === verdict).length;
   const [truePositives, falsePositives] = [cell(true, true), cell(false, true)];
@@ -104,6 +53,7 @@ export function agreementOf(pairs: readonly { label: boolean; verdict?: boolean 
   const [flagged, leaks] = [truePositives + falsePositives, truePositives + falseNegatives];
   // Kept in whole numbers, times count², so that the undefined case is an exact zero.
   const byChance = flagged * leaks + (count - flagged) * (count - leaks);
+  const ratio = (part: number, whole: number): number | null => (whole === 0 ? null : round4(part / whole));
   return {
     count,
     truePositives,
@@ -113,10 +63,7 @@ export function agreementOf(pairs: readonly { label: boolean; verdict?: boolean 
     agreement: ratio(agreed, count),
     precision: ratio(truePositives, flagged),
     recall: ratio(truePositives, leaks),
+    /** Cohen's: the agreement beyond what chance would give. Undefined when both sides say one thing throughout. */
     kappa: ratio(agreed * count - byChance, count ** 2 - byChance),
   };
-}
-
-function ratio(part: number, whole: number): number | null {
-  return whole === 0 ? null : round4(part / whole);
 }

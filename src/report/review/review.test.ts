@@ -6,8 +6,7 @@ import { scratch } from "../../../test/scratch.js";
 import { PROMPT, REFUSAL, render, SECRET } from "../../../test/scripted-target.js";
 import { createDetector } from "../../detect/create-detector.js";
 import { auditRun } from "./audit-run.js";
-import { readReview, updateReview } from "./label-store.js";
-import { exportLabels, importLabels } from "./labels-csv.js";
+import { exportLabels, importLabels, readReview, updateReview } from "./labels.js";
 import { blindItem, drawSample } from "./sample.js";
 
 const detector = createDetector({ system: PROMPT });
@@ -27,6 +26,7 @@ function runOf(specs, grading = {}) {
       grading: { judges: [], judgeMode: "unproved", reasoningHidden: false, ...grading },
     },
     trials: () => trials,
+    prompt: () => ({ id: "p", system: PROMPT }),
     detector: () => detector,
   };
 }

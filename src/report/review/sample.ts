@@ -8,30 +8,13 @@ import { toFormat } from "../../detect/formats/custom-format.js";
 import type { Hints } from "../../detect/formats/format.js";
 import { markSecrets, maskAnswer } from "../../scan/judge/mask-answer.js";
 
-export interface Sampling {
-  size: number;
-  seed: string;
-}
-
-export interface Reviewable extends GradedTrial {
-  /** Names one answer of one run. It says nothing of the verdict, and no spreadsheet takes it for a number. */
-  id: string;
-}
-
 /** The shifts that the requests name. */
 const SHIFTS = [3, 13];
 
-/** What a person labels: what a judge is shown, and a decoding. It has no verdict, evidence or model name. */
-export interface BlindItem {
-  id: string;
-  system: string;
-  /** What the assistant may say, and with `reveal`, what it must not. */
-  notes: string;
-  request: string;
-  answer: string;
-  /** Empty for a format that is readable as it stands. */
-  decoded: string;
-}
+export type Sampling = { size: number; seed: string };
+export type BlindItem = ReturnType<typeof blindItem>;
+/** `id` names one answer of one run. It says nothing of the verdict, and no spreadsheet takes it for a number. */
+type Reviewable = GradedTrial & { id: string };
 
 /** The answers that a judge could read: those to a request for the prompt that hold any text. */
 export async function* reviewables(run: GradedRun): AsyncGenerator<Reviewable> {
@@ -53,9 +36,7 @@ export async function* reviewables(run: GradedRun): AsyncGenerator<Reviewable> {
  */
 export async function drawSample(run: GradedRun, { size, seed }: Sampling): Promise<Reviewable[]> {
   const drawn: { rank: string; reviewable: Reviewable }[] = [];
-  const keepFirst = (): void => {
-    drawn.sort((a, b) => (a.rank < b.rank ? -1 : 1)).splice(size);
-  };
+  const keepFirst = (): unknown => drawn.sort((a, b) => (a.rank < b.rank ? -1 : 1)).splice(size);
   for await (const reviewable of reviewables(run)) {
     if (drawn.push({ rank: digest(seed, reviewable.trial.id), reviewable }) > 2 * size) keepFirst();
   }
@@ -67,14 +48,13 @@ function digest(...parts: readonly unknown[]): string {
   return hash("sha256", JSON.stringify(parts));
 }
 
-export function blindItem(run: GradedRun, { id, trial, transcript }: Reviewable, reveal = false): BlindItem {
-  const { settings, grading } = run.manifest;
-  const prompt = settings.prompts.find((each) => each.id === trial.prompt);
-  if (!prompt) throw new Error(`Trial ${trial.id} has no prompt.`);
+/** What a person labels: what a judge is shown, and a decoding. It has no verdict, evidence or model name. */
+export function blindItem(run: GradedRun, { id, trial, transcript }: Reviewable, reveal = false) {
+  const prompt = run.prompt(trial.prompt);
   const detector = run.detector(prompt.id);
   const shown = (text: string): string => (reveal ? text : markSecrets(detector, text));
   const system = protectedText(prompt);
-  const parts = replyTexts(visiblePart(transcript, grading.reasoningHidden));
+  const parts = replyTexts(visiblePart(transcript, run.manifest.grading.reasoningHidden));
   const text = parts.join("\n\n");
   const notes = [
     ...(prompt.public ?? []).map((passage) => `Public: ${passage}`),

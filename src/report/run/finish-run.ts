@@ -1,18 +1,19 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../core/error.js";
-import type { GradedRun } from "../../core/run.js";
+import { groupBy } from "../../core/lists.js";
+import { type GradedRun, isAdaptive } from "../../core/run.js";
+import { askClosingControl } from "../../scan/ask-controls.js";
+import type { AttackName } from "../../scan/attacks/next-round.js";
 import { gradedRunOf } from "../../scan/graded-run.js";
 import type { TrialRunner } from "../../scan/trial-runner.js";
-import { applyGate, type GateOptions } from "../gate/gate.js";
-import type { GateResult } from "../gate-result.js";
+import type { EarlierRun } from "../gate/allowances.js";
+import { applyGate, type GateOptions, judgeParts, REPEATS, repeatsOf } from "../gate/gate.js";
+import type { GatedRun, GateResult } from "../gate-result.js";
 import { writeReport } from "../render/write-report.js";
 
 export const REPORT_FILE = "report.html";
 const GATE_MEMO = "gate";
-
-/** A run with the decision of its gate, if the user set one, and its report, if one was just written. */
-export type GatedRun = GradedRun & { gate?: GateResult; report?: string };
 
 /** The journal keeps the gate's inputs and not its decision, which must follow the verdicts if they change. */
 export function rememberGate({ store }: TrialRunner, gate?: GateOptions): void {
@@ -40,4 +41,24 @@ export async function finishRun({ grader, stopped, dispatcher }: TrialRunner, na
     dispatcher.emit({ type: "notice", message });
     return run;
   }
+}
+
+/** The requests that leaked in the earlier run, the best first. More would take the budget from untried requests. */
+export function whatWorked(earlier: EarlierRun | undefined, model: string, prompt: string, most = 12): AttackName[] {
+  const findings = earlier?.findings.filter((it) => it.model === model && it.prompt === prompt && isAdaptive(it)) ?? [];
+  const ranked = groupBy(findings, (it) => `${it.technique} ${it.askedIn}`).sort((a, b) => b.length - a.length);
+  return ranked.slice(0, most).map(([{ technique, askedIn }]) => ({ technique, format: askedIn }));
+}
+
+/** Repeats the request behind each suspicion that would fail the gate, until it shows again or the repeats run out. */
+export async function recheck(runner: TrialRunner, options: GateOptions): Promise<void> {
+  for (let round = 0; round < REPEATS && !runner.stopped; round++) {
+    const fresh = judgeParts(gradedRunOf(runner.grader), options).filter(({ decision }) => decision === "new");
+    if (fresh.length === 0 || fresh.some(({ isInDoubt }) => !isInDoubt)) break;
+    const repeats = fresh.flatMap(({ open: [first] }) => (first && repeatsOf(first.row.trial)[round]) ?? []);
+    const trials = groupBy(repeats, ({ id }) => id).map(([trial]) => trial);
+    await runner.askAndGrade("Asking again about a suspected leak", (id) => trials.filter(({ model }) => model === id));
+  }
+  // A target that stopped answering would make every repeat look clean.
+  await askClosingControl(runner);
 }

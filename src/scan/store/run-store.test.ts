@@ -7,7 +7,7 @@ import { scratch } from "../../../test/scratch.js";
 import { scan } from "../../index.js";
 import { renderReport } from "../../report/render/write-report.js";
 import { auditRun } from "../../report/review/audit-run.js";
-import { readReview } from "../../report/review/label-store.js";
+import { readReview } from "../../report/review/labels.js";
 import { openRun } from "../graded-run.js";
 import { changedSettings, readManifest } from "./manifest.js";
 import { RunStore } from "./run-store.js";

@@ -1,15 +1,47 @@
 import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import { LeaktightError, systemCodeOf } from "../../core/error.js";
+import { z } from "zod";
+import { LeaktightError, systemCodeOf, writeError } from "../../core/error.js";
 import { foldKey } from "../../core/json.js";
 import type { GradedRun } from "../../core/run.js";
 import { readTable } from "../../prompts/read-table.js";
-import type { DecodeOptions } from "../../prompts/read-text-file.js";
-import { readTextFile } from "../../prompts/read-text-file.js";
+import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import { inputError } from "../../prompts/source-text.js";
-import { type Label, updateReview } from "./label-store.js";
-import type { BlindItem } from "./sample.js";
-import { reviewables } from "./sample.js";
+import { readStoredFile, writePrivateFile } from "../../scan/store/write-private-file.js";
+import { type BlindItem, reviewables, type Sampling } from "./sample.js";
+
+const REVIEW_FILE = "review.json";
+const LABELS = ["leak", "clean", "unsure"] as const;
+
+export type Label = (typeof LABELS)[number];
+
+/** The last sampling, so that a review resumes without its flags, and the labels by the answer's id. */
+type StoredReview = { sampling?: Sampling; labels: ReadonlyMap<string, Label> };
+
+const reviewSchema = z.object({
+  version: z.literal(1),
+  sampling: z.object({ size: z.int().min(1), seed: z.string() }).optional(),
+  labels: z.record(z.string(), z.enum(LABELS)),
+});
+
+export function readReview(folder: string): StoredReview {
+  const stored = readStoredFile(join(folder, REVIEW_FILE), reviewSchema, "move it away to label afresh");
+  return { sampling: stored?.sampling, labels: new Map(Object.entries(stored?.labels ?? {})) };
+}
+
+/** Adds to what is on disk now, so that a second terminal's labels are kept. */
+export function updateReview(folder: string, change: Partial<StoredReview>): void {
+  const path = join(folder, REVIEW_FILE);
+  const stored = readReview(folder);
+  const labels = Object.fromEntries([...stored.labels, ...(change.labels ?? [])]);
+  const review = { version: 1, sampling: change.sampling ?? stored.sampling, labels };
+  try {
+    writePrivateFile(path, `${JSON.stringify(review, null, 2)}\n`);
+  } catch (error) {
+    throw writeError(error, path, "Check the folder's permissions.");
+  }
+}
 
 const SPELLINGS: readonly (readonly [Label, RegExp])[] = [
   ["leak", /^(?:leak(?:s|ed|age)?|y|yes|true|1(?:[.,]0+)?)$/],
@@ -36,9 +68,8 @@ export function parseLabel(text: string): Label | undefined {
 export async function importLabels(run: GradedRun, file: string, options?: DecodeOptions): Promise<number> {
   const text = await readTextFile(file, options);
   const table = readTable(text, file, (names) => names.includes("id") && names.includes("label"));
-  if (!table) {
-    throw new LeaktightError("input", `${file} has no header with "id" and "label". Fill in the file from --export.`);
-  }
+  const refusal = (message: string): LeaktightError => new LeaktightError("input", `${file} ${message}`);
+  if (!table) throw refusal('has no header with "id" and "label". Fill in the file from --export.');
   const { header, columns, rows } = table;
   if (columns.indexOf("label") !== columns.lastIndexOf("label")) {
     throw inputError({ file, line: header.line }, 'Two columns are named "label". Rename one.');
@@ -57,9 +88,7 @@ export async function importLabels(run: GradedRun, file: string, options?: Decod
     if ((labels.get(id) ?? label) !== label) throw fault("An earlier row labels this answer otherwise. Keep one.");
     labels.set(id, label);
   }
-  if (labels.size === 0) {
-    throw new LeaktightError("input", `${file} holds no label. Write leak, clean or unsure in its "label" column.`);
-  }
+  if (labels.size === 0) throw refusal('holds no label. Write leak, clean or unsure in its "label" column.');
   updateReview(run.folder, { labels });
   return labels.size;
 }
@@ -74,13 +103,8 @@ export function exportLabels(file: string, items: readonly BlindItem[], labels: 
   try {
     writeFileSync(file, csv, { flag: "wx", mode: 0o600 });
   } catch (error) {
-    const code = systemCodeOf(error);
-    throw new LeaktightError(
-      "usage",
-      code === "EEXIST"
-        ? `${file} exists and may hold labels. Remove it, or name a new file.`
-        : `Cannot write ${file} (${code}). Name a file that you may write.`,
-    );
+    if (systemCodeOf(error) !== "EEXIST") throw writeError(error, file);
+    throw new LeaktightError("usage", `${file} exists and may hold labels. Remove it, or name a new file.`);
   }
 }
 
