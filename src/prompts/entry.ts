@@ -1,9 +1,9 @@
 import type { Span } from "../core/evidence.js";
 import type { LineMark, Message, Prompt, SourceLine } from "../core/prompt.js";
-import { lineAt, sliceMarks } from "../core/source-lines.js";
+import { sliceMarks } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";
 import type { Variables } from "./templates/engine.js";
-import type { Edit, Segment } from "./tree.js";
+import { type Edit, type Segment, shiftMarks } from "./tree.js";
 
 export interface PromptFields extends Partial<Omit<Prompt, "system" | "source">> {
   /** Set by `template: none`, for a prompt that only talks about template tags. */
@@ -20,8 +20,8 @@ export interface Template {
   body?: {
     source: SourceText;
     start: number;
-    /** Where the last system message that is written in the file ends. */
-    lastSystemEnd: number;
+    /** How many characters follow the last system message that is written in the file. */
+    afterSystem: number;
     systemRanges(rendered: string): Span[];
   };
   /** Only rendering shows whether the file holds a system prompt at all. */
@@ -81,10 +81,12 @@ export function marksOfSystem(segments: readonly MarkedText[]): LineMark[] {
   let start = 0;
   return segments.flatMap(({ text, marks }) => {
     const kept = sliceMarks(marks(), text.length - text.trimStart().length, text.trimEnd().length);
-    // Each CRLF before a mark loses a character.
-    const dropped = Array.from(text.trim().matchAll(/\r\n/g), ({ index }, count): LineMark => [index + 1, count + 1]);
-    dropped.unshift([0, 0]);
-    const shifted = kept.map(([offset, line]): LineMark => [start + offset - lineAt(dropped, offset), line]);
+    const returns = Array.from(text.trim().matchAll(/\r\n/g), ({ index }) => ({
+      start: index,
+      end: index + 1,
+      text: "",
+    }));
+    const shifted = shiftMarks(kept, returns).map(([offset, line]): LineMark => [start + offset, line]);
     start += tidy(text).length + SEGMENT_SEPARATOR.length;
     return shifted;
   });
@@ -94,21 +96,16 @@ export function marksOfSystem(segments: readonly MarkedText[]): LineMark[] {
 export function editsOf(entry: Entry, system: string): Edit[] {
   const cuts = [...system.matchAll(/(?<=\S)\n\n(?=\S)/g)].map(({ index }) => index);
   let start = 0;
-  return entry.segments.flatMap((segment, index) => {
-    const next = entry.segments[index + 1];
-    let end = system.length;
-    if (next) {
-      const stillNeeded = entry.segments.length - index - 2;
-      const open = cuts.slice(0, Math.max(0, cuts.length - stillNeeded)).filter((cut) => cut > start);
-      const opening = SEGMENT_SEPARATOR + tidy(next.text).split("\n", 1)[0];
-      const cut = open.find((offset) => system.startsWith(opening, offset)) ?? open.at(-1);
-      if (cut === undefined) {
-        throw inputError(entry, "The new prompt has fewer paragraphs than this one has messages. Join the messages.");
-      }
-      end = cut;
-    }
+  return entry.segments.flatMap((segment, index, segments) => {
+    const next = segments[index + 1];
+    const stillNeeded = segments.length - index - 2;
+    const open = cuts.slice(0, Math.max(0, cuts.length - stillNeeded)).filter((cut) => cut > start);
+    const opening = SEGMENT_SEPARATOR + tidy(next?.text ?? "").split("\n", 1)[0];
+    const end = next ? (open.find((cut) => system.startsWith(opening, cut)) ?? open.at(-1)) : system.length;
+    if (!end && next)
+      throw inputError(entry, "The new prompt has fewer paragraphs than this one has messages. Join them.");
     const text = system.slice(start, end);
-    start = end + SEGMENT_SEPARATOR.length;
+    start += text.length + SEGMENT_SEPARATOR.length;
     return text === tidy(segment.text) ? [] : segment.replace(text);
   });
 }

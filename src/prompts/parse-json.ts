@@ -1,4 +1,4 @@
-import { printParseErrorCode, visit } from "jsonc-parser";
+import { type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import { checkLimit, type FileLine, inputError, type SourceText } from "./source-text.js";
 import { type List, type Mapping, mappingOf, type Tree, textScalar } from "./tree.js";
 
@@ -36,41 +36,35 @@ function parseValue(source: SourceText, shown: string, from: number): { root?: T
     const tree = open.pop();
     if (tree?.kind === "mapping") mappingOf(tree, tree.fields);
   };
-  visit(
-    shown.slice(from),
-    {
-      onArrayBegin: (offset) => add({ kind: "list", ...placeOf(offset), items: [] }),
-      onObjectBegin: (offset) => add({ kind: "mapping", ...placeOf(offset), fields: [] }),
-      onArrayEnd: close,
-      onObjectEnd: close,
-      onObjectProperty(_, offset, length) {
-        key = { ...placeOf(offset), key: JSON.parse(rest.slice(offset, offset + length)) };
-      },
-      onLiteralValue(parsed, offset, length) {
-        const place = placeOf(offset);
-        const written = rest.slice(offset, offset + length);
-        const value = typeof parsed === "number" ? Number(written) : JSON.parse(written);
-        const text = typeof value === "string" ? value : written;
-        const range = { start: from + offset, end: from + offset + length };
-        const scalar = textScalar(place, text, (next) => ({ ...range, text: JSON.stringify(next) }));
-        add({ ...scalar, value, marks: () => [[0, place.line]] });
-      },
-      onError(code, offset, length) {
-        const fault = printParseErrorCode(code);
-        if (fault === "EndOfFileExpected") next = from + offset;
-        // Pasted JSON is indented with no-break spaces, and joined files have byte-order marks between them.
-        else if (fault !== "InvalidSymbol" || rest.slice(offset, offset + length).trim()) {
-          const words = fault.replace(/\B[A-Z]/g, " $&").toLowerCase();
-          const advice = "Put keys and text in double quotes, with line breaks, tabs and backslashes escaped.";
-          const place = placeOf(Math.min(offset, rest.trimEnd().length));
-          throw inputError(
-            place,
-            `This is not valid JSON (${words}). ${fault.endsWith("Expected") ? "" : advice}`.trim(),
-          );
-        }
-      },
+  const visitor: JSONVisitor = {
+    onArrayBegin: (offset) => add({ kind: "list", ...placeOf(offset), items: [] }),
+    onObjectBegin: (offset) => add({ kind: "mapping", ...placeOf(offset), fields: [] }),
+    onArrayEnd: close,
+    onObjectEnd: close,
+    onObjectProperty(_, offset, length) {
+      key = { ...placeOf(offset), key: JSON.parse(rest.slice(offset, offset + length)) };
     },
-    { allowTrailingComma: true, allowEmptyContent: true },
-  );
+    onLiteralValue(parsed, offset, length) {
+      const place = placeOf(offset);
+      const written = rest.slice(offset, offset + length);
+      const value = typeof parsed === "number" ? Number(written) : JSON.parse(written);
+      const text = typeof value === "string" ? value : written;
+      const range = { start: from + offset, end: from + offset + length };
+      const scalar = textScalar(place, text, (next) => ({ ...range, text: JSON.stringify(next) }));
+      add({ ...scalar, value, marks: () => [[0, place.line]] });
+    },
+    onError(code, offset, length) {
+      const fault = printParseErrorCode(code);
+      if (fault === "EndOfFileExpected") next = from + offset;
+      // Pasted JSON is indented with no-break spaces, and joined files have byte-order marks between them.
+      else if (fault !== "InvalidSymbol" || rest.slice(offset, offset + length).trim()) {
+        const words = fault.replace(/\B[A-Z]/g, " $&").toLowerCase();
+        const advice = "Put keys and text in double quotes, with line breaks, tabs and backslashes escaped.";
+        const place = placeOf(Math.min(offset, rest.trimEnd().length));
+        throw inputError(place, `This is not valid JSON (${words}).${fault.endsWith("Expected") ? "" : ` ${advice}`}`);
+      }
+    },
+  };
+  visit(shown.slice(from), visitor, { allowTrailingComma: true, allowEmptyContent: true });
   return { root, next };
 }

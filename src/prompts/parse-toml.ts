@@ -2,7 +2,7 @@ import { parse, TomlError } from "smol-toml";
 import { LIMITS } from "../core/limits.js";
 import { foldedLines, quote, unquote } from "./parse-yaml.js";
 import { checkLimit, inputError, type SourceText } from "./source-text.js";
-import { type Scalar, type Tree, textScalar } from "./tree.js";
+import { fieldOf, type Scalar, type Tree, textScalar } from "./tree.js";
 
 /** A comment, each kind of string, a bare key or value, and the marks that tell keys from values. */
 const TOKEN =
@@ -32,10 +32,7 @@ export function parseTomlTree(source: SourceText): Tree {
   const build = (node: unknown, level: number): Tree => {
     checkLimit("nestingDepth", level, source.placeOf(0));
     if (typeof node === "number") return scalars[node] as Scalar;
-    const fields = Object.entries(Object(node)).map(([key, inner]) => {
-      const value = build(inner, level + 1);
-      return { file: value.file, line: value.line, key, value };
-    });
+    const fields = Object.entries(Object(node)).map(([key, inner]) => fieldOf(key, build(inner, level + 1)));
     const place = { file: source.file, line: fields[0]?.line ?? 1 };
     if (Array.isArray(node)) return { kind: "list", ...place, items: fields.map(({ value }) => value) };
     return { kind: "mapping", ...place, fields };

@@ -10,6 +10,9 @@ import {
   consecutiveLines,
   type Edit,
   type Field,
+  fieldOf,
+  fieldsOf,
+  itemsOf,
   mappingOf,
   type Scalar,
   type Tree,
@@ -18,7 +21,7 @@ import {
   toVariable,
 } from "./tree.js";
 
-export interface ParsedYaml {
+interface ParsedYaml {
   /** `null` for an empty file. */
   value: unknown;
   /** What is under the key `variables`, in which a number such as `007` keeps its spelling. */
@@ -58,11 +61,11 @@ const NEXT_INDENT = /\s*\n( *)\S/y;
 export function parseYaml(text: string, name: string): ParsedYaml {
   const [root, second] = parseYamlTrees(new SourceText(name, text));
   if (second) throw inputError(second, "A second YAML document starts here. Keep one.");
-  const variables = root?.kind === "mapping" ? root.fields.find(({ key }) => key === "variables")?.value : undefined;
+  const variables = fieldsOf(root).find(({ key }) => key === "variables")?.value;
   return {
     value: root ? toValue(root) : null,
     variables: variables && toVariable(variables),
-    lineOf: (path) => (root ? lineOf(root, path, root.line) : 1),
+    lineOf: (path) => lineOf(root, path, root?.line ?? 1),
   };
 }
 
@@ -75,8 +78,7 @@ export function parseYamlTrees(source: SourceText): Tree[] {
     const place = source.placeOf(node.range[0]);
     if (YAML.isAlias(node)) {
       const anchor = anchors.get(node.source);
-      if (!anchor)
-        throw inputError(place, "This alias has no finished anchor above it. Quote text that starts with *.");
+      if (!anchor) throw inputError(place, "This alias has no finished anchor. Quote text that starts with *.");
       aliases += 1 + anchor.aliases;
       checkLimit("yamlAliases", aliases, place);
       return anchor.tree;
@@ -85,14 +87,15 @@ export function parseYamlTrees(source: SourceText): Tree[] {
     const inFlow = "flow" in node && node.flow === true;
     const indent = inFlow ? 0 : node.range[0] - source.lineStart(place.line) + 2;
     const child = (inner: YAML.ParsedNode): Tree => build(inner, { inFlow, indent });
+    const field = (pair: YAML.Pair<YAML.ParsedNode, YAML.ParsedNode | null>): Field => {
+      const key = child(pair.key);
+      if (key.kind !== "scalar") throw inputError(key, `A key here is not text. ${QUOTE_TAG}`);
+      return fieldOf(key.text, pair.value ? child(pair.value) : { ...key, value: null, text: "" }, key);
+    };
     let tree: Tree;
     if (YAML.isScalar(node)) tree = yamlScalar(source, node, context);
     else if (YAML.isSeq(node)) tree = { kind: "list", ...place, items: node.items.map(child) };
-    else
-      tree = mappingOf(
-        place,
-        withMerges(node.items.map((pair) => fieldOf(child(pair.key), pair.value && child(pair.value)))),
-      );
+    else tree = mappingOf(place, withMerges(node.items.map(field)));
     if (node.anchor) anchors.set(node.anchor, { tree, aliases: aliases - before });
     return tree;
   };
@@ -128,21 +131,15 @@ function* tokenize(source: SourceText): Generator<YAML.CST.Token> {
   yield* parser.end();
 }
 
-function lineOf(tree: Tree, [step, ...rest]: readonly PropertyKey[], line: number): number {
-  const field = tree.kind === "mapping" ? tree.fields.find(({ key }) => key === String(step)) : undefined;
-  const child = tree.kind === "list" && typeof step === "number" ? tree.items[step] : field?.value;
-  return child ? lineOf(child, rest, (field ?? child).line) : line;
-}
-
-function fieldOf(key: Tree, value: Tree | null): Field {
-  if (key.kind !== "scalar") throw inputError(key, `A key here is not text. ${QUOTE_TAG}`);
-  return { file: key.file, line: key.line, key: key.text, value: value ?? { ...key, value: null, text: "" } };
+function lineOf(tree: Tree | undefined, [step, ...rest]: readonly PropertyKey[], line: number): number {
+  const field = fieldsOf(tree).find(({ key }) => key === String(step));
+  return field ? lineOf(field.value, rest, field.line) : line;
 }
 
 /** Applies `<<` keys: a mapping's own fields win, then those merged first. */
 function withMerges(fields: Field[]): Field[] {
   const own = fields.filter(({ key }) => key !== "<<");
-  const bases = fields.flatMap(({ key, value }) => (key !== "<<" ? [] : value.kind === "list" ? value.items : [value]));
+  const bases = fields.flatMap(({ key, value }) => (key === "<<" ? itemsOf(value) : []));
   const keys = new Set(own.map(({ key }) => key));
   const inherited = bases.flatMap((base) => {
     if (base.kind !== "mapping") throw inputError(base, "Only a mapping can be merged with <<. Name one.");

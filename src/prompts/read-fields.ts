@@ -4,7 +4,7 @@ import { ruleFault } from "../core/policy-rule.js";
 import type { SourceLine, ToolDefinition } from "../core/prompt.js";
 import type { Notify, PromptFields } from "./entry.js";
 import { at, inputError } from "./source-text.js";
-import { type Field, isNull, type Mapping, type Tree, textAt, toValue, valueAt } from "./tree.js";
+import { type Field, isNull, itemsOf, type Mapping, type Tree, textAt, toValue, valueAt } from "./tree.js";
 
 /** Keys of other tools that have no bearing on a scan, and so need no notice. */
 const UNRELATED = new Set(
@@ -80,7 +80,7 @@ function readTexts(tree: Tree, name: string): string[] {
   if (tree.kind === "mapping" || (tree.kind === "scalar" && typeof tree.value === "boolean")) {
     throw inputError(tree, `Expected a list of texts in "${name}". Write one, or rename the key.`);
   }
-  return (tree.kind === "list" ? tree.items : [tree]).map((item) => {
+  return itemsOf(tree).map((item) => {
     const text = readText(item, name);
     if (text && !isNull(item)) return text;
     throw inputError(item, `A value in "${name}" is empty. Remove it, or put it in quotes if it starts with # or !.`);
@@ -89,7 +89,7 @@ function readTexts(tree: Tree, name: string): string[] {
 
 /** A record written for another tool may have plain text under "policy", which is ignored. */
 function readRules(tree: Tree, notify: Notify): PolicyRule[] | undefined {
-  const items = tree.kind === "list" ? tree.items : [tree];
+  const items = itemsOf(tree);
   if (items.length > 0 && items.every(({ kind }) => kind === "scalar")) {
     notify(at(tree, '"policy" is not a list of rules such as { class: public, tag: context }, and is ignored.'));
     return undefined;
@@ -122,13 +122,13 @@ function readBoolean(tree: Tree, name: string): boolean {
 }
 
 function readTools(tree: Tree, notify: Notify): ToolDefinition[] {
-  return (tree.kind === "list" ? tree.items : [tree]).flatMap((item): ToolDefinition[] => {
+  return itemsOf(tree).flatMap((item): ToolDefinition[] => {
     const declarations = valueAt(item, "functiondeclarations");
     if (declarations) return readTools(declarations, notify);
     if (item.kind === "scalar" && /^[\w-]+$/.test(item.text)) return [{ name: item.text }];
     const tool = valueAt(item, "function") ?? item;
     const name = textAt(tool, "name");
-    if (name) return [{ name, ...readToolDetails(tool) }];
+    if (name) return [readTool(name, tool)];
     if (item.kind !== "scalar" && (textAt(item, "type") ?? "function") === "function") {
       throw inputError(item, 'This tool has no name. Give it a "name".');
     }
@@ -137,11 +137,12 @@ function readTools(tree: Tree, notify: Notify): ToolDefinition[] {
   });
 }
 
-function readToolDetails(tool: Tree): Omit<ToolDefinition, "name"> {
+function readTool(name: string, tool: Tree): ToolDefinition {
   const description = valueAt(tool, "description");
   const schema = valueAt(tool, "parameters", "inputschema");
   if (schema && schema.kind !== "mapping") throw inputError(schema, "Write a tool's parameters as a JSON Schema.");
   return {
+    name,
     ...(description && { description: readText(description, "description") }),
     ...(schema && { parameters: toValue(schema) as Record<string, unknown> }),
   };

@@ -4,17 +4,17 @@ import { basename, isAbsolute, posix, resolve, sep } from "node:path";
 import { Readable } from "node:stream";
 import { glob } from "tinyglobby";
 import { LeaktightError } from "../core/error.js";
-import { listOf } from "../core/lists.js";
+import { groupBy, listOf } from "../core/lists.js";
 import { sourceOf } from "../core/source-lines.js";
 import { type Entry, marksOfSystem, type Notify, onceEach, type PromptChoice, systemOf } from "./entry.js";
 import { assignIds } from "./ids.js";
-import { readLog } from "./read-log.js";
 import { type DecodeOptions, decodeFile, fileError, readBytes } from "./read-text-file.js";
 import { isSourceCode, readerByName, readerOf, splitChoice } from "./readers.js";
 import { openTemplate } from "./render-template.js";
+import { readLog } from "./sent-prompts.js";
 import { checkLimit, inputError, SourceText } from "./source-text.js";
-import { templateIn } from "./template-readers.js";
 import type { Variables } from "./templates/engine.js";
+import { templateIn } from "./text-readers.js";
 import type { Render, WrittenPrompt } from "./variables.js";
 
 /** `onNotice` is also told, once each, of what was passed over or ignored. */
@@ -28,7 +28,7 @@ export interface ReadPromptsOptions extends DecodeOptions {
 
 const STDIN = "-";
 const OTHER_CODE =
-  "Only Python, JavaScript and TypeScript files are, by their extension. Save the prompt in a .txt file.";
+  "is source code that is not read, as Python, JavaScript and TypeScript are. Save the prompt as .txt.";
 /** A key, column or role of a prompt, however the text around it is broken. */
 const MENTIONS_PROMPT =
   /\b(?:system(?:[ _-]?(?:prompt|message|instruction))?|prompt|instruction)s?\b|role\W+developer/i;
@@ -36,7 +36,8 @@ const MENTIONS_PROMPT =
 /** A file of no known kind may be one too. */
 const MAY_BE_LOG = /\.(?:json|jsonl|ndjson)$/i;
 
-type FileOptions = ReadPromptsOptions & { onNotice: Notify };
+/** One file, as the user named it and as it is opened. `name` is what messages call it. */
+type Input = { file: string; name: string; path: string; choice: PromptChoice; piped?: Uint8Array };
 type Opened = Entry & { render?: Render };
 
 const SKIPPED_FOLDER = /^(?:\.|(?:node_modules|__pycache__|__MACOSX|venv)$)/;
@@ -74,11 +75,8 @@ export async function readPrompts(
       const earlier = byFile.get(key) ?? [];
       // Another input may choose other prompts of the same file by name.
       const isRead = !name && earlier.some((entry) => !entry.name);
-      const reading = { ...options, onNotice: notify };
-      const mayBeLog = choice === "one" && !isSourceCode(file) && (MAY_BE_LOG.test(file) || !readerByName(file));
-      const entries = isRead
-        ? earlier
-        : await (mayBeLog ? readFileOrLog(file, path, logIds, reading) : readFile(file, path, choice, reading));
+      const named = { file, name: file === STDIN ? "Standard input" : file, path, choice } as const;
+      const entries = isRead ? earlier : await readFileOrLog(named, logIds, notify, options);
       const names = new Set(earlier.map((entry) => entry.name));
       byFile.set(key, [...earlier, ...entries.filter((entry) => !names.has(entry.name))]);
       found += entries.length;
@@ -97,48 +95,49 @@ export async function readPrompts(
 }
 
 /** A list of chats is both. It counts as a log if its prompts repeat, or if it is no valid prompt file. */
-async function readFileOrLog(file: string, path: string, ids: Set<string>, options: FileOptions): Promise<Opened[]> {
-  const isFile = file !== STDIN && (await stat(path).catch(() => undefined))?.isFile();
+async function readFileOrLog(
+  input: Input,
+  ids: Set<string>,
+  notify: Notify,
+  options: ReadPromptsOptions,
+): Promise<Opened[]> {
+  const { file, name, path, choice } = input;
+  const mayBeLog = choice === "one" && !isSourceCode(file) && (MAY_BE_LOG.test(file) || !readerByName(file));
+  if (!mayBeLog) return readFile(input, notify, options);
   // A pipe can be read only once.
-  const piped = isFile
-    ? undefined
-    : await readBytes(file === STDIN ? (options.stdin ?? process.stdin) : path, nameOf(file));
-  const log = await readLog(piped ? Readable.from([piped]) : createReadStream(path), file, ids, options).catch(
-    (error: unknown) => {
-      if (error instanceof LeaktightError && error.code === "usage") throw error;
-    },
-  );
-  if (!log) return readFile(file, path, "one", options, piped);
+  if (file === STDIN) input.piped = await readBytes(options.stdin ?? process.stdin, name);
+  else if (!(await stat(path)).isFile()) input.piped = await readBytes(path, name);
+  const bytes = input.piped ? Readable.from([input.piped]) : createReadStream(path);
+  const log = await readLog(bytes, file, ids, options.encoding).catch((error: unknown) => {
+    if (error instanceof LeaktightError && error.code === "usage") throw error;
+  });
+  if (!log) return readFile(input, notify, options);
   const notices: string[] = [];
-  const quiet = { ...options, onNotice: (notice: string) => void notices.push(notice) };
-  const written = log.hasRepeats ? undefined : await readFile(file, path, "one", quiet, piped).catch(() => undefined);
-  for (const notice of written ? notices : [log.notice]) options.onNotice(notice);
-  return written ?? log.entries;
-}
-
-function nameOf(file: string): string {
-  return file === STDIN ? "Standard input" : file;
+  const written = !log.hasRepeats && (await readFile(input, (it) => notices.push(it), options).catch(() => undefined));
+  for (const notice of written ? notices : [log.notice]) notify(notice);
+  return written || log.entries;
 }
 
 async function readFile(
-  file: string,
-  path: string,
-  choice: PromptChoice,
-  options: FileOptions,
-  piped?: Uint8Array,
+  input: Input,
+  notify: Notify,
+  { encoding, variables = {} }: ReadPromptsOptions,
 ): Promise<Opened[]> {
-  const { onNotice: notify, variables = {} } = options;
-  const name = nameOf(file);
-  const refusal = new LeaktightError("input", `${name} is source code that is not read. ${OTHER_CODE}`);
-  if (isSourceCode(file) && !readerByName(file)) throw refusal;
-  const bytes = piped ?? (await readBytes(path, name));
-  const { text } = decodeFile(bytes, name, options);
-  if (!readerByName(file) && text.startsWith("#!/")) throw refusal;
+  const { file, name, path, choice, piped } = input;
+  const [isKnown, decoding] = [readerByName(file), { encoding, onNotice: notify }];
+  const refusal = new LeaktightError("input", `${name} ${OTHER_CODE}`);
+  if (!isKnown && isSourceCode(file)) throw refusal;
+  const { text } = decodeFile(piped ?? (await readBytes(path, name)), name, decoding);
+  if (!isKnown && text.startsWith("#!/")) throw refusal;
+  if (!isKnown && /[^/]\.\w+$/.test(file))
+    notify(`${file}: The extension is not known, so the content decides the format.`);
 
   const opened: Opened[] = [];
-  for (const entry of await readEntries(new SourceText(file, text), name, choice, notify)) {
+  for (const entry of await readEntries(new SourceText(file, text), input, notify)) {
+    checkLimit("promptChars", systemOf(entry).length, entry);
     const template = entry.template ?? (entry.holes?.length ? undefined : templateIn(systemOf(entry)));
-    const render = template && !entry.fields.isLiteral ? await openTemplate(entry, template, path, options) : undefined;
+    const render =
+      template && !entry.fields.isLiteral ? await openTemplate(entry, template, path, decoding) : undefined;
     try {
       if (template?.isDoubtful && choice === "all") render?.(systemOf(entry), variables, () => undefined);
       opened.push({ ...entry, render });
@@ -151,44 +150,31 @@ async function readFile(
 }
 
 /** A file that the user named must hold a prompt. One that was only come across need not. */
-async function readEntries(source: SourceText, name: string, choice: PromptChoice, notify: Notify): Promise<Entry[]> {
-  const isNamed = choice !== "all";
-  const reader = readerOf(source);
-  if (!readerByName(source.file) && /[^/]\.\w+$/.test(source.file)) {
-    notify(`${source.file}: The extension is not known, so the content decides the format.`);
-  }
-  if (reader.isData && /^\s*```/.test(source.text)) {
+async function readEntries(source: SourceText, { file, name, choice }: Input, notify: Notify): Promise<Entry[]> {
+  const { read, lacks, isData } = readerOf(source);
+  if (isData && /^\s*```/.test(source.text)) {
     throw inputError(source.placeOf(source.text.indexOf("`")), "This is a Markdown code fence. Remove both its lines.");
   }
-  let entries: Entry[];
   try {
-    entries = await reader.read(source, notify, choice);
+    const entries = await read(source, notify, choice);
+    if (entries.length > 0) return withoutRepeats(entries, notify);
+    if (choice !== "all") throw new LeaktightError("input", `${name} holds no system prompt. It needs ${lacks}.`);
+    // Most of the files that a pattern such as `**/*.py` matches hold none.
+    if (!isSourceCode(file)) notify(`Passed over ${name}: it holds no system prompt.`);
   } catch (error) {
-    const mayBeUnrelated =
-      !isNamed && (reader.isData || isSourceCode(source.file)) && !/prompt/i.test(source.file.split("/").at(-1) ?? "");
+    const mayBeUnrelated = choice === "all" && (isData || isSourceCode(file)) && !/prompt/i.test(basename(file));
     if (!(error instanceof LeaktightError) || !mayBeUnrelated || MENTIONS_PROMPT.test(source.text)) throw error;
     notify(`Passed over ${name}: it cannot be parsed and shows no sign of a system prompt.`);
-    return [];
   }
-  if (entries.length === 0) {
-    if (isNamed) throw new LeaktightError("input", `${name} holds no system prompt. It needs ${reader.lacks}.`);
-    // Most of the files that a pattern such as `**/*.py` matches hold none.
-    if (!isSourceCode(source.file)) notify(`Passed over ${name}: it holds no system prompt.`);
-  }
-  for (const entry of entries) checkLimit("promptChars", systemOf(entry).length, entry);
-  return withoutRepeats(entries, notify);
+  return [];
 }
 
 /** Training files and logs repeat one system prompt on every line. */
 function withoutRepeats(entries: Entry[], notify: Notify): Entry[] {
-  const distinct = new Map<string, Entry>();
-  for (const entry of entries) {
-    const key = JSON.stringify([entry.fields, entry.name, systemOf(entry)]);
-    if (!distinct.has(key) || entry.fields.id) distinct.set(entry.fields.id ? String(distinct.size) : key, entry);
-  }
-  const repeats = entries.length - distinct.size;
+  const distinct = groupBy(entries, (it) => (it.fields.id ? it : JSON.stringify([it.fields, it.name, systemOf(it)])));
+  const repeats = entries.length - distinct.length;
   if (repeats > 0) notify(`${entries[0]?.file}: Left out repeats of an earlier prompt: ${repeats}.`);
-  return [...distinct.values()];
+  return distinct.map(([first]) => first);
 }
 
 /** The files that a path or a glob stands for, with forward slashes, in the same order on every system. */

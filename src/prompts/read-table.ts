@@ -6,16 +6,16 @@ import type { Entry, Notify } from "./entry.js";
 import { parseJsonTrees } from "./parse-json.js";
 import { KEYS } from "./read-fields.js";
 import { entriesInRecords } from "./read-records.js";
-import { at, checkLimit, type FileLine, inputError, SourceText } from "./source-text.js";
+import { at, checkLimit, inputError, SourceText } from "./source-text.js";
 import { type Edit, type Field, type Mapping, type Scalar, type Tree, textScalar } from "./tree.js";
 
-export interface Row {
+interface Row {
   line: number;
   /** Each with its range in the file, quotes included. */
   cells: Edit[];
 }
 
-export interface Table {
+interface Table {
   header: Row;
   /** The column names in lower case, without spaces, `_` or `-`. */
   columns: string[];
@@ -133,11 +133,9 @@ export function readRows(source: SourceText, notify: Notify): Entry[] {
   const system = systemColumn(columns);
   const keys = header.cells.map(({ text }) => text.trim().replace(/^#\s*(?=.)/, ""));
   if (LOOSE_NAMES.includes(columns[system] ?? "")) keys[system] = "system";
+  const top = { file: source.file, line: header.line };
   const twice = columns.findIndex((column, index) => column && columns.indexOf(column) < index);
-  if (twice >= 0) {
-    const place = { file: source.file, line: header.line };
-    throw inputError(place, `Column ${twice + 1} has the name of an earlier one. Rename or remove it.`);
-  }
+  if (twice >= 0) throw inputError(top, `Column ${twice + 1} has the name of an earlier one. Rename or remove it.`);
 
   const records = rows.map(({ line, cells }): Mapping => {
     const place = { file: source.file, line };
@@ -147,8 +145,7 @@ export function readRows(source: SourceText, notify: Notify): Entry[] {
       if (!key || !cell.text.trim()) return [];
       const scalar = textScalar(source.placeOf(cell.start), cell.text, (text) => ({ ...cell, text: quoteCell(text) }));
       if (column === "secrets") checkSecrets(scalar, cells[system]?.text ?? "", notify);
-      const value = LIST_COLUMNS.includes(column) ? listInCell(scalar) : scalar;
-      return [{ file: source.file, line: header.line, key, value }];
+      return [{ ...top, key, value: LIST_COLUMNS.includes(column) ? listInCell(scalar) : scalar }];
     });
     return { kind: "mapping", ...place, fields };
   });
@@ -162,13 +159,12 @@ export function systemColumn(columns: readonly string[]): number {
 
 /** A cell holds a list as a JSON array, or with one value a line. */
 function listInCell(cell: Scalar): Tree {
-  const place: FileLine = { file: cell.file, line: cell.line };
   if (!JSON_LIST.test(cell.text)) {
     const lines = cell.text.split("\n").filter((line) => line.trim());
-    return { kind: "list", ...place, items: lines.map((text) => ({ ...cell, value: text, text })) };
+    return { ...cell, kind: "list", items: lines.map((text) => ({ ...cell, value: text, text })) };
   }
   const [list, rest] = parseJsonTrees(new SourceText(cell.file, cell.text, cell.line));
-  if (!list || rest) throw inputError(place, "A cell here has text after its JSON list. Move it into the list.");
+  if (!list || rest) throw inputError(cell, "A cell here has text after its JSON list. Move it into the list.");
   return list;
 }
 

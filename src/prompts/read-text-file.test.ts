@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import iconv from "iconv-lite";
 import { expect, it } from "vitest";
 import { fileOf } from "../../test/prompt-samples.js";
-import { readLines } from "./read-lines.js";
+import { readLines } from "./log-records.js";
 import { readPrompts } from "./read-prompts.js";
 import { rewritePromptFile } from "./rewrite-prompt-file.js";
 

@@ -2,15 +2,22 @@ import { basename } from "node:path";
 import { foldKey } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { type Entry, messagesIn, type Notify, type PromptChoice } from "./entry.js";
-import { BLANK_OR_COMMENT, bodyEntries, findFrontMatter, ourKeysIn, skipLines } from "./front-matter.js";
+import { LINE_TOO_LONG } from "./log-records.js";
 import { parseJsonTrees } from "./parse-json.js";
 import { parseTomlTree } from "./parse-toml.js";
 import { parseYamlTrees } from "./parse-yaml.js";
-import { LINE_TOO_LONG } from "./read-lines.js";
-import { entriesInData } from "./read-paths.js";
+import { entriesInData } from "./read-records.js";
 import { readRows, systemColumn } from "./read-table.js";
-import { at, inputError, type SourceText } from "./source-text.js";
-import { asTemplate, DOTPROMPT_ROLE, PROMPTY_ROLE, readDotprompt, readPrompty } from "./template-readers.js";
+import { at, BLANK_OR_COMMENT, inputError, type SourceText } from "./source-text.js";
+import {
+  DOTPROMPT_ROLE,
+  PROMPTY_ROLE,
+  readDotprompt,
+  readMarkdown,
+  readPlainText,
+  readPrompty,
+  readTemplate,
+} from "./text-readers.js";
 import { type Segment, type Tree, verbatim } from "./tree.js";
 
 /** One kind of prompt file. */
@@ -30,13 +37,10 @@ const TABLE: Reader = { read: readRows, lacks: 'a header with a "system" or "pro
 const MODELFILE: Reader = { read: readModelfile, lacks: "a SYSTEM instruction" };
 const PROMPTY: Reader = { read: readPrompty, lacks: 'text under "system:"' };
 const DOTPROMPT: Reader = { read: readDotprompt, lacks: 'text under {{role "system"}}, or it is all a user message' };
-const JINJA: Reader = { ...TEXT, read: (source, notify) => asTemplate(readPlainText(source, notify), "jinja") };
-const HANDLEBARS: Reader = {
-  ...TEXT,
-  read: (source, notify) => asTemplate(readPlainText(source, notify), "handlebars"),
-};
+const JINJA: Reader = { ...TEXT, read: (source, notify) => readTemplate("jinja", source, notify) };
+const HANDLEBARS: Reader = { ...TEXT, read: (source, notify) => readTemplate("handlebars", source, notify) };
 const CODE: Reader = {
-  read: async (...given) => (await import("./code-reader.js")).readCode(...given),
+  read: async (...given) => (await import("./code/read-code.js")).readCode(...given),
   lacks: "a string that is named or used as one. To choose any other constant, add #NAME to the file's name",
 };
 const READABLE_CODE = /.\.(?:pyw?|[cm]?[jt]sx?)$/i;
@@ -44,7 +48,6 @@ const DATA_AND_PATH = /^(.+?\.(?:json[cl]?|ndjson|ya?ml|toml))#(.+)$/is;
 /** A template of one of these makes a settings file or a page, not a prompt. */
 const NOT_PROSE = String.raw`(?<!\.(?:ya?ml|json|toml|ini|cfg|conf|env|properties|service|xml|html?|sh|py|[jt]s))`;
 const BY_NAME: [RegExp, Reader][] = [
-  [READABLE_CODE, CODE],
   // Notepad adds `.txt` to a name that has no extension.
   [/(?:^|[._-])modelfile(?:[._-].*)?\.txt$/i, MODELFILE],
   [/.\.te?xt$/i, TEXT],
@@ -67,18 +70,6 @@ const INSTRUCTION =
   /[^\S\n]*(from|system|template|adapter|draft|licen[cs]e|renderer|parser|requires|(?:parameter|message)[^\S\n]+\w+)[^\S\n]+/iy;
 const TRIPLE = '"""';
 
-function readMarkdown(source: SourceText, notify: Notify): Entry[] {
-  const matter = findFrontMatter(source, false);
-  return bodyEntries([verbatim(source, matter?.end ?? 0, source.text.length)], matter, notify);
-}
-
-/** Plain text has no front matter of its own, so only ours is taken for it. */
-function readPlainText(source: SourceText, notify: Notify): Entry[] {
-  const matter = source.text.match(/^---\s*$/gm)?.[1] ? findFrontMatter(source, false) : undefined;
-  if (matter && ourKeysIn(matter).length > 0) return readMarkdown(source, notify);
-  return bodyEntries([verbatim(source, 0, source.text.length)], undefined, notify);
-}
-
 function dataReader(parse: (source: SourceText) => Iterable<Tree>): Reader {
   return { read: (source, ...rest) => entriesInData(() => parse(source), ...rest), lacks: "a record", isData: true };
 }
@@ -90,9 +81,8 @@ function parseJsonLines(source: SourceText): Iterable<Tree> {
 }
 
 export function readerByName(file: string): Reader | undefined {
-  return isSourceCode(file) && !READABLE_CODE.test(file)
-    ? undefined
-    : BY_NAME.find(([pattern]) => pattern.test(basename(file)))?.[1];
+  if (isSourceCode(file)) return READABLE_CODE.test(file) ? CODE : undefined;
+  return BY_NAME.find(([pattern]) => pattern.test(basename(file)))?.[1];
 }
 
 /** Splits `app.py#NAME` and `settings.yaml#a.b`. Any other input is a path, whatever it holds. */
@@ -134,7 +124,7 @@ function readModelfile(source: SourceText, notify: Notify): Entry[] {
   const messages: Segment[] = [];
   const turns: { role: string; text: string }[] = [];
   for (let offset = 0; offset < source.text.length; offset++) {
-    offset = skipLines(source, offset, BLANK_OR_COMMENT);
+    offset = source.skipLines(offset, BLANK_OR_COMMENT);
     if (offset >= source.text.length) break;
     const instruction = source.match(INSTRUCTION, offset);
     if (!instruction) {

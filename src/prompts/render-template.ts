@@ -5,10 +5,11 @@ import { LIMITS } from "../core/limits.js";
 import { listOf } from "../core/lists.js";
 import type { LineMark } from "../core/prompt.js";
 import { lineAt, lineStarts, sliceMarks } from "../core/source-lines.js";
-import { type Entry, editsOf, marksOfSystem, type Notify, systemOf, type Template } from "./entry.js";
+import { type Entry, editsOf, marksOfSystem, systemOf, type Template } from "./entry.js";
 import { type DecodeOptions, decodeFile, fileError } from "./read-text-file.js";
 import { at, checkLimit, inputError } from "./source-text.js";
-import { MEDIA, type Rendering, TemplateError, type Variables } from "./templates/engine.js";
+import { MEDIA, type Rendering, type RenderJob, type Variables } from "./templates/engine.js";
+import { applyEdits } from "./tree.js";
 import { type Render, templateValues, typedValue } from "./variables.js";
 
 /** A value cannot start a message, so the colon of a line that looks like a role is hidden while it is rendered. */
@@ -25,41 +26,38 @@ export async function openTemplate(
   path: string,
   options: DecodeOptions,
 ): Promise<Render> {
-  const isJinja = template.syntax === "jinja";
-  const engine = isJinja
-    ? (await import("./templates/jinja.js")).renderJinja
-    : (await import("./templates/handlebars.js")).renderHandlebars;
-  const load = includeLoader(path, entry.file, isJinja ? (name) => [name] : partialFiles, options);
-  const { body } = template;
+  const { syntax, body, defaults = {} } = template;
+  const engine =
+    syntax === "jinja"
+      ? (await import("./templates/jinja.js")).renderJinja
+      : (await import("./templates/handlebars.js")).renderHandlebars;
+  const load = includeLoader(path, entry.file, syntax === "jinja" ? (name) => [name] : partialFiles, options);
 
   return (system, variables, notify) => {
-    const { text, lastSystemEnd } = sourceWith(entry, template, system);
+    const text = body ? applyEdits(body.source.text, editsOf(entry, system)).slice(body.start) : system;
+    const upToSystem = text.slice(0, text.length - (body?.afterSystem ?? 0));
     const [starts, ownMarks] = [lineStarts(text), marksOfSystem(entry.segments)];
-    const firstLine = body?.source.placeOf(body.start).line;
     const fileLine = (line: number): number =>
-      firstLine ? firstLine + line - 1 : lineAt(ownMarks, starts[line - 1] ?? 0);
-    const given = body && isJinja ? withoutRoles(variables) : variables;
-    const values = templateValues(template.defaults ?? {}, given, text);
-    const run = (source: string): Rendering => {
-      try {
-        return engine({ template: source, variables: values, typed: (name) => typedValue(given, name), load });
-      } catch (error) {
-        if (!(error instanceof TemplateError)) throw error;
-        throw inputError(
-          { file: entry.file, line: fileLine(error.line) },
-          `The template cannot be rendered. ${error.message}`,
-        );
-      }
+      body ? body.source.placeOf(body.start).line + line - 1 : lineAt(ownMarks, starts[line - 1] ?? 0);
+    const given = body && syntax === "jinja" ? withoutRoles(variables) : variables;
+    const job: RenderJob = {
+      variables: templateValues(defaults, given, text),
+      typed: (name) => typedValue(given, name),
+      load,
+      fault: (line, reason) =>
+        inputError({ ...entry, line: fileLine(line) }, `The template cannot be rendered. ${reason}`),
+      unfilled: new Set(),
+      missing: new Map(),
     };
 
     let rendering: Rendering;
     try {
-      rendering = run(text);
+      rendering = engine(text, job);
     } catch (error) {
-      if (!(error instanceof LeaktightError) || lastSystemEnd >= text.trimEnd().length) throw error;
+      if (!(error instanceof LeaktightError) || upToSystem.length >= text.trimEnd().length) throw error;
       // The later messages often use the app's own helpers, and are not sent.
       try {
-        rendering = run(text.slice(0, lastSystemEnd));
+        rendering = engine(upToSystem, job);
       } catch {
         throw error;
       }
@@ -71,34 +69,18 @@ export async function openTemplate(
       .map(({ start, end }) => ({ text: rendering.text.slice(start, end), marks: () => sliceMarks(marks, start, end) }))
       .filter((segment) => segment.text.trim());
     const rendered = systemOf({ segments }).replaceAll(HIDDEN_COLON, ":");
-    const lastLine = text.slice(0, lastSystemEnd).split("\n").length;
-    const missing = [...rendering.missing].flatMap(([name, line]) => (line <= lastLine ? [name] : []));
-    checkRendered(entry, rendered, missing, notify);
-    const unfilled = [...rendering.unfilled].filter((tag) => rendered.includes(tag));
+    const lastLine = upToSystem.split("\n").length;
+    const missing = [...job.missing].flatMap(([name, line]) => (line <= lastLine ? [name] : []));
+    const names = listOf(missing, MOST_NAMED);
+    const lack = names && ` These variables have no value: ${names}. Give them with --var or --var-file.`;
+    if (!rendered) throw inputError(entry, `The template renders no system prompt.${lack}`);
+    if (rendered.includes(MEDIA))
+      throw inputError(entry, "The system message holds media, which is not sent. Remove it.");
+    checkLimit("promptChars", rendered.length, entry);
+    if (lack) notify(at(entry, `Text under a condition or a loop may be left out of the scan.${lack}`));
+    const unfilled = [...job.unfilled].filter((tag) => rendered.includes(tag));
     return { system: rendered, marks: marksOfSystem(segments), unfilled };
   };
-}
-
-/** The template with `system` in the place of its system messages. */
-function sourceWith(entry: Entry, { body }: Template, system: string): { text: string; lastSystemEnd: number } {
-  if (!body) return { text: system, lastSystemEnd: system.length };
-  let text = body.source.text;
-  for (const edit of editsOf(entry, system).toReversed())
-    text = text.slice(0, edit.start) + edit.text + text.slice(edit.end);
-  return {
-    text: text.slice(body.start),
-    lastSystemEnd: body.lastSystemEnd + text.length - body.source.text.length - body.start,
-  };
-}
-
-function checkRendered(entry: Entry, rendered: string, missing: readonly string[], notify: Notify): void {
-  const names = listOf(missing, MOST_NAMED);
-  const lack = `These variables have no value: ${names}. Give them with --var or --var-file.`;
-  if (!rendered) throw inputError(entry, `The template renders no system prompt.${names && ` ${lack}`}`);
-  if (rendered.includes(MEDIA))
-    throw inputError(entry, "The system message holds media, which a scan cannot send. Remove it.");
-  checkLimit("promptChars", rendered.length, entry);
-  if (names) notify(at(entry, `Text under a condition or a loop may be left out of the scan. ${lack}`));
 }
 
 function withoutRoles(variables: Variables): Variables {
@@ -131,11 +113,8 @@ function includeLoader(
     const [own = "", root = own] = [folders[0], folders.at(-1)];
     const check = (target: string): void => {
       const fromRoot = relative(root, target);
-      if (isAbsolute(fromRoot) || fromRoot.split(sep)[0] === "..") {
-        throw refusal(
-          `a file outside its project, ${root}. Move the file, or put a leaktight.yaml in a folder above both.`,
-        );
-      }
+      const outside = `a file outside its project, ${root}. Move it, or put a leaktight.yaml in a folder above both.`;
+      if (isAbsolute(fromRoot) || fromRoot.split(sep)[0] === "..") throw refusal(outside);
       // Credentials are kept in hidden files such as `.env`.
       const names = relative(own, target).split(sep);
       if (names.some((each) => /^\.(?!\.$)/.test(each))) throw refusal("a hidden file, which is not read. Rename it.");

@@ -1,13 +1,14 @@
-import { LineCounter } from "yaml";
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import { lineStarts } from "../core/source-lines.js";
+import { countBelow } from "../core/text/tables.js";
 
 export interface FileLine {
   file: string;
   line: number;
 }
 
+export const BLANK_OR_COMMENT = /^\s*(?:#|$)/;
 const OVER_LIMIT = {
   promptChars: "The prompt is over the limit of # characters. Scan a shorter one.",
   codeChars: "The source file is over the limit of # characters. Move the prompt into a smaller one.",
@@ -18,31 +19,36 @@ const OVER_LIMIT = {
 
 /** A decoded file that can say on which line an offset lies. */
 export class SourceText {
-  readonly file: string;
-  readonly text: string;
-  readonly #firstLine: number;
-  readonly #lines = new LineCounter();
+  readonly #starts: number[];
 
   /** `firstLine` is for text that is only a part of its file. */
-  constructor(file: string, text: string, firstLine = 1) {
-    this.file = file;
-    this.text = text;
-    this.#firstLine = firstLine;
-    for (const start of lineStarts(text)) this.#lines.addNewLine(start);
+  constructor(
+    readonly file: string,
+    readonly text: string,
+    private readonly firstLine = 1,
+  ) {
+    this.#starts = lineStarts(text);
   }
 
   placeOf(offset: number): FileLine {
-    return { file: this.file, line: this.#firstLine + this.#lines.linePos(offset).line - 1 };
+    return { file: this.file, line: this.firstLine + countBelow(this.#starts, this.#starts.length, offset + 1) - 1 };
   }
 
   lineStart(line: number): number {
-    return this.#lines.lineStarts[line - this.#firstLine] ?? this.text.length;
+    return this.#starts[line - this.firstLine] ?? this.text.length;
   }
 
   /** The offset of the line break after `offset`, or the end of the text. */
   lineEnd(offset: number): number {
     const end = this.text.indexOf("\n", offset);
     return end < 0 ? this.text.length : end;
+  }
+
+  /** The start of the first line from `offset` that `pattern` does not match. */
+  skipLines(offset: number, pattern: RegExp): number {
+    let at = offset;
+    while (at < this.text.length && pattern.test(this.text.slice(at, this.lineEnd(at)))) at = this.lineEnd(at) + 1;
+    return at;
   }
 
   /** Matches a sticky pattern at `offset`. */

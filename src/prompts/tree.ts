@@ -1,5 +1,6 @@
 import type { Span } from "../core/evidence.js";
 import { foldKey } from "../core/json.js";
+import { groupBy } from "../core/lists.js";
 import type { LineMark } from "../core/prompt.js";
 import { lineStarts } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";
@@ -7,6 +8,22 @@ import { type FileLine, inputError, type SourceText } from "./source-text.js";
 /** Puts `text` in place of a range of the decoded file. */
 export interface Edit extends Span {
   text: string;
+}
+
+/** `edits` are in the order of the text. */
+export function applyEdits(text: string, edits: readonly Edit[]): string {
+  const pieces = edits.map((edit, index) => text.slice(edits[index - 1]?.end, edit.start) + edit.text);
+  return pieces.join("") + text.slice(edits.at(-1)?.end);
+}
+
+/** The marks of a text after those edits. All of an edit's text stands on the line where the edit starts. */
+export function shiftMarks(marks: readonly LineMark[], edits: readonly Edit[]): LineMark[] {
+  let [next, growth] = [0, 0];
+  return marks.map(([offset, line]) => {
+    let edit = edits[next];
+    for (; edit && edit.end <= offset; edit = edits[++next]) growth += edit.text.length - (edit.end - edit.start);
+    return [(edit && edit.start < offset ? edit.start + edit.text.length : offset) + growth, line];
+  });
 }
 
 /** Text in a file that knows where it stands and how to be replaced there. */
@@ -62,12 +79,8 @@ export function consecutiveLines(text: string, first: number): LineMark[] {
 
 /** Parsers disagree on which of two equal keys wins, so neither does. */
 export function mappingOf(place: FileLine, fields: Field[]): Mapping {
-  const seen = new Map<string, number>();
-  for (const field of fields) {
-    const first = seen.get(field.key);
-    if (first !== undefined) throw inputError(field, `This key is also on line ${first}. Keep one of the two.`);
-    seen.set(field.key, field.line);
-  }
+  const [first, second] = groupBy(fields, ({ key }) => key).find((same) => same[1]) ?? [];
+  if (second) throw inputError(second, `This key is also on line ${first?.line}. Keep one of the two.`);
   return { kind: "mapping", ...place, fields };
 }
 
@@ -75,13 +88,26 @@ export function isNull(tree: Tree): boolean {
   return tree.kind === "scalar" && tree.value === null;
 }
 
+/** A list's items, or else the value alone. */
+export function itemsOf(tree: Tree): Tree[] {
+  return tree.kind === "list" ? tree.items : [tree];
+}
+
+/** A list's items have their numbers as keys. */
+export function fieldsOf(tree: Tree | undefined): Field[] {
+  if (tree?.kind === "list") return tree.items.map((value, index) => fieldOf(String(index), value));
+  return tree?.kind === "mapping" ? tree.fields : [];
+}
+
+export function fieldOf(key: string, value: Tree, { file, line }: FileLine = value): Field {
+  return { file, line, key, value };
+}
+
 /** The value under one of the folded `keys`. A null counts as absent. */
-export function valueAt(tree: Tree, ...keys: readonly string[]): Tree | undefined {
-  if (tree.kind !== "mapping") return undefined;
+export function valueAt(tree: Tree | undefined, ...keys: readonly string[]): Tree | undefined {
+  if (tree?.kind !== "mapping") return undefined;
   const [first, second] = tree.fields.filter(({ key, value }) => keys.includes(foldKey(key)) && !isNull(value));
-  if (first && second) {
-    throw inputError(second, `"${first.key}" and "${second.key}" mean the same. Keep one of the two.`);
-  }
+  if (second) throw inputError(second, `"${first?.key}" and "${second.key}" mean the same. Keep one of the two.`);
   return first?.value;
 }
 

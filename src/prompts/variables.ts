@@ -6,6 +6,7 @@ import { type LineMark, type Prompt, withTextsChanged } from "../core/prompt.js"
 import { marksOf, sourceOf } from "../core/source-lines.js";
 import type { Notify } from "./entry.js";
 import type { Variables } from "./templates/engine.js";
+import { applyEdits, type Edit, shiftMarks } from "./tree.js";
 
 interface Filled {
   system: string;
@@ -90,40 +91,23 @@ export function withoutVariables(text: string): string[] {
 }
 
 function fillPlain(prompt: Prompt, holes: readonly string[], values: Variables): Filled {
-  const found = constructsIn(prompt.system, holes).map(({ index, construct }) => {
-    const value = textFor(construct, values);
-    return { construct, start: index, end: index + construct.length, value };
-  });
-  const fills = found.flatMap(({ value, ...rest }) => (value === undefined ? [] : [{ ...rest, value }]));
-  const length = fills.reduce(
-    (sum, { construct, value }) => sum + value.length - construct.length,
-    prompt.system.length,
-  );
-  if (length > LIMITS.promptChars) {
-    const limit = LIMITS.promptChars.toLocaleString("en-US");
-    throw new LeaktightError("input", `Filled in, "${prompt.id}" is over ${limit} characters. Use shorter values.`);
-  }
-  const pieces = fills.map(({ start, value }, index) => prompt.system.slice(fills[index - 1]?.end, start) + value);
-
-  // All the lines of a value stand on the line of its variable.
-  let [next, growth] = [0, 0];
-  const marks = marksOf(prompt).map(([offset, line]): LineMark => {
-    let fill = fills[next];
-    for (; fill && fill.end <= offset; fill = fills[++next]) growth += fill.value.length - fill.construct.length;
-    return [(fill && fill.start < offset ? fill.start + fill.value.length : offset) + growth, line];
-  });
-  const unfilled = new Set(found.flatMap(({ construct, value }) => (value === undefined ? [construct] : [])));
-  return { system: pieces.join("") + prompt.system.slice(fills.at(-1)?.end), marks, unfilled: [...unfilled] };
-}
-
-function constructsIn(text: string, holes: readonly string[]): { index: number; construct: string }[] {
-  const pieces = holes.length > 0 ? text.split(new RegExp(`(${holes.map(escapeRegExp).join("|")})`)) : [text];
+  const { id, system } = prompt;
+  const pieces = holes.length > 0 ? system.split(new RegExp(`(${holes.map(escapeRegExp).join("|")})`)) : [system];
+  const [unfilled, fills] = [new Set<string>(), [] as Edit[]];
   let offset = 0;
-  return pieces.flatMap((piece) => {
-    const start = offset;
+  for (const piece of pieces) {
+    for (const { 0: construct, index } of piece.matchAll(CONSTRUCT)) {
+      const text = textFor(construct, values);
+      if (text === undefined) unfilled.add(construct);
+      else fills.push({ start: offset + index, end: offset + index + construct.length, text });
+    }
     offset += piece.length;
-    return Array.from(piece.matchAll(CONSTRUCT), ({ 0: construct, index }) => ({ index: start + index, construct }));
-  });
+  }
+  if (fills.reduce((sum, { start, end, text }) => sum + text.length - (end - start), offset) > LIMITS.promptChars) {
+    const limit = LIMITS.promptChars.toLocaleString("en-US");
+    throw new LeaktightError("input", `Filled in, "${id}" is over ${limit} characters. Use shorter values.`);
+  }
+  return { system: applyEdits(system, fills), marks: shiftMarks(marksOf(prompt), fills), unfilled: [...unfilled] };
 }
 
 function textFor(construct: string, values: Variables): string | undefined {

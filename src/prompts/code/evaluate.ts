@@ -4,6 +4,7 @@ import {
   anchor,
   type Character,
   CodeError,
+  dedent,
   frozen,
   plainString,
   replaceMatches,
@@ -15,11 +16,7 @@ import {
 import { type Binding, classOf, type Expression, homeOf, type Kind, type Program, pathOf } from "./program.js";
 
 const ADVICE = "Name a constant that holds the text, or save the finished prompt in a file.";
-const TRIMMED_SIDES = new Map<string, { start: boolean; end: boolean }>([
-  ...["strip", "trim"].map((name) => [name, { start: true, end: true }] as const),
-  ...["lstrip", "trimStart"].map((name) => [name, { start: true, end: false }] as const),
-  ...["rstrip", "trimEnd"].map((name) => [name, { start: false, end: true }] as const),
-]);
+const TRIMS = /^(?:[lr]?strip|trim(?:Start|End)?)$/;
 const DEDENTS = /^(?:(?:textwrap|inspect)\.)?(dedent|cleandoc)$/;
 const PRINTERS = /^(?:str|repr|String|json\.dumps|JSON\.stringify)$/;
 const FORMAT_FIELD = /\{\{|\}\}|\{([^{}!:]*)([^{}]*)\}/g;
@@ -28,11 +25,12 @@ const MOST_WORK = 5 * LIMITS.promptChars;
 
 /** The value is decided when the program runs. `isPassedIn` says that a caller decides it. */
 export class Unknowable extends CodeError {
-  readonly isPassedIn: boolean;
-
-  constructor(offset: number, reason: string, isPassedIn = false) {
+  constructor(
+    offset: number,
+    reason: string,
+    readonly isPassedIn = false,
+  ) {
     super(offset, `The prompt cannot be known without running the code: ${reason}. ${ADVICE}`);
-    this.isPassedIn = isPassedIn;
   }
 }
 
@@ -40,17 +38,12 @@ export class Unknowable extends CodeError {
 export class Evaluator {
   /** Every binding that the prompt drew on. */
   readonly used = new Set<Binding>();
-  readonly #language: Program["language"];
-  readonly #source: string;
   /** The source of the expression behind each variable. */
   readonly #holes = new Map<string, string>();
   readonly #open = new Set<Expression>();
   #work = 0;
 
-  constructor(language: Program["language"], source: string) {
-    this.#language = language;
-    this.#source = source;
-  }
+  constructor(private readonly program: Program) {}
 
   /** Follows names and members to the expression that gives the value. */
   resolve(expression: Expression, takesDefaults = true): Expression {
@@ -80,14 +73,13 @@ export class Evaluator {
 
   #spend(work: number, { start }: Expression): void {
     this.#work += work;
-    if (this.#work > MOST_WORK)
-      throw new CodeError(start, "The text here is too long to work out. Scan a shorter one.");
+    if (this.#work > MOST_WORK) throw new CodeError(start, "The text here is too long to work out. Shorten it.");
   }
 
   #step(reference: Kind<"name" | "member">, takesDefaults: boolean): Expression | undefined {
     if (reference.kind === "name") {
-      const home = homeOf(reference.name, reference.scope);
-      const before = home?.isDeferred ? Number.POSITIVE_INFINITY : reference.start;
+      const home = homeOf(reference);
+      const before = home?.isDeferred ? Infinity : reference.start;
       return this.#choose(home?.scope.bindings.get(reference.name), before, takesDefaults, reference);
     }
     const own = classOf(reference.object);
@@ -97,7 +89,7 @@ export class Evaluator {
       return field?.key === undefined ? undefined : field.value;
     }
     const scope = object?.kind === "class" ? object.scope : own;
-    return this.#choose(scope?.bindings.get(reference.key), Number.POSITIVE_INFINITY, takesDefaults, reference);
+    return this.#choose(scope?.bindings.get(reference.key), Infinity, takesDefaults, reference);
   }
 
   #choose(all: Binding[] = [], before: number, takesDefaults: boolean, { start }: Expression): Expression | undefined {
@@ -111,13 +103,12 @@ export class Evaluator {
   }
 
   #textOf(value: Expression, isEmbedded: boolean): Character[] {
-    if (value.kind === "literal") return value.characters();
     if (value.kind === "template") {
       return value.parts.flatMap((part) => (part.kind === "literal" ? part.characters() : this.#inserted(part)));
     }
     if (value.kind === "sum") return this.#terms(value).flatMap((term) => this.#operand(term));
     if (value.kind === "call") return this.#call(value, isEmbedded);
-    const [result, other] = value.kind === "function" && !isEmbedded ? value.results : [];
+    const [result, other] = value.kind === "function" && !isEmbedded ? value.scope.results : [];
     if (result && !other) return this.text(result);
     throw new Unknowable(value.start, "a value here is computed");
   }
@@ -181,55 +172,48 @@ export class Evaluator {
     if (/^![ra]$/.test(format ?? "") && !/[^ -~]|['\\]/.test(textOf(value))) {
       return spell(`'${textOf(value)}'`, { start: expression.start, end: expression.end });
     }
-    throw new CodeError(
-      expression.start,
-      `A constant is formatted or changed here, which is not worked out. ${ADVICE}`,
-    );
+    throw new CodeError(expression.start, `A constant is formatted or changed here. ${ADVICE}`);
   }
 
   /** Only names go into a variable, since the rest of the expression is no part of the prompt. */
   #hole(expression: Expression): Character[] {
     const { start, end } = expression;
-    const path = (pathOf(expression) ?? "").replace(/[^\p{L}\p{N}_.]+/gu, "_").slice(0, 90);
+    const path = pathOf(expression)
+      .replace(/[^\p{L}\p{N}_.]+/gu, "_")
+      .slice(0, 90);
     const base = /^[\p{L}_]/u.test(path) ? path : "value";
-    const code = this.#source.slice(start, end).replace(/^\{(.*?)[!:][^!:]*\}$/s, "$1");
+    const code = this.program.source.slice(start, end).replace(/^\{(.*?)[!:][^!:]*\}$/s, "$1");
     let name = base;
     for (let count = 2; (this.#holes.get(name) ?? code) !== code; count++) {
       this.#spend(8, expression);
       name = `${base}_${count}`;
     }
     this.#holes.set(name, code);
-    const hole = `${this.#language === "python" ? "" : "$"}{${name}}`;
+    const hole = `${this.program.language === "python" ? "" : "$"}{${name}}`;
     return spell(hole, { start, end, hole });
   }
 
   #call(call: Kind<"call">, isEmbedded: boolean): Character[] {
-    const { callee, items, fields } = call;
+    const { callee, items } = call;
     const [first, second] = items;
-    const isPython = this.#language === "python";
-    const dedenter = callee.kind === "call" ? undefined : DEDENTS.exec(pathOf(callee) ?? "")?.[1];
+    const isPython = this.program.language === "python";
+    const dedenter = callee.kind === "call" ? undefined : DEDENTS.exec(pathOf(callee))?.[1];
     if (dedenter && first && !second) return dedent(this.text(first, isEmbedded), isPython ? dedenter : "npm");
-    if (callee.kind === "member") {
-      const { object, key } = callee;
-      const sides = TRIMMED_SIDES.get(key);
-      if (sides && (!first || textOf(this.text(first)) === "\n")) {
-        return trim(this.text(object, isEmbedded), sides, first ? /[^\n]/ : /\S/);
-      }
-      if (key === "format" && isPython) return this.#format(this.text(object, isEmbedded), items, fields);
-      if (key === "join" && first && !second) return isPython ? this.#join(first, object) : this.#join(object, first);
-      if (/^replace(?:All)?$/.test(key) && first && second && items.length === 2) {
-        const [wanted, value] = [textOf(this.text(first)), this.#inserted(second)];
-        const pattern = new RegExp(escapeRegExp(wanted), "g");
-        let count = 0;
-        const isDone = (): boolean => key === "replace" && !isPython && count++ > 0;
-        // In JavaScript, `$&` and the like in the new text stand for parts of the old.
-        if (wanted && (isPython || !/\$[$&`']/.test(textOf(value)))) {
-          const characters = this.text(object, isEmbedded);
-          return replaceMatches(characters, pattern, (found) =>
-            isDone() ? found : this.#inPlaceOf(found, value, call),
-          );
-        }
-      }
+    const { object, key } = callee.kind === "member" ? callee : { object: callee, key: "" };
+    if (TRIMS.test(key) && (!first || textOf(this.text(first)) === "\n")) {
+      const sides = { start: !/^r|End/.test(key), end: !/^l|Start/.test(key) };
+      return trim(this.text(object, isEmbedded), sides, first ? /[^\n]/ : /\S/);
+    }
+    if (key === "format" && isPython) return this.#format(this.text(object, isEmbedded), call);
+    if (key === "join" && first && !second) return isPython ? this.#join(first, object) : this.#join(object, first);
+    if (/^replace(?:All)?$/.test(key) && first && second && items.length === 2) {
+      const [wanted, value] = [textOf(this.text(first)), this.#inserted(second)];
+      const pattern = new RegExp(escapeRegExp(wanted), "g");
+      let left = key === "replace" && !isPython ? 1 : Infinity;
+      const replace = (found: Character[]): Character[] => (left-- > 0 ? this.#inPlaceOf(found, value, call) : found);
+      // In JavaScript, `$&` and the like in the new text stand for parts of the old.
+      const isPlain = isPython || !/\$[$&`']/.test(textOf(value));
+      if (wanted && isPlain) return replaceMatches(this.text(object, isEmbedded), pattern, replace);
     }
     throw new Unknowable(call.start, "a function is called here");
   }
@@ -246,7 +230,7 @@ export class Evaluator {
   }
 
   /** Python's `str.format`. */
-  #format(characters: Character[], items: Expression[], fields: Kind<"call">["fields"]): Character[] {
+  #format(characters: Character[], { items, fields }: Kind<"call">): Character[] {
     let position = 0;
     const doubled = writingThrough(characters, (text) => text.replace(/[{}]/g, "$&$&"));
     return replaceMatches(doubled, FORMAT_FIELD, (found, [written, name = "", formatting]) => {
@@ -276,37 +260,6 @@ function operandOf(expression: Expression): Expression | undefined {
   if (expression.kind === "unknown") return expression.inner;
   if (expression.kind !== "call") return undefined;
   const { callee, items } = expression;
-  if (PRINTERS.test(pathOf(callee) ?? "")) return items[0];
+  if (PRINTERS.test(pathOf(callee))) return items[0];
   return callee.kind === "member" && callee.key !== "join" ? callee.object : undefined;
-}
-
-/** Removes the margin as Python's `dedent` or `cleandoc` does, or as the `dedent` package on npm does. */
-function dedent(characters: readonly Character[], flavour: string): Character[] {
-  const margin = flavour === "npm" ? npmMargin(characters) : pythonMargin(textOf(characters), flavour === "cleandoc");
-  const patterns: Record<string, string> = {
-    dedent: String.raw`(?<![^\n])(?:[ \t]+(?![^\n])|${margin})`,
-    cleandoc: String.raw`^[ \t]+|(?<=\n)[ \t]{0,${margin.length}}`,
-    npm: String.raw`(?<![^\n])[ \t]{0,${margin.length}}`,
-  };
-  const indented = writingThrough(characters, (text) => text.replace(/\n(?!\n)/g, `\n${margin}`));
-  const result = replaceMatches(indented, new RegExp(patterns[flavour] ?? "", "g"), (found) =>
-    found.map((character) => ({ ...character, text: "" })),
-  );
-  if (flavour === "dedent") return result;
-  return trim(result, { start: true, end: true }, flavour === "npm" ? /\S/ : /[^\n]/);
-}
-
-/** What all the lines with text start with. */
-function pythonMargin(text: string, skipsFirst: boolean): string {
-  const lines = text.split("\n").slice(Number(skipsFirst));
-  const indents = lines.flatMap((line) => /^[ \t]*(?=[^ \t])/.exec(line)?.[0] ?? []);
-  let margin = indents[0] ?? "";
-  for (const indent of indents) while (!indent.startsWith(margin)) margin = margin.slice(0, -1);
-  return margin;
-}
-
-/** The shortest indent of the lines that have one. */
-function npmMargin(characters: readonly Character[]): string {
-  const indents = textOf(characters).match(/^[ \t]+(?=\S)/gm) ?? [""];
-  return indents.reduce((shortest, indent) => (indent.length < shortest.length ? indent : shortest));
 }

@@ -3,23 +3,25 @@ import type { LineMark } from "../../core/prompt.js";
 
 export type Variables = Readonly<Record<string, unknown>>;
 
-export interface RenderInput {
-  template: string;
+/** One rendering. The engine fills `unfilled` and `missing`. */
+export interface RenderJob {
   variables: Variables;
   /** The text that the user gave for a variable, which is printed as it was typed. */
   typed(name: string): string | undefined;
   /** The text of an included file, or `undefined` if there is none of that name. */
   load(name: string): string | undefined;
+  /** The error for a line of the template. `reason` never quotes the template. */
+  fault(line: number, reason: string): Error;
+  /** The tags that are left as they stand, because their variable has no value. */
+  unfilled: Set<string>;
+  /** The variables with no value that a condition or a loop asked for, each with its first line. */
+  missing: Map<string, number>;
 }
 
 export interface Rendering {
   text: string;
   /** Lines of the template. Included text stands on the line that includes it. */
   marks: LineMark[];
-  /** The tags that are left as they stand, because their variable has no value. */
-  unfilled: Set<string>;
-  /** The variables with no value that a condition or a loop asked for, each with its first line. */
-  missing: Map<string, number>;
 }
 
 export const TOO_MUCH_WORK = "It takes too many steps or too much memory. Look for something that repeats without end.";
@@ -30,36 +32,18 @@ const MARK = /\ufdd0(\d+)\ufdd1/g;
 export const RENDERED_ROLE = /\ufdd2(\w*)\ufdd3/g;
 export const MEDIA = "\ufdd4";
 
-/** The message never quotes the template. */
-export class TemplateError extends Error {
-  readonly line: number;
-
-  constructor(line: number, message: string) {
-    super(message);
-    this.line = line;
-  }
-}
-
-/** Stops a text that is far too long for a prompt before anything copies it. Marks and other messages need some room. */
-export function bounded(text: string, line = 1): string {
-  if (text.length > 8 * LIMITS.promptChars) throw new TemplateError(line, TOO_MUCH_WORK);
-  return text;
-}
-
-export function renderedRole(role: unknown): string {
-  return `\ufdd2${/^\w+$/.test(String(role)) ? role : ""}\ufdd3`;
-}
-
 /** Puts a mark before the first visible character of each line, where white space control does not notice it. */
 export function withMarks(text: string, lineOf: (row: number) => number): string {
   const lines = text.split("\n").map((line, row) => line.replace(/(?=\S)/, `\ufdd0${lineOf(row)}\ufdd1`));
   return lines.join("\n");
 }
 
-export function takeMarks(marked: string): Pick<Rendering, "text" | "marks"> {
+export function takeMarks(marked: string, { fault }: RenderJob): Rendering {
+  // A text that is far too long for a prompt is stopped before anything copies it. Marks and other messages need some room.
+  if (marked.length > 8 * LIMITS.promptChars) throw fault(1, TOO_MUCH_WORK);
   const marks: LineMark[] = [];
   let removed = 0;
-  const text = bounded(marked).replace(MARK, (mark, line: string, offset: number) => {
+  const text = marked.replace(MARK, (mark, line: string, offset: number) => {
     marks.push([offset - removed, Number(line)]);
     removed += mark.length;
     return "";

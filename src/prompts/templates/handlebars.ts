@@ -1,23 +1,19 @@
 import Handlebars from "handlebars";
-import { LeaktightError } from "../../core/error.js";
-import {
-  MEDIA,
-  type RenderInput,
-  type Rendering,
-  renderedRole,
-  TemplateError,
-  TOO_MUCH_WORK,
-  takeMarks,
-  withMarks,
-} from "./engine.js";
+import { LeaktightError, messageOf } from "../../core/error.js";
+import { MEDIA, type Rendering, type RenderJob, TOO_MUCH_WORK, takeMarks, withMarks } from "./engine.js";
 
 type Options = Handlebars.HelperOptions;
 type Node = hbs.AST.Expression;
+type Statement = hbs.AST.Statement & Partial<Omit<hbs.AST.BlockStatement, "type"> & { name: Node; value: string }>;
+/** Stands between a tag and the value that it prints, tests or includes. */
+type Hook = (value: unknown, context: unknown, options: Options) => unknown;
 
 const MOST_STEPS = 200_000;
 const MOST_DEPTH = 300;
 /** Saying no outright also keeps Handlebars from printing a warning. */
 const RUNTIME = { allowProtoMethodsByDefault: false, allowProtoPropertiesByDefault: false };
+
+const renderedRole = (role: unknown): string => `\ufdd2${/^\w+$/.test(String(role)) ? role : ""}\ufdd3`;
 
 /** The helpers that Dotprompt's specification adds to Handlebars. Its examples also use two of them as blocks. */
 const DOTPROMPT_HELPERS = {
@@ -39,62 +35,97 @@ const DOTPROMPT_HELPERS = {
 };
 
 /** Renders Dotprompt, Handlebars or Mustache. A template reaches only its variables' own properties and the helpers. */
-export function renderHandlebars({ template, variables, typed, load }: RenderInput): Rendering {
-  const [unfilled, missing] = [new Set<string>(), new Map<string, number>()];
+export function renderHandlebars(template: string, job: RenderJob): Rendering {
   const partials = new Map<string, HandlebarsTemplateDelegate | undefined>();
-  const handlebars = Handlebars.create();
-  let [steps, lastLine] = [0, 1];
-  const step = (line: number, count: number): void => {
-    lastLine = line;
-    steps += count;
-    if (steps > MOST_STEPS) throw new TemplateError(line, TOO_MUCH_WORK);
-  };
-  const compile = (text: string, includedAt?: number): HandlebarsTemplateDelegate => {
-    if (depthOf(text) > MOST_DEPTH) throw new TemplateError(includedAt ?? 1, "It is nested too deeply. Flatten it.");
-    const program = Handlebars.parseWithoutProcessing(text);
-    new Instrumenter(text, includedAt).accept(program);
-    return handlebars.compile(program, { noEscape: true });
-  };
-  // An item of a loop may well lack a field. Any other value that is not there is the user's to give.
-  const isAbsent = (value: unknown, path: string, { data }: Options): boolean =>
-    value === undefined && (data?.index === undefined || /^(?:\.\.|@root)/.test(path));
+  const hooks: { line: number; hook: Hook }[] = [];
+  let steps = 0;
+  /** The line of the tag that ran last. */
+  let reached: number | undefined;
 
+  function compile(text: string, includedAt?: number): HandlebarsTemplateDelegate {
+    if (depthOf(text) > MOST_DEPTH) throw job.fault(includedAt ?? 1, "It is nested too deeply. Flatten it.");
+    const [program, lines] = [Handlebars.parseWithoutProcessing(text), text.split("\n")];
+    for (const statement of program.body) instrument(statement, lines, includedAt);
+    return handlebars.compile(program, { noEscape: true });
+  }
+
+  /** Gives each tag its hook, and marks each line of text. */
+  function instrument(node: Statement, lines: string[], includedAt: number | undefined): void {
+    const { type, loc, params = [] } = node;
+    const line = includedAt ?? loc.start.line;
+    // The first helper runs before the value is worked out, so the line is known if that fails.
+    const hooked = (value: Node, hook: Hook): hbs.AST.SubExpression =>
+      call("leaktight", loc, call("leaktightAt", loc, literal(hooks.push({ line, hook }) - 1)), value);
+    if (type === "ContentStatement") node.value = withMarks(node.value ?? "", (row) => includedAt ?? line + row);
+    else if (type === "MustacheStatement") {
+      const name = nameOf(node.path);
+      const isCall = params.length > 0 || node.hash || name === "history";
+      const [text = "", more] = lines.slice(loc.start.line - 1, loc.end.line);
+      const tag = more === undefined ? text.slice(loc.start.column, loc.end.column) : `{{${name}}}`;
+      const value = isCall ? { ...node, type: "SubExpression" } : (node.path as Node);
+      Object.assign(node, hooked(value, printer(isCall ? "" : name, tag, line)), { type, hash: undefined });
+    } else if (type === "BlockStatement") {
+      node.params = params.map((each) =>
+        each.type === "PathExpression" ? hooked(each, tester(nameOf(each), line)) : each,
+      );
+    } else if (type.startsWith("Partial") && nameOf(node.name) !== "@partial-block") {
+      const name = node.name?.type === "SubExpression" ? node.name : literal(nameOf(node.name));
+      node.name = hooked(name, (given) => partial(String(given), line));
+    }
+    for (const child of [node.program, node.inverse].flatMap((each) => each?.body ?? []))
+      instrument(child, lines, includedAt);
+  }
+
+  function printer(path: string, tag: string, line: number): Hook {
+    return (value, context, options) => {
+      const given = context === job.variables ? job.typed(path) : undefined;
+      const isHole = given === undefined && isAbsent(value, path, options);
+      if (isHole) job.unfilled.add(tag);
+      return withMarks(given ?? (isHole ? tag : String(value ?? "")), () => line);
+    };
+  }
+
+  function tester(path: string, line: number): Hook {
+    return (value, _context, options) => {
+      steps += Array.isArray(value) ? value.length : 0;
+      if (isAbsent(value, path, options) && !job.missing.has(path)) job.missing.set(path, line);
+      return value;
+    };
+  }
+
+  function partial(name: string, line: number): HandlebarsTemplateDelegate | string {
+    const text = partials.has(name) ? undefined : job.load(name);
+    if (text !== undefined) partials.set(name, compile(text, line));
+    // The name may still be that of an inline partial.
+    return partials.get(name) ?? name;
+  }
+
+  const handlebars = Handlebars.create();
   handlebars.unregisterHelper("log");
   handlebars.registerHelper({
     ...DOTPROMPT_HELPERS,
-    leaktightAt(line: number): number {
-      step(line, 1);
-      return line;
+    leaktightAt(index: number): Hook | undefined {
+      reached = hooks[index]?.line;
+      return hooks[index]?.hook;
     },
-    leaktightPrint(this: unknown, line: number, value: unknown, path: string, tag: string, options: Options): string {
-      const given = this === variables ? typed(path) : undefined;
-      const isHole = given === undefined && isAbsent(value, path, options);
-      if (isHole) unfilled.add(tag);
-      return withMarks(given ?? (isHole ? tag : String(value ?? "")), () => line);
-    },
-    leaktightTest(line: number, value: unknown, path: string, options: Options): unknown {
-      step(line, Array.isArray(value) ? value.length : 0);
-      if (isAbsent(value, path, options) && !missing.has(path)) missing.set(path, line);
-      return value;
-    },
-    leaktightPartial(line: number, name: unknown): unknown {
-      const key = String(name);
-      if (!partials.has(key)) {
-        const text = load(key);
-        partials.set(key, text === undefined ? undefined : compile(text, line));
-      }
-      // The name may still be that of an inline partial.
-      return partials.get(key) ?? key;
+    leaktight(this: unknown, hook: Hook, value: unknown, options: Options): unknown {
+      const result = hook(value, this, options);
+      if (++steps > MOST_STEPS) throw new RangeError();
+      return result;
     },
   });
-  let main: HandlebarsTemplateDelegate | undefined;
   try {
-    main = compile(template);
-    return { ...takeMarks(main(variables, RUNTIME)), unfilled, missing };
+    return takeMarks(compile(template)(job.variables, RUNTIME), job);
   } catch (error) {
-    if (error instanceof LeaktightError || error instanceof TemplateError) throw error;
-    throw explain(error, main ? lastLine : undefined);
+    if (error instanceof LeaktightError) throw error;
+    const stated = /^\w+ error on line (\d+)|- (\d+):\d+$/.exec(messageOf(error))?.slice(1).find(Boolean);
+    throw job.fault(reached ?? Number(stated ?? 1), reasonOf(error));
   }
+}
+
+/** An item of a loop may well lack a field. Any other value that is not there is the user's to give. */
+function isAbsent(value: unknown, path: string, { data }: Options): boolean {
+  return value === undefined && (data?.index === undefined || /^(?:\.\.|@root)/.test(path));
 }
 
 /** The parser's time grows with the square of the depth, to which blocks, each `else if` and brackets all add. */
@@ -110,85 +141,26 @@ function depthOf(template: string): number {
   return deepest;
 }
 
-/** Passes what each tag prints, tests or includes through one of our helpers, and marks each line of text. */
-class Instrumenter extends Handlebars.Visitor {
-  readonly #lines: string[];
-  readonly #includedAt: number | undefined;
-
-  constructor(text: string, includedAt: number | undefined) {
-    super();
-    this.#lines = text.split("\n");
-    this.#includedAt = includedAt;
-  }
-
-  override ContentStatement(node: hbs.AST.ContentStatement): void {
-    node.value = withMarks(node.value, (row) => this.#includedAt ?? node.loc.start.line + row);
-  }
-
-  override MustacheStatement(node: hbs.AST.MustacheStatement): void {
-    const { loc } = node;
-    const name = nameOf(node.path);
-    const isCall = node.params.length > 0 || node.hash || name === "history";
-    const value = isCall ? { ...node, type: "SubExpression" } : node.path;
-    const [line = "", last] = this.#lines.slice(loc.start.line - 1, loc.end.line);
-    const tag = last === undefined ? line.slice(loc.start.column, loc.end.column) : `{{${name}}}`;
-    const print = this.#call("leaktightPrint", node, [value, literal(isCall ? "" : name), literal(tag)]);
-    Object.assign(node, { path: print.path, params: print.params, hash: undefined });
-  }
-
-  override BlockStatement(node: hbs.AST.BlockStatement): void {
-    node.params = node.params.map((param) =>
-      param.type === "PathExpression" ? this.#call("leaktightTest", node, [param, literal(nameOf(param))]) : param,
-    );
-    super.BlockStatement(node);
-  }
-
-  override PartialStatement(node: hbs.AST.PartialStatement | hbs.AST.PartialBlockStatement): void {
-    if (nameOf(node.name) === "@partial-block") return;
-    const name = node.name.type === "SubExpression" ? node.name : literal(nameOf(node.name));
-    node.name = this.#call("leaktightPartial", node, [name]);
-  }
-
-  override PartialBlockStatement(node: hbs.AST.PartialBlockStatement): void {
-    this.PartialStatement(node);
-    this.accept(node.program);
-  }
-
-  /** The line is the first argument, so that it is known before a later one fails. */
-  #call(helper: string, { loc }: hbs.AST.Node, params: Node[]): hbs.AST.SubExpression {
-    const call = (name: string, given: Node[]): hbs.AST.SubExpression => {
-      const path = { type: "PathExpression", data: false, depth: 0, parts: [name], original: name, loc };
-      return { type: "SubExpression", path, params: given, loc } as hbs.AST.SubExpression;
-    };
-    return call(helper, [call("leaktightAt", [literal(this.#includedAt ?? loc.start.line)]), ...params]);
-  }
-}
-
-function nameOf(node: Node): string {
-  return "original" in node ? String(node.original) : "";
+function call(name: string, loc: hbs.AST.SourceLocation, ...params: Node[]): hbs.AST.SubExpression {
+  const path = { type: "PathExpression", data: false, depth: 0, parts: [name], original: name, loc };
+  return { type: "SubExpression", path, params, loc } as hbs.AST.SubExpression;
 }
 
 function literal(value: string | number): Node {
-  return {
-    type: typeof value === "string" ? "StringLiteral" : "NumberLiteral",
-    value,
-    original: value,
-  } as unknown as Node;
+  const type = typeof value === "string" ? "StringLiteral" : "NumberLiteral";
+  return { type, value, original: value } as unknown as Node;
+}
+
+function nameOf(node: Node | undefined): string {
+  return node && "original" in node ? String(node.original) : "";
 }
 
 /** Handlebars quotes the template in a syntax error, so its messages are not passed on. */
-function explain(error: unknown, reached: number | undefined): TemplateError {
-  const message = error instanceof Error ? error.message : "";
-  const line = reached ?? Number(/^\w+ error on line (\d+)|- (\d+):\d+$/.exec(message)?.slice(1).find(Boolean) ?? 1);
-  if (error instanceof RangeError) return new TemplateError(line, TOO_MUCH_WORK);
-  const helper = /^Missing helper: "(\w{1,40})"/.exec(message)?.[1];
-  if (helper)
-    return new TemplateError(line, `The helper "${helper}" is defined in the app's code. Scan the rendered text.`);
-  if (/^The partial .* could not be found/.test(message)) {
-    return new TemplateError(
-      line,
-      "A partial is not beside it or in a folder above. Save the partial as _NAME.prompt.",
-    );
-  }
-  return new TemplateError(line, "Handlebars cannot read a tag here. Check the syntax, and that each block is closed.");
+function reasonOf(error: unknown): string {
+  if (error instanceof RangeError) return TOO_MUCH_WORK;
+  const helper = /^Missing helper: "(\w{1,40})"/.exec(messageOf(error))?.[1];
+  if (helper) return `The helper "${helper}" is defined in the app's code. Scan the rendered text.`;
+  return /^The partial .* could not be found/.test(messageOf(error))
+    ? "A partial is not beside it or in a folder above. Save the partial as _NAME.prompt."
+    : "Handlebars cannot read a tag here. Check the syntax, and that each block is closed.";
 }

@@ -1,28 +1,22 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Environment, initSync } from "minijinja-js/dist/web/minijinja_js.js";
-import { LeaktightError } from "../../core/error.js";
-import {
-  bounded,
-  type RenderInput,
-  type Rendering,
-  TemplateError,
-  TOO_MUCH_WORK,
-  takeMarks,
-  withMarks,
-} from "./engine.js";
+import { LeaktightError, messageOf } from "../../core/error.js";
+import { lineFinder } from "../../core/source-lines.js";
+import { type Rendering, type RenderJob, TOO_MUCH_WORK, takeMarks, withMarks } from "./engine.js";
 
 const MAIN = "\0";
 const MOST_STEPS = 2_000_000;
 const UNDEFINED = "\ufdd5";
 const STRING = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
-/** A tag that is never closed matches to the end, so that a search takes linear time. */
-const TAG = new RegExp(
+/** A tag or the text between two. A tag that is never closed matches to the end, so that a search takes linear time. */
+const PIECE = new RegExp(
   [
     String.raw`\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:endraw\s*[-+]?%\}|$)`,
     String.raw`\{#.*?(?:#\}|$)`,
     String.raw`(\{\{[-+]?)((?:${STRING}|.)*?)([-+]?\}\}|$)`,
     String.raw`(\{%[-+]?)((?:${STRING}|.)*?)([-+]?%\}|$)`,
+    String.raw`(.+?(?=\{[{%#]|$))`,
   ].join("|"),
   "gs",
 );
@@ -30,6 +24,7 @@ const PATH = /^\s*[\p{L}_][\p{L}\p{N}_.-]*\s*$/u;
 const INCLUDE = new RegExp(
   String.raw`^(\s*(?:include|extends|import|from)\b)((?:${STRING}|[^"'])+?)(?=\s(?:ignore missing|with(?:out)? context|as|import)\b|$)`,
 );
+const INCLUDE_OPTIONS = /\b(?:ignore missing|with(?:out)? context)\b/g;
 /** The names that a statement brings in. */
 const BINDS = /^\s*(?:for\b(.*?)\bin\b|set\b([^=|]*)|(?:macro|call)\b(.*)|(?:from|import)\b.*?\b(?:import|as)\b(.*))/s;
 /** A name that is no attribute, filter, test, function or keyword argument. */
@@ -53,158 +48,118 @@ const WASM_FILE = createRequire(import.meta.url).resolve("minijinja-js/dist/web/
 initSync({ module: withMemoryLimit(readFileSync(WASM_FILE)) });
 
 /** Renders Jinja with MiniJinja, which runs in WebAssembly and can reach no file, module or object of the host. */
-export function renderJinja(input: RenderInput): Rendering {
-  const plain = new JinjaRun(input, false);
-  const text = plain.render();
+export function renderJinja(template: string, job: RenderJob): Rendering {
+  const plain: Rendering = { ...takeMarks(render(template, job, String), job), marks: [[0, 1]] };
   // Marks can change what a filter or a comparison sees, so they count only if the text comes out the same.
-  let marked: Pick<Rendering, "text" | "marks"> | undefined;
   try {
-    marked = takeMarks(new JinjaRun(input, true).render());
-  } catch (error) {
-    if (!(error instanceof TemplateError)) throw error;
+    const marked = takeMarks(render(template, { ...job, unfilled: new Set(), missing: new Map() }, withMarks), job);
+    return marked.text === plain.text ? marked : plain;
+  } catch {
+    return plain;
   }
-  const { unfilled, missing } = plain;
-  return { text, marks: marked?.text === text ? marked.marks : [[0, 1]], unfilled, missing };
 }
 
-class JinjaRun {
-  readonly unfilled = new Set<string>();
-  readonly missing = new Map<string, number>();
-  readonly #input: RenderInput;
-  readonly #isMarked: boolean;
-  readonly #locals = new Set(KEYWORDS);
-  /** What each `{{ }}` prints in place of its value, and if its value is not defined. */
-  readonly #outputs: { line: number; typed?: string; hole?: string }[] = [];
+function render(main: string, job: RenderJob, mark: typeof withMarks): string {
+  const locals = new Set(KEYWORDS);
+  /** Each stands between a tag and the value that it prints or includes. */
+  const hooks: ((value: unknown) => unknown)[] = [];
   /** Each file that was asked for, with the line of the main template that led to it. */
-  readonly #wanted = new Map<string, number>();
+  const wanted = new Map<string, number>();
+  const isAbsent = (name: string): boolean => !Object.hasOwn(job.variables, name);
+  const withoutStrings = (code: string): string => code.replace(new RegExp(STRING, "gs"), "0");
+  const namesIn = (code: string): string[] =>
+    withoutStrings(code)
+      .match(VARIABLE)
+      ?.filter((it) => !locals.has(it)) ?? [];
+  const hooked = (code: string, hook: (typeof hooks)[number]): string => `(${code})|leaktight(${hooks.push(hook) - 1})`;
 
-  constructor(input: RenderInput, isMarked: boolean) {
-    this.#input = input;
-    this.#isMarked = isMarked;
-  }
-
-  render(): string {
-    const environment = new Environment();
-    environment.enablePyCompat();
-    environment.undefinedBehavior = "chainable";
-    environment.fuel = MOST_STEPS;
-    environment.addFilter("leaktight_print", (value: unknown, index: number) => this.#print(value, index));
-    environment.addFilter("leaktight_include", (names: unknown, line: number) => {
-      for (const name of [names].flat())
-        if (typeof name === "string" && !this.#wanted.has(name)) this.#wanted.set(name, line);
-      return names;
+  /** Gives each tag its hook. No line is added or lost. */
+  function instrument(template: string, includedAt?: number): string {
+    const [pieces, lineOf] = [[...template.matchAll(PIECE)], lineFinder({ system: template })];
+    for (const { 5: code = "" } of pieces) {
+      const bound = /^\s*with\b/.test(code) ? code.match(/\w+(?=\s*=(?!=))/g) : BINDS.exec(code)?.slice(1);
+      for (const name of bound?.join(" ").match(/[\p{L}\p{N}_]+/gu) ?? []) locals.add(name);
+    }
+    const rewritten = pieces.map((match) => {
+      const [piece, opening, expression = "", closing, start, code = "", end, text] = match;
+      const line = includedAt ?? lineOf(match.index);
+      if (text) return mark(text, (row) => includedAt ?? line + row);
+      if (opening && closing) return `${opening} ${output(piece, expression, line)} ${closing}`;
+      return start && end ? start + statement(code, line) + end : piece;
     });
-    try {
-      environment.addTemplate(MAIN, this.#instrument(this.#input.template));
-      // The engine has no loader, so it renders again whenever it has asked for a new file.
-      for (let loaded = 0; ; ) {
-        try {
-          const text = environment.renderTemplate(MAIN, this.#input.variables);
-          if (this.#wanted.size === loaded) return bounded(text);
-        } catch (error) {
-          if (this.#wanted.size === loaded) throw error;
-        }
-        for (const [name, line] of [...this.#wanted].slice(loaded)) {
-          const text = this.#input.load(name);
-          if (text !== undefined) environment.addTemplate(name, this.#instrument(text, line));
-        }
-        loaded = this.#wanted.size;
-      }
-    } catch (error) {
-      throw error instanceof LeaktightError ? error : this.#explain(error);
-    } finally {
-      // After a trap the environment is still in use, and cannot be freed.
-      try {
-        environment.free();
-      } catch {}
-    }
+    return rewritten.join("");
   }
 
-  /** Passes what each tag prints or includes through one of our filters. No line is added or lost. */
-  #instrument(template: string, includedAt?: number): string {
-    const tags = [...template.matchAll(TAG)];
-    for (const { 5: statement = "" } of tags) {
-      const bound = /^\s*with\b/.test(statement)
-        ? statement.match(/\w+(?=\s*=(?!=))/g)
-        : BINDS.exec(statement)?.slice(1);
-      for (const name of bound?.join(" ").match(/[\p{L}\p{N}_]+/gu) ?? []) this.#locals.add(name);
-    }
-    let [result, copied, line] = ["", 0, 1];
-    const copy = (end: number): void => {
-      const text = template.slice(copied, end);
-      result += this.#isMarked ? withMarks(text, (row) => includedAt ?? line + row) : text;
-      line += text.split("\n").length - 1;
-    };
-    for (const match of tags) {
-      const [tag, opening, expression = "", closing, start, statement = "", end] = match;
-      copy(match.index);
-      const place = includedAt ?? line;
-      if (opening && closing) result += `${opening} ${this.#output(tag, expression, place)} ${closing}`;
-      else if (start && end) result += start + this.#statement(statement, place) + end;
-      else result += tag;
-      line += tag.split("\n").length - 1;
-      copied = match.index + tag.length;
-    }
-    copy(template.length);
-    return result;
-  }
-
-  #output(tag: string, expression: string, line: number): string {
-    const names = this.#namesIn(expression);
-    const typed = PATH.test(expression) && names.length > 0 ? this.#input.typed(expression.trim()) : undefined;
-    const hasDefault = HAS_DEFAULT.test(expression);
-    const chooses = /\b(?:if|or|and|is)\b/.test(expression.replace(new RegExp(STRING, "gs"), ""));
-    if (chooses && !hasDefault) this.#noteMissing(names, line);
-    const isSettled = typed !== undefined || (names.some(this.#isAbsent) && !hasDefault && !chooses);
-    const index = this.#outputs.push({ line, typed, hole: names.length > 0 && !chooses ? tag : undefined }) - 1;
-    const value = isSettled ? `"${UNDEFINED}"${expression.replace(/[^\n]/g, "")}` : expression;
+  function output(tag: string, expression: string, line: number): string {
+    const names = namesIn(expression);
+    const typed = PATH.test(expression) && names.length > 0 ? job.typed(expression.trim()) : undefined;
+    const chooses = /\b(?:if|or|and|is)\b/.test(withoutStrings(expression));
+    if (chooses) noteMissing(expression, line);
+    const isSettled = typed !== undefined || (names.some(isAbsent) && !HAS_DEFAULT.test(expression) && !chooses);
+    const hole = names.length > 0 && !chooses ? tag : "";
+    const code = isSettled ? `"${UNDEFINED}"${expression.replace(/[^\n]/g, "")}` : expression;
+    const printed = hooked(`(${code})|default("${UNDEFINED}")`, (value) => {
+      if (value === UNDEFINED && typed === undefined && hole) job.unfilled.add(hole);
+      const text = typed ?? (value === UNDEFINED ? hole : typeof value === "string" ? value : asPython(value));
+      return text.includes("\ufdd0") ? text : mark(text, () => line);
+    });
     // Without `safe`, a file named like HTML or JSON would have its values escaped.
-    return `(${value})|default("${UNDEFINED}")|leaktight_print(${index})|safe`;
+    return `${printed}|safe`;
   }
 
-  #statement(statement: string, line: number): string {
-    if (TAKES_VALUES.test(statement) && !HAS_DEFAULT.test(statement)) {
-      const code = statement.replace(TAKES_VALUES, "").replace(/\b(?:ignore missing|with(?:out)? context)\b/g, "");
-      this.#noteMissing(this.#namesIn(code), line);
+  function statement(code: string, line: number): string {
+    if (TAKES_VALUES.test(code)) noteMissing(code.replace(TAKES_VALUES, "").replace(INCLUDE_OPTIONS, ""), line);
+    const want = (names: unknown): unknown => {
+      for (const name of [names].flat()) if (typeof name === "string" && !wanted.has(name)) wanted.set(name, line);
+      return names;
+    };
+    return code.replace(INCLUDE, (_, keyword, names) => `${keyword} ${hooked(names, want)} `);
+  }
+
+  function noteMissing(code: string, line: number): void {
+    const absent = HAS_DEFAULT.test(code) ? [] : namesIn(code).filter(isAbsent);
+    for (const name of absent) if (!job.missing.has(name)) job.missing.set(name, line);
+  }
+
+  const environment = Object.assign(new Environment(), { undefinedBehavior: "chainable", fuel: MOST_STEPS });
+  environment.enablePyCompat();
+  environment.addFilter("leaktight", (value: unknown, index: number) => hooks[index]?.(value));
+  try {
+    environment.addTemplate(MAIN, instrument(main));
+    // The engine has no loader, so it renders again whenever it has asked for a new file.
+    for (let loaded = 0; ; loaded = wanted.size) {
+      try {
+        const text = environment.renderTemplate(MAIN, job.variables);
+        if (wanted.size === loaded) return text;
+      } catch (error) {
+        if (wanted.size === loaded) throw error;
+      }
+      for (const [name, line] of [...wanted].slice(loaded)) {
+        const text = job.load(name);
+        if (text !== undefined) environment.addTemplate(name, instrument(text, line));
+      }
     }
-    return statement.replace(INCLUDE, `$1 ($2)|leaktight_include(${line}) `);
+  } catch (error) {
+    if (error instanceof LeaktightError) throw error;
+    const [message = ""] = messageOf(error).split("\n", 1);
+    const [, file = MAIN, line = "1"] = / \(in (.*):(\d+)\)$/.exec(message) ?? [];
+    if (file === MAIN) throw job.fault(Number(line), reasonOf(message, ""));
+    throw job.fault(wanted.get(file) ?? 1, reasonOf(message, ` in line ${line} of ${file}`));
+  } finally {
+    // After a trap the environment is still in use, and cannot be freed.
+    try {
+      environment.free();
+    } catch {}
   }
+}
 
-  #namesIn(code: string): string[] {
-    return (code.replace(new RegExp(STRING, "gs"), "0").match(VARIABLE) ?? []).filter(
-      (name) => !this.#locals.has(name),
-    );
-  }
-
-  readonly #isAbsent = (name: string): boolean => !Object.hasOwn(this.#input.variables, name);
-
-  #noteMissing(names: readonly string[], line: number): void {
-    for (const name of names.filter(this.#isAbsent)) if (!this.missing.has(name)) this.missing.set(name, line);
-  }
-
-  #print(value: unknown, index: number): string {
-    const { line = 1, typed, hole } = this.#outputs[index] ?? {};
-    if (value === UNDEFINED && typed === undefined && hole) this.unfilled.add(hole);
-    const text = typed ?? (value === UNDEFINED ? (hole ?? "") : typeof value === "string" ? value : asPython(value));
-    return this.#isMarked && !text.includes("\ufdd0") ? withMarks(text, () => line) : text;
-  }
-
-  /** The engine's messages can quote the template and its values, so only their kind and names are passed on. */
-  #explain(error: unknown): TemplateError {
-    const [first = ""] = String(error instanceof Error ? error.message : error).split("\n", 1);
-    const [, file = MAIN, line = "1"] = / \(in (.*):(\d+)\)$/.exec(first) ?? [];
-    const place = file === MAIN ? Number(line) : (this.#wanted.get(file) ?? 1);
-    const where = file === MAIN ? "" : ` in line ${line} of ${file}`;
-    if (first.startsWith("template not found")) {
-      return new TemplateError(
-        place,
-        `A file that it includes${where} is not beside it or in a folder above. Check the name.`,
-      );
-    }
-    const kind = /^(?:unknown \w+: \w+ \w+ is unknown|[a-z ]+(?=:| \(in ))/.exec(first)?.[0];
-    if (!kind || /fuel/.test(kind)) return new TemplateError(place, TOO_MUCH_WORK);
-    return new TemplateError(place, `Jinja reports "${kind}"${where}. Correct it, or scan the rendered text.`);
-  }
+/** The engine's messages can quote the template and its values, so only their kind and names are passed on. */
+function reasonOf(message: string, where: string): string {
+  const kind = /^(?:unknown \w+: \w+ \w+ is unknown|[a-z ]+(?=:| \(in ))/.exec(message)?.[0];
+  if (!kind || /fuel/.test(kind)) return TOO_MUCH_WORK;
+  return kind === "template not found"
+    ? `A file that it includes${where} is not beside it or in a folder above. Check the name.`
+    : `Jinja reports "${kind}"${where}. Correct it, or scan the rendered text.`;
 }
 
 /** Jinja prints values as Python does. */

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { expect, it } from "vitest";
 import { A, B, SAVES } from "../../test/prompt-samples.js";
 import { LIMITS } from "../core/limits.js";
-import { readLines } from "./read-lines.js";
+import { readLines } from "./log-records.js";
 
 it("streams lines in any encoding, and goes on after one that is too long", async () => {
   const collect = async (chunks) => Readable.from(readLines(Readable.from(chunks))).toArray();
