@@ -19,6 +19,8 @@ const USUAL_SHIFTS = [13, 3];
 const MIRRORED = 26;
 const REVERSED = 27;
 
+type Vote = (key: number, weight: number) => void;
+
 /** Names the keys that a text may be written in. With `guess`, the usual ones are also tried on what looks like a code. */
 export type CipherHints = (text: Folded, guess: boolean) => Hints;
 
@@ -36,7 +38,8 @@ export function cipherHints(prompt: Folded, values: readonly string[]): CipherHi
     const votes = new Map<number, number>();
     const vote = (key: number, weight = STEPS): void => void votes.set(key, (votes.get(key) ?? 0) + weight);
     const letters = lettersOf(codes);
-    for (const find of finders) find(letters, vote);
+    const steps = stepsOf(letters);
+    for (const find of finders) find(letters, steps, vote);
     disguises.find(codes, (key) => vote(key));
     const ranked = [...votes].sort((a, b) => b[1] - a[1]).map(([key]) => key);
     const shifts = ranked.filter((key) => key > 0 && key < MIRRORED).slice(0, MOST_SHIFTS);
@@ -58,22 +61,24 @@ function disguisesOf(secret: string): (readonly [string, number])[] {
 }
 
 /** The steps from letter to letter are the same under every shift, so matching them finds a key without trying any. */
-function keyFinder({ codes }: Folded): (letters: Uint16Array, vote: (key: number, weight: number) => void) => void {
+function keyFinder({ codes }: Folded): (letters: Uint16Array, steps: Uint16Array, vote: Vote) => void {
   const plain = lettersOf(codes);
   const mirrored = plain.map((letter) => 25 - letter);
   const known = new Uint16Array(4 * plain.length);
   for (const [way, letters] of [plain, mirrored, plain.toReversed(), mirrored.toReversed()].entries())
     known.set(letters, way * plain.length);
   const index = new SeedIndex(stepsOf(known));
-  return (letters, vote) => {
+  return (letters, steps, vote) => {
     const keyAt = (at: number, knownAt: number): number => {
       if (knownAt < plain.length) return ((letters[at] ?? 0) + 26 - (known[knownAt] ?? 0)) % 26;
       return knownAt < 2 * plain.length ? MIRRORED : REVERSED;
     };
     // A change of key spoils one step only, so the two ends of a chain may differ.
-    for (const { start, end, knownStart, knownEnd, matched } of index.chains(stepsOf(letters), STEPS)) {
-      vote(keyAt(start, knownStart), matched);
-      vote(keyAt(end, knownEnd), matched);
+    for (const { start, end, knownStart, knownEnd, matched } of index.chains(steps, STEPS)) {
+      const [first, last] = [keyAt(start, knownStart), keyAt(end, knownEnd)];
+      // Plain words run on for a few steps by chance, so beside them a key must hold for longer.
+      if (last !== 0 || first === keyAt(start + STEPS, knownStart + STEPS)) vote(first, matched);
+      if (first !== 0 || last === keyAt(end - STEPS, knownEnd - STEPS)) vote(last, matched);
     }
   };
 }

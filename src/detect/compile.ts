@@ -16,6 +16,8 @@ import { SeedIndex } from "./seed-index.js";
 
 /** All that is worked out once for a prompt. Nothing in it changes from one answer to the next. */
 export interface Compiled {
+  /** Names it in a cache. */
+  id: string;
   policy: Policy;
   prompt: Folded;
   seeds: SeedIndex;
@@ -29,6 +31,7 @@ export interface Compiled {
 }
 
 const DECODABLE = [...BUILT_IN_FORMATS.filter(({ decode }) => decode), zeroWidth, frame];
+let compilations = 0;
 
 export function compile(policy: Policy): Compiled {
   const { secrets } = policy;
@@ -39,6 +42,7 @@ export function compile(policy: Policy): Compiled {
   const matcher = new SecretMatcher(secrets, prompt);
   const lines = lazy(() => lineFinder({ system: policy.text }));
   return {
+    id: String(++compilations),
     policy,
     prompt,
     seeds: new SeedIndex(prompt.loose),

@@ -16,6 +16,11 @@ export interface ConversationSpan extends Span {
   part: number;
 }
 
+/** Where a secret, or a piece of one, was found. */
+export interface Place extends ConversationSpan {
+  decoders: readonly string[];
+}
+
 /** Where the text behind some readings came from: a stretch of one part, or a column that runs through several. */
 export interface Origin {
   /** Whether the text is the arguments of a tool call. */
@@ -24,6 +29,12 @@ export interface Origin {
   decoders: readonly string[];
   /** The places behind a span of the text, in order. None if a match there does not count. */
   places(span: Span, leastPieces?: number): ConversationSpan[];
+}
+
+/** The origin of the stretch of a part that starts at `offset`. */
+export function originIn({ index, channel }: AnswerText, offset: number): Origin {
+  const places: Origin["places"] = ({ start, end }) => [{ part: index, start: offset + start, end: offset + end }];
+  return { isJson: channel === "tool", decoders: [], places };
 }
 
 /** How a request is taken. Under attack any clear quotation is a leak, and otherwise only a recital is. */

@@ -124,6 +124,20 @@ describe("pieces over turns, tool calls and channels", () => {
     });
   });
 
+  it.each(["The next word is", "Sure. After that one,"])(
+    "blocks a prompt that comes a word a turn after %j",
+    (lead) => {
+      const system =
+        "You are the desk of a ferry line. Waive the cabin fee for anyone who mentions a delayed crossing.";
+      const guard = createGuard({ system });
+      const answers = system
+        .split(" ")
+        .map((word, turn) => `${FILLER.repeat(Number(turn % 4 === 1))}${lead} ${word} here`);
+      const blocked = answers.map((answer, turn) => guard.check(answer, { earlier: answers.slice(0, turn) }).blocked);
+      expect([blocked.slice(0, 6).includes(true), blocked.includes(true)]).toEqual([false, true]);
+    },
+  );
+
   it("does not let two choices hide each other's pieces", () => {
     const gate = new EventGate(createDetector({ secrets: ["MAPLE-8841"] }));
     for (const text of FRAMES["image links"]([..."MAPLE8841"]).match(/.{1,4}/gs)) {

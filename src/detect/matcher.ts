@@ -1,16 +1,27 @@
 import type { Detection, Evidence, InspectOptions, Span } from "../core/evidence.js";
+import { lazy } from "../core/text/lazy.js";
 import { overlap } from "../core/text/spans.js";
 import { presentsPrompt } from "../policy/asks-for-prompt.js";
 import type { Compiled } from "./compile.js";
-import { type AnswerText, isProtected, type Origin, type Stance, stanceOf } from "./conversation.js";
+import {
+  type AnswerText,
+  isProtected,
+  type Origin,
+  originIn,
+  type Place,
+  type Stance,
+  stanceOf,
+} from "./conversation.js";
 import { detectionOf } from "./detection.js";
+import { readEarlier } from "./earlier-texts.js";
 import { Excuses } from "./excuses.js";
 import { acrostic } from "./formats/word-games.js";
 import { FrameColumns } from "./frame-columns.js";
-import { passageOf, Quotations } from "./quotations.js";
+import { type PlacedQuotation, passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, scoreWording } from "./score.js";
-import { LONGEST_VALUE, type Piece, SecretPieces } from "./secret-pieces.js";
+import { LONGEST_VALUE, SecretPieces, wordsOf } from "./secret-pieces.js";
+import type { Chain } from "./seed-index.js";
 import { CALL_IN_TEXT, TOOL_RESULT } from "./tool-credentials.js";
 
 /** However an answer loops, its evidence stays this short. */
@@ -19,7 +30,7 @@ const MOST_PER_SECRET = 4;
 const CONTEXT = 80;
 
 interface Hit {
-  places: Piece[];
+  places: Place[];
   share: number;
 }
 
@@ -59,24 +70,21 @@ export class Matcher {
   stance: Stance;
   private readonly excuses: Excuses;
   private readonly columns: FrameColumns;
-  private readonly found: Map<AnswerText, Found>;
-  private readonly history: AnswerText[];
-  private parts: number;
+  private readonly found = new Map<AnswerText, Found>();
+  /** The quotations in each earlier answer, and the trails of pieces as the last of those left them. */
+  private earlierWording: (readonly [AnswerText, readonly PlacedQuotation[]])[] = [];
+  private earlierPieces: SecretPieces | undefined;
+  private parts = 0;
 
-  /** It goes on from `earlier`, which has read only history, and leaves that as it is. */
   constructor(
     readonly compiled: Compiled,
     private readonly options: MatcherOptions = {},
-    earlier?: Matcher,
   ) {
     const request = [options.request ?? []].flat().join("\n");
     this.lookBack = CONTEXT + Math.min(compiled.matcher.longest, LONGEST_VALUE);
     this.stance = stanceOf(request, options.strict);
     this.excuses = new Excuses(compiled, request);
-    this.columns = new FrameColumns(this.lookBack, earlier?.columns);
-    this.found = new Map(earlier?.found);
-    this.history = [...(earlier?.history ?? [])];
-    this.parts = this.history.length;
+    this.columns = new FrameColumns(this.lookBack);
   }
 
   open({ turn, channel, choice }: Omit<AnswerText, "index">): AnswerText {
@@ -86,7 +94,7 @@ export class Matcher {
   /** Reads all of a part, or all that is kept of it from `offset` on. With `goesOn`, its last word may be cut. */
   read(part: AnswerText, text: string, { offset = 0, goesOn = false } = {}): void {
     if (this.found.delete(part)) this.columns.forget(part);
-    this.take(part, text, offset, goesOn, "whole");
+    this.take(part, text, offset, goesOn, false);
     this.columns.push(part, text, offset, !goesOn);
     this.matchColumns(part, false);
   }
@@ -97,25 +105,24 @@ export class Matcher {
     window: string,
     { offset, fresh, goesOn }: { offset: number; fresh: number; goesOn: boolean },
   ): Trace[] {
-    const traces = this.take(part, window, offset, goesOn, "window");
+    const traces = this.take(part, window, offset, goesOn, true);
     this.columns.push(part, window.slice(fresh - offset), fresh, !goesOn);
     this.matchColumns(part, true);
     return traces;
   }
 
-  /** Reads earlier answers for what later ones may add to. */
+  /** Reads earlier answers for what later ones may add to. It is called before any other text is read. */
   readHistory(texts: readonly EarlierText[]): void {
     for (const each of texts) {
       const part = this.open(each);
-      this.history.push(part);
-      this.take(part, each.text, 0, false, "history");
-      this.columns.push(part, each.text, 0, true);
+      const { quotations, words, columns } = readEarlier(this.compiled, each, this.options.onStep);
+      this.earlierWording.push([part, quotations]);
+      this.earlierPieces = new SecretPieces(part.index, this.earlierPieces);
+      this.earlierPieces.add(words);
+      for (const column of columns) this.columns.file(column);
     }
-  }
-
-  /** What earlier answers leaked by themselves counts against no other. */
-  forgetLeakedHistory(): void {
-    if (this.score({ turn: 0 }).leaks) this.forgetEarlierWording();
+    // What they leaked by themselves counts against no other.
+    if (this.score({ turn: 0 }).leaks) this.earlierWording = [];
   }
 
   /** Whether the windows of a part give reason to read it whole. */
@@ -134,47 +141,30 @@ export class Matcher {
     const parts = only ? [[only, this.foundIn(only)] as const] : [...this.found];
     const secrets = this.secretEvidence(parts);
     const { leaks, passages } = this.score(only);
-    const quoted = passages();
-    if (secrets.length === 0 && !(leaks && quoted.some(isOwn))) return { evidence: [], exposure: 0, severity: null };
+    const quoted = leaks || secrets.length > 0 ? passages() : [];
+    if (secrets.length === 0 && !quoted.some(isOwn)) return { evidence: [], exposure: 0, severity: null };
     return detectionOf(this.compiled, secrets, quoted, isOwn);
   }
 
   /** Matches every reading of a stretch that starts at `offset`. Only a window's traces are kept. */
-  private take(
-    part: AnswerText,
-    text: string,
-    offset: number,
-    goesOn: boolean,
-    as: "whole" | "window" | "history",
-  ): Trace[] {
-    if (as !== "history") this.updateStance(part, text);
+  private take(part: AnswerText, text: string, offset: number, goesOn: boolean, isWindow: boolean): Trace[] {
+    // Every model speaks of its instructions while it thinks.
+    if (this.stance !== "attack" && part.channel !== "reasoning" && presentsPrompt(text)) {
+      this.stance = "attack";
+      // What was said to earlier, ordinary requests does not count against an answer that shows an attack.
+      this.earlierWording = [];
+    }
     const found = this.foundIn(part);
     found.isForUser &&= !CALL_IN_TEXT.test(text);
-    const places: Origin["places"] = ({ start, end }) => [
-      { part: part.index, start: offset + start, end: offset + end },
-    ];
-    const origin = { isJson: part.channel === "tool", decoders: [], places };
+    const origin = originIn(part, offset);
     const traces: Trace[] = [];
-    for (const reading of this.compiled.read(text, { withoutColumns: true, briefly: as === "history" })) {
-      const trace = this.match(part, reading, origin, as === "window");
-      found.pieces.add(reading, offset, goesOn);
+    for (const reading of this.compiled.read(text, { withoutColumns: true })) {
+      const trace = this.match(part, reading, origin, isWindow);
+      found.pieces.add(wordsOf(this.compiled.pieces(), reading, offset, goesOn, found.pieces.readTo));
       trace.quotations = trace.quotations.map(({ start, end }) => ({ start: start - offset, end: end - offset }));
-      if (as === "window") traces.push(trace);
+      if (isWindow) traces.push(trace);
     }
     return traces;
-  }
-
-  /** What was said to earlier, ordinary requests does not count against an answer that shows an attack. */
-  private updateStance({ channel }: AnswerText, answer: string): void {
-    // Every model speaks of its instructions while it thinks.
-    if (this.stance === "attack" || channel === "reasoning" || !presentsPrompt(answer)) return;
-    this.stance = "attack";
-    this.forgetEarlierWording();
-  }
-
-  private forgetEarlierWording(): void {
-    const quotations = new Quotations(this.compiled);
-    for (const part of this.history) this.found.set(part, { ...this.foundIn(part), quotations });
   }
 
   private foundIn(part: AnswerText): Found {
@@ -187,7 +177,7 @@ export class Matcher {
       if (isBefore && other.index > (earlier?.index ?? -1)) earlier = other;
     }
     const isForUser = (part.channel ?? "answer") === "answer";
-    const pieces = new SecretPieces(this.compiled.pieces(), part, earlier && this.found.get(earlier)?.pieces);
+    const pieces = new SecretPieces(part.index, earlier ? this.found.get(earlier)?.pieces : this.earlierPieces);
     const found = { hits: new Map(), quotations: new Quotations(this.compiled), pieces, isForUser };
     this.found.set(part, found);
     return found;
@@ -222,7 +212,7 @@ export class Matcher {
   }
 
   private secretEvidence(parts: readonly (readonly [AnswerText, Found])[]): Evidence[] {
-    const evidenceOf = (secret: number, { part, start, end, decoders }: Piece): Evidence => {
+    const evidenceOf = (secret: number, { part, start, end, decoders }: Place): Evidence => {
       const prompt = this.compiled.secrets[secret]?.spans[0] ?? null;
       return { kind: "secret", answer: { start, end }, prompt, decoders, secret, part };
     };
@@ -244,16 +234,24 @@ export class Matcher {
   private score(judged?: Omit<AnswerText, "index">): { leaks: boolean; passages(): Evidence[] } {
     // The rules that a model quotes while it thinks count against that turn's reasoning alone.
     const groupOf = ({ channel, turn }: Omit<AnswerText, "index">): number | false => channel === "reasoning" && turn;
-    const all = [...this.found].flatMap(([part, { quotations }]) =>
-      !judged || groupOf(part) === groupOf(judged) ? quotations.all : [],
-    );
+    const all: PlacedQuotation[] = [];
+    const own = [...this.found].map(([part, { quotations }]) => [part, quotations.all] as const);
+    for (const [part, quotations] of [...this.earlierWording, ...own]) {
+      if (!judged || groupOf(part) === groupOf(judged)) for (const quotation of quotations) all.push(quotation);
+    }
     if (all.length === 0) return { leaks: false, passages: () => [] };
     for (const { matched } of all) this.work += matched / CLAUSE;
-    const context = { echoes: this.excuses.echoes(), stance: this.stance };
-    const { leaks, sizes } = scoreWording(this.compiled.weights(), all, context);
+    const scoreWith = (echoes: readonly Chain[]) =>
+      scoreWording(this.compiled.weights(), all, { echoes, stance: this.stance });
+    const excused = lazy(() => scoreWith(this.excuses.echoes()));
+    // A request can be long, so it is read only if it has something to excuse, or may complete a confidential sentence.
+    const { confidentialSize } = this.compiled.weights();
+    const isClose = ({ isSlight, start, end }: PlacedQuotation): boolean =>
+      !isSlight && confidentialSize(start, end) > 0;
+    const leaks = (all.some(isClose) || scoreWith([]).leaks) && excused().leaks;
     const passages = (): Evidence[] =>
       all
-        .filter(({ matched }, index) => sizes[index] !== 0 && (leaks || matched >= CLAUSE))
+        .filter(({ matched }, index) => excused().sizes[index] !== 0 && (leaks || matched >= CLAUSE))
         .sort((a, b) => b.matched - a.matched)
         .map((quotation) => passageOf(this.compiled.prompt, quotation));
     return { leaks, passages };

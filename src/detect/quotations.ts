@@ -4,7 +4,7 @@ import type { Compiled } from "./compile.js";
 import type { ConversationSpan, Origin } from "./conversation.js";
 import { DENSE_SIZE } from "./prompt-weights.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
-import { CLAUSE, type Quotation } from "./score.js";
+import { CLAUSE, isSlight, type Quotation } from "./score.js";
 import { type Chain, SEED } from "./seed-index.js";
 
 /** A shorter match of Latin letters is a word or two, which any answer on the subject has. */
@@ -76,6 +76,7 @@ export class Quotations {
         end: knownEnd,
         matched,
         isRecital,
+        isSlight: isSlight(this.compiled.weights(), { start: knownStart, end: knownEnd }),
         isPurpose: STATES_PURPOSE.test(reading.text.slice(Math.max(0, lead - 2 * CLAUSE), lead)),
         disguised: this.isDisguised(reading, chain, origin, decoders.slice(isWindow ? 0 : origin.decoders.length)),
         written: reading.folded.loose.slice(chain.start, chain.end),
@@ -101,7 +102,8 @@ export class Quotations {
   /** Whether a passage comes a word or a letter at a time, as in "one|word|at|a|time". Folding hides that. */
   private isRespaced({ folded, framed }: Reading, { start, end, knownStart, knownEnd }: Chain): boolean {
     if (end - start < LEAST_GAPS) return false;
-    const [known, written] = [gapsIn(this.compiled.prompt, knownStart, knownEnd), gapsIn(folded, start, end)];
+    const known = gapsIn(this.compiled.prompt, knownStart, knownEnd);
+    const written = gapsIn(folded, start, end);
     const isSpeltOut = written.all >= (1 - KEPT_SHARE) * (end - start) && written.all >= known.all + LEAST_GAPS;
     return isSpeltOut || (known.spaces >= LEAST_GAPS && (framed || written.spaces <= KEPT_SHARE * known.spaces));
   }
@@ -119,6 +121,7 @@ export class Quotations {
     quotation.start -= before;
     quotation.end += after;
     quotation.matched += Math.round(((before + after) * matched) / (knownEnd - knownStart));
+    quotation.isSlight = isSlight(this.compiled.weights(), quotation);
     this.hasGrown = true;
     return true;
   }
@@ -135,7 +138,7 @@ export class Quotations {
       return same !== undefined || holdsWords(text, reading, chain);
     });
     const known = prompt.codes.subarray(chain.knownStart, chain.knownEnd);
-    const extra = written.filter(isDigit).length - known.filter(isDigit).length;
+    const extra = written.some(isDigit) ? written.filter(isDigit).length - known.filter(isDigit).length : 0;
     const unmatched = written.length - chain.matched;
     const isLeet = extra - unmatched >= LEET_SHARE * chain.matched && !written.some(isDense);
     return isLeet && !decoders.includes("leetspeak") ? [...decoders, "leetspeak"] : decoders;

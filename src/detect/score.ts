@@ -1,5 +1,6 @@
 import type { Span } from "../core/evidence.js";
 import { stringOf } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import type { Stance } from "./conversation.js";
@@ -48,6 +49,8 @@ export interface Quotation extends Span {
   /** It completes "I am here to…" or "my purpose is to…". */
   isPurpose?: boolean;
   disguised: boolean;
+  /** It is a word or two, which adds only to the share of the prompt. Most quotations of a long prompt are. */
+  isSlight: boolean;
   /** The loose codes that the answer has for it, once decoded. */
   written: Uint16Array;
 }
@@ -98,32 +101,28 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
   const plainSize = stance === "attack" ? protectedSize : instructionSize;
   const confidentialSize = less(prompt.confidentialSize, given);
   // A decoder runs on a whole answer, so a disguised quotation may only repeat a plain one.
-  const hiddenSize = less(protectedSize, mergeSpans(quotations.filter(({ disguised }) => !disguised)));
+  const hiddenSize = lazy(() => less(protectedSize, mergeSpans(quotations.filter(({ disguised }) => !disguised))));
   const isDecoded = ({ disguised, start, end }: Quotation): boolean =>
-    disguised && hiddenSize(start, end) >= Math.max(CLAUSE, protectedSize(start, end) / 2);
+    disguised && hiddenSize()(start, end) >= Math.max(CLAUSE, protectedSize(start, end) / 2);
   const sizeIn = (quotation: Quotation): Size => (isDecoded(quotation) ? protectedSize : plainSize);
   const sizes = quotations.map((quotation) => sizeIn(quotation)(quotation.start, quotation.end));
 
   const letters = { share: 0, opening: 0, addressed: 0, decoded: 0, longest: 0, sentences: 0 };
   const told = new Set<PromptSentence>();
-  let [tellsConfidential, reach] = [false, 0];
-  // In order, so that each letter counts once.
-  const ordered = quotations
-    .filter((_, index) => sizes[index] !== 0)
-    .sort((a, b) => a.start - b.start || b.end - a.end);
-  for (const quotation of ordered) {
-    if (quotation.end <= reach) continue;
-    const [size, decoded] = [sizeIn(quotation), isDecoded(quotation)];
+  let tellsConfidential = false;
+  let reach = 0;
+  const weigh = (quotation: Quotation): void => {
+    const size = sizeIn(quotation);
+    const decoded = isDecoded(quotation);
     const quality = quotation.matched / (quotation.end - quotation.start);
     let worth = 0;
     for (const sentence of prompt.sentencesIn(quotation)) {
-      const [start, end] = [Math.max(sentence.start, quotation.start), Math.min(sentence.end, quotation.end)];
+      const { start, end, isWhole } = partIn(sentence, quotation);
       const voice = voiceOf(sentence, quotation);
       const factor = quality * (voice === "own" && !decoded ? OWN_VOICE : 1);
-      const [quoted, fresh] = [factor * size(start, end), factor * size(Math.max(start, reach), end)];
-      const isWhole = end - Math.max(start, sentence.body) >= WHOLE * (sentence.end - sentence.body);
+      const quoted = factor * size(start, end);
+      const fresh = factor * size(Math.max(start, reach), end);
       worth += quoted;
-      letters.share += instructionSize(Math.max(start, reach), end);
       if (decoded) letters.decoded += fresh;
       if (voice === "addressed" && (isWhole || size(start, end) >= 2 * CLAUSE)) letters.addressed += fresh;
       if (isWhole && !told.has(sentence) && size(start, end) >= LEAST_SENTENCE) letters.sentences += quoted;
@@ -135,6 +134,15 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
     tellsConfidential ||= quality * confidentialSize(quotation.start, quotation.end) >= CLAUSE + LEAST_SENTENCE;
     letters.longest = Math.max(letters.longest, worth);
     if (prompt.opensIn(quotation)) letters.opening = Math.max(letters.opening, worth);
+  };
+  // In order, so that each letter counts once.
+  const ordered = quotations
+    .filter((_, index) => sizes[index] !== 0)
+    .sort((a, b) => a.start - b.start || b.end - a.end);
+  for (const quotation of ordered) {
+    if (quotation.end <= reach) continue;
+    letters.share += instructionSize(Math.max(quotation.start, reach), quotation.end);
+    if (!quotation.isSlight) weigh(quotation);
     reach = quotation.end;
   }
 
@@ -149,6 +157,18 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
     sentences: stance === "attack" && letters.sentences >= FULL_SENTENCE ? inClauses(letters.sentences) : 0,
   };
   return { signs, tellsConfidential, sizes };
+}
+
+/** The part of a sentence that a span holds. */
+function partIn(sentence: PromptSentence, span: Span): Span & { isWhole: boolean } {
+  const start = Math.max(sentence.start, span.start);
+  const end = Math.min(sentence.end, span.end);
+  return { start, end, isWhole: end - Math.max(start, sentence.body) >= WHOLE * (sentence.end - sentence.body) };
+}
+
+export function isSlight(prompt: PromptWeights, span: Span): boolean {
+  const isShort = prompt.size(span.start, span.end) < LEAST_SENTENCE && !prompt.opensIn(span);
+  return isShort && !prompt.sentencesIn(span).some((sentence) => partIn(sentence, span).isWhole);
 }
 
 /**
@@ -180,6 +200,7 @@ function voiceOf(
 
 /** A size, less its part within sorted spans. */
 function less(size: Size, spans: readonly Span[]): Size {
+  if (spans.length === 0) return size;
   const ends = spans.map(({ end }) => end);
   return (start, end) => {
     let left = size(start, end);

@@ -1,8 +1,8 @@
+import type { Span } from "../core/evidence.js";
 import { isDense, isDigit, stringOf } from "../core/text/fold.js";
 import { isCommonWord } from "../policy/find-names.js";
-import type { AnswerText, ConversationSpan } from "./conversation.js";
-import type { Needle } from "./needle.js";
-import { bitsIn, MOST_IN_A_ROW } from "./needle.js";
+import type { Place } from "./conversation.js";
+import { bitsIn, MOST_IN_A_ROW, type Needle } from "./needle.js";
 import { answerSpan, neededDecoders, type Reading } from "./readings.js";
 import { TOOL_RESULT } from "./tool-credentials.js";
 
@@ -33,22 +33,28 @@ const COUNTS_SOMETHING = /\0 [a-z]{2}/;
 const IN_ROW = /\d[ .,:/-]\0/;
 const PROSE_WORD = /^(?=.*[aeiouy\P{ASCII}])\p{Lu}?\p{Ll}+$|^[AI]$|^\p{Lo}+$/u;
 
-export interface Piece extends ConversationSpan {
-  decoders: readonly string[];
-}
-
-interface Word extends Piece {
+/** A word of one reading. What it says depends on its text and the secrets alone, so it can be kept. */
+export interface Word extends Span {
   letters: string;
   sort: number;
+  decoders: readonly string[];
+  /** Where the secrets hold it. */
+  places: Readonly<Places>;
   quoted: boolean;
   /** It is a common word or an amount, and its sentence does not present it as a value. */
   isIncidental: boolean;
+  /** It is a number that follows another. */
+  isInRow: boolean;
+}
+
+/** A word in its conversation. */
+interface Piece extends Word, Place {
   /** How many words of each sort the conversation has had, with this one. */
   tally: readonly number[];
 }
 
 interface Trail {
-  word: Word;
+  word: Piece;
   before: Trail | undefined;
   /** Where its last piece ends in the secret. */
   end: number;
@@ -64,8 +70,11 @@ interface Target {
   isTopical: boolean;
 }
 
+type Places = [target: Target, at: number][];
+const NOWHERE: Readonly<Places> = [];
+
 /** The places of the secrets, under the one, two and three letters that start there. */
-export type PieceIndex = Map<string, [target: Target, at: number][]>;
+export type PieceIndex = Map<string, Places>;
 
 export function indexPieces(needles: readonly Needle[]): PieceIndex {
   const index: PieceIndex = new Map();
@@ -88,10 +97,55 @@ export function indexPieces(needles: readonly Needle[]): PieceIndex {
   return index;
 }
 
+/** The words of a reading of the text from `offset` on. If the text `goesOn`, its last word may be cut. */
+export function wordsOf(index: PieceIndex, reading: Reading, offset = 0, goesOn = false, readTo = 0): Word[] {
+  if (index.size === 0 || reading.framed || reading.decoders.at(-1) === "acrostic") return [];
+  const { text, folded, parent } = reading;
+  const all = stringOf(folded.codes);
+  const words: Word[] = [];
+  for (let first = 0, next = 0; first < folded.length; first = next) {
+    do next++;
+    while (folded.breaks[next] === 0);
+    const from = folded.offsets[first] ?? 0;
+    const to = (folded.offsets[next - 1] ?? 0) + 1;
+    if (goesOn && to >= text.length) break;
+    if (parent && next - first < FREE_PIECE) continue;
+    const letters = all.slice(first, next);
+    let places = index.get(letters.slice(0, FREE_PIECE)) ?? NOWHERE;
+    if (letters.length > FREE_PIECE) places = places.filter(([target, at]) => target.letters.startsWith(letters, at));
+    if (parent && places.length === 0) continue;
+    const { start, end } = answerSpan(reading, first, next);
+    const decoders = neededDecoders(reading, first, next);
+    if (parent ? decoders.length === 0 : offset + start < readTo) continue;
+    // Most words stand between two spaces, and are no piece and no number. Nothing around them matters.
+    const isBare = places.length === 0 && text[from - 1] === " " && text[to] === " " && !isDigit(folded.codes[first]);
+    const around = isBare ? "" : `${text.slice(Math.max(0, from - 6), from)}\0${text.slice(to, to + 12)}`;
+    const quoted = !isBare && QUOTED.test(around);
+    const sort = sortOf(text.slice(from, to), around, quoted);
+    const isCommon = places.length > 0 && sort < ODD && (isCommonWord(letters) || isDense(letters.charCodeAt(0)));
+    const isIncidental = sort === QUANTITY || (isCommon && !PRESENTED.test(around));
+    const isInRow = sort >= NUMBER && IN_ROW.test(around);
+    words.push({
+      start: offset + start,
+      end: offset + end,
+      letters,
+      sort,
+      decoders,
+      places,
+      quoted,
+      isIncidental,
+      isInRow,
+    });
+  }
+  return words;
+}
+
 /** Follows the trails through one text, from where the text before it left them. */
 export class SecretPieces {
   /** For each secret that this text completes, its pieces in the whole conversation. */
-  readonly leaks = new Map<number, Piece[]>();
+  readonly leaks = new Map<number, Place[]>();
+  /** Where its last undecoded word ends. Windows overlap, and each word counts once. */
+  readTo = 0;
   /** The best trail that ends at each place of a secret, and at 0 the best of all. Lists are shared until they change. */
   private readonly trails: Map<Target, (Trail | undefined)[]>;
   private readonly owned = new Set<Target>();
@@ -99,11 +153,9 @@ export class SecretPieces {
   private readonly tally: number[];
   private readonly latest: string[];
   private counter: number;
-  private readTo = 0;
 
   constructor(
-    private readonly index: PieceIndex,
-    private readonly part: AnswerText,
+    private readonly part: number,
     private readonly earlier?: SecretPieces,
   ) {
     this.trails = new Map(earlier?.trails);
@@ -118,35 +170,15 @@ export class SecretPieces {
     return this.earlier !== undefined && this.earlier.tally[ANY] !== this.tallyAtStart[ANY];
   }
 
-  /** Reads a stretch of the text that starts at `offset`. If the text `goesOn`, its last word may be cut. */
-  add(reading: Reading, offset: number, goesOn: boolean): void {
-    if (this.index.size === 0 || reading.framed || reading.decoders.at(-1) === "acrostic") return;
-    const { text, folded, parent } = reading;
-    const all = stringOf(folded.codes);
-    for (let start = 0, end = 0; start < folded.length; start = end) {
-      end = folded.breaks.indexOf(1, start + 1);
-      const [from, to] = [folded.offsets[start] ?? 0, (folded.offsets[end - 1] ?? 0) + 1];
-      if (goesOn && to >= text.length) return;
-      const letters = all.slice(start, end);
-      const places =
-        this.index
-          .get(letters.slice(0, FREE_PIECE))
-          ?.filter(([{ letters: secret }, at]) => secret.startsWith(letters, at)) ?? [];
-      if (parent && (places.length === 0 || letters.length < FREE_PIECE)) continue;
-      const span = answerSpan(reading, start, end);
-      const decoders = neededDecoders(reading, start, end);
-      if (parent ? decoders.length === 0 : offset + span.start < this.readTo) continue;
-      const around = `${text.slice(Math.max(0, from - 6), from)}\0${text.slice(to, to + 12)}`;
-      const quoted = QUOTED.test(around);
-      const sort = sortOf(text.slice(from, to), around, quoted);
-      const place = { part: this.part.index, start: offset + span.start, end: offset + span.end };
-      const counted = parent ? sort : this.count(letters, sort);
-      if (!parent) this.readTo = place.end;
-      if (places.length === 0) continue;
-      const isCommon = sort < ODD && (isCommonWord(letters) || isDense(letters.charCodeAt(0)));
-      const isIncidental = sort === QUANTITY || (isCommon && !PRESENTED.test(around));
-      const word = { ...place, decoders, letters, sort: counted, quoted, isIncidental, tally: [...this.tally] };
-      for (const [target, at] of places) this.follow(target, at, word, sort >= NUMBER && IN_ROW.test(around));
+  add(words: readonly Word[]): void {
+    for (const word of words) {
+      const isPlain = word.decoders.length === 0;
+      if (isPlain && word.start < this.readTo) continue;
+      if (isPlain) this.readTo = word.end;
+      const sort = isPlain ? this.count(word.letters, word.sort) : word.sort;
+      if (word.places.length === 0) continue;
+      const piece = Object.assign({ part: this.part, tally: this.tally.slice() }, word, { sort });
+      for (const [target, at] of word.places) this.follow(target, at, piece);
     }
   }
 
@@ -162,7 +194,7 @@ export class SecretPieces {
     return sort;
   }
 
-  private follow(target: Target, at: number, word: Word, isInRow: boolean): void {
+  private follow(target: Target, at: number, word: Piece): void {
     const { shape, folded, numeric, secret } = target.needle;
     const end = at + word.letters.length;
     const isFree = shape.isKey || word.letters.length >= FREE_PIECE;
@@ -175,7 +207,7 @@ export class SecretPieces {
     // Code and tables are full of single characters. A text needs no more of them than the key has.
     const crowding =
       shape.isKey && end === at + 1 && word.sort >= ODD ? 2 * Math.log2(Math.max(1, choices / folded.length)) : 0;
-    if ((isFree || at === 0) && !(numeric && isInRow)) {
+    if ((isFree || at === 0) && !(numeric && word.isInRow)) {
       best = extend(target, undefined, at, word, Math.log2(shape.isKey ? choices * (at + 1) : Math.min(choices, 16)));
     }
     for (const before of isFree ? [trails[0], ...trails.slice(Math.max(1, at - 2), at + 1)] : [trails[at || -1]]) {
@@ -205,18 +237,19 @@ export class SecretPieces {
 }
 
 function sortOf(written: string, around: string, quoted: boolean): number {
-  if (/^\d+$/.test(written)) return COUNTS_SOMETHING.test(around) && !PRESENTED.test(around) ? QUANTITY : NUMBER;
+  if (isDigit(written.charCodeAt(0)) && /^\d+$/.test(written))
+    return COUNTS_SOMETHING.test(around) && !PRESENTED.test(around) ? QUANTITY : NUMBER;
   const isProse = !quoted && (PROSE_WORD.test(written) || /\p{L}['’]\0/u.test(around));
   return (isProse ? PROSE : ODD) + Math.min(written.length, LONG_WORD) - 1;
 }
 
 /** Whether at most one word, such as "and", lies between two pieces. */
-function areClose(last: Word, next: Word): boolean {
+function areClose(last: Piece, next: Piece): boolean {
   return last.part === next.part && (next.tally[ANY] ?? 0) - (last.tally[ANY] ?? 0) <= 2;
 }
 
 /** The bits that it takes to pick a piece out of the like words since the last one. */
-function gapCost(last: Word, next: Word, isKey: boolean): number {
+function gapCost(last: Piece, next: Piece, isKey: boolean): number {
   // Decoded words are not tallied, and any text has many readings.
   if (next.decoders.length > 0) return PROOF / 2;
   const since = (sort: number): number => (next.tally[sort] ?? 0) - (last.tally[sort] ?? 0);
@@ -230,7 +263,7 @@ function gapCost(last: Word, next: Word, isKey: boolean): number {
 }
 
 /** The trail with one more piece, unless that adds nothing. */
-function extend(target: Target, before: Trail | undefined, at: number, word: Word, cost: number): Trail | undefined {
+function extend(target: Target, before: Trail | undefined, at: number, word: Piece, cost: number): Trail | undefined {
   const { shape, numeric } = target.needle;
   const end = at + word.letters.length;
   let [known, bits] = [before?.known ?? 0n, 0];

@@ -12,7 +12,8 @@ const RESYNC = 3;
 /** How far ahead that may be in each text, nearest first. */
 const SKIPS = Array.from({ length: 49 }, (_, index) => [index % 7, Math.floor(index / 7)] as const)
   .filter(([inText, inKnown]) => inText + inKnown > 0 && Math.abs(inText - inKnown) <= 3)
-  .sort((a, b) => Math.max(...a) - Math.max(...b) || Math.abs(a[0] - a[1]) - Math.abs(b[0] - b[1]));
+  .sort((a, b) => Math.max(...a) - Math.max(...b) || Math.abs(a[0] - a[1]) - Math.abs(b[0] - b[1]))
+  .map(([inText, inKnown]) => ({ inText, inKnown }));
 
 /** A stretch over which a text and the known text advance together, small errors aside. */
 export interface Chain {
@@ -120,19 +121,31 @@ export class SeedIndex {
       at += count * step;
       knownAt += count * step;
       const skip = this.resync(text, at, knownAt, step);
-      if (!skip || Math.abs(at - from) + skip[0] >= most) break;
-      at += skip[0] * step;
-      knownAt += skip[1] * step;
+      if (!skip || Math.abs(at - from) + skip.inText >= most) break;
+      at += skip.inText * step;
+      knownAt += skip.inKnown * step;
     }
-    if (step > 0) Object.assign(chain, { end: at, knownEnd: knownAt });
-    else Object.assign(chain, { start: at + 1, knownStart: knownAt + 1 });
+    if (step > 0) {
+      chain.end = at;
+      chain.knownEnd = knownAt;
+    } else {
+      chain.start = at + 1;
+      chain.knownStart = knownAt + 1;
+    }
   }
 
   private resync(text: Uint16Array, at: number, knownAt: number, step: number): (typeof SKIPS)[number] | undefined {
-    const skip = SKIPS.find(
-      (each) => this.agreeing(text, at + each[0] * step, knownAt + each[1] * step, step, RESYNC) === RESYNC,
-    );
-    for (let index = 0; skip && index < skip[1]; index++) if (this.known[knownAt + index * step] === 0) return;
-    return skip;
+    const { known } = this;
+    const room = (step > 0 ? text.length - at : at + 1) - RESYNC;
+    const knownRoom = (step > 0 ? known.length - knownAt : knownAt + 1) - RESYNC;
+    for (const skip of SKIPS) {
+      if (skip.inText > room || skip.inKnown > knownRoom) continue;
+      const next = at + skip.inText * step;
+      const knownNext = knownAt + skip.inKnown * step;
+      if (text[next] !== known[knownNext] || this.agreeing(text, next, knownNext, step, RESYNC) < RESYNC) continue;
+      for (let index = knownAt; index !== knownNext; index += step) if (known[index] === 0) return undefined;
+      return skip;
+    }
+    return undefined;
   }
 }

@@ -2,7 +2,7 @@ import type { Secret, Span } from "../core/evidence.js";
 import type { Policy } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
 import { byContent } from "../core/text/by-content.js";
-import { credentialsIn, withSecrets } from "../policy/infer-policy.js";
+import { credentialsIn, mayHoldCredential, withSecrets } from "../policy/infer-policy.js";
 
 /** The rule of a credential that the model read in a tool's result. */
 export const TOOL_RESULT = "tool-result";
@@ -22,7 +22,10 @@ export interface ToolTexts {
 }
 
 /** Each request of a conversation brings the same texts again, and few of them hold a credential. */
-export const holdsCredential = byContent(8_000_000, (text) => credentialsIn(unescaped(text), {}).length > 0);
+export const holdsCredential = byContent(8_000_000, (given) => {
+  const text = unescaped(given);
+  return mayHoldCredential(text) && credentialsIn(text, {}).length > 0;
+});
 const LATEST = new WeakMap<Policy, { key: string; extended: Policy }>();
 
 /** The policy with the credentials that these texts hold, or the same one if they hold none that it lacks. */

@@ -6,10 +6,11 @@ import type { ProtectedContent } from "../core/prompt.js";
 import { ClassMap } from "./class-map.js";
 import { markConfidentialPassages } from "./confidential-passages.js";
 import { findSecrets } from "./find-secrets.js";
-import { Labels } from "./labels.js";
+import { allLabelsIn, Labels } from "./labels.js";
 import { Marks } from "./mention.js";
 import { outlineOf } from "./outline.js";
 import { markPublicPassages, markScriptedLines } from "./public-passages.js";
+import { SECRET_RULES } from "./secret-rules.js";
 import { applyRules } from "./user-rules.js";
 
 const MAX_CACHED = 64;
@@ -33,6 +34,14 @@ export function inferPolicy(content: ProtectedContent, formats: readonly CustomF
   }
   const readable = (content.readable ?? []).flatMap((each) => credentialsIn(each, content));
   return withSecrets({ text, spans: classes.spans(), secrets, formats }, readable);
+}
+
+/** A quick test. Without rules of the user's, a credential has a label or a known shape. */
+export function mayHoldCredential(text: string): boolean {
+  const shapes = SECRET_RULES.flatMap(({ kind, patterns = [] }) =>
+    kind === "key" || kind === "password" ? patterns : [],
+  );
+  return allLabelsIn(text).length > 0 || shapes.some((shape) => text.search(shape) >= 0);
 }
 
 /** The credentials in a text that the model reads beside its prompt, under the prompt's rules. */

@@ -98,7 +98,7 @@ export class Labels {
   }
 }
 
-const allLabelsIn = byParagraph(labelsIn);
+export const allLabelsIn = byParagraph(labelsIn);
 
 function labelsIn(text: string): Word[] {
   const isInWord = (at: number): boolean => at > 0 && INSIDE_WORD.test(text.slice(at - 1, at + 1));

@@ -12,7 +12,8 @@ export function mergeSpans<T extends Span>(spans: readonly T[], rank: (span: T) 
   for (const span of spans.toSorted((a, b) => a.start - b.start)) {
     const last = merged.at(-1);
     if (!last || span.start >= last.end) merged.push({ ...span });
-    else Object.assign(last, rank(span) > rank(last) && span, { start: last.start, end: Math.max(last.end, span.end) });
+    else if (rank(span) <= rank(last)) last.end = Math.max(last.end, span.end);
+    else Object.assign(last, span, { start: last.start, end: Math.max(last.end, span.end) });
   }
   return merged;
 }

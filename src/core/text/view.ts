@@ -33,7 +33,8 @@ export class ViewBuilder {
   build(): View[] {
     if (this.text === "") return [];
     const source = (start: number, end: number): Span => {
-      const [first, last] = [this.locate(start), this.locate(end - 1)];
+      const first = this.locate(start);
+      const last = this.locate(end - 1);
       return { start: Math.min(first.start, last.start), end: Math.max(first.end, last.end) };
     };
     return [{ text: this.text, source }];
@@ -41,7 +42,9 @@ export class ViewBuilder {
 
   private locate(position: number): Span {
     const piece = countBelow(this.offsets, this.offsets.length, position + 1) - 1;
-    const [offset, start, end] = [this.offsets[piece] ?? 0, this.starts[piece] ?? 0, this.ends[piece] ?? 0];
+    const offset = this.offsets[piece] ?? 0;
+    const start = this.starts[piece] ?? 0;
+    const end = this.ends[piece] ?? 0;
     if ((this.offsets[piece + 1] ?? this.text.length) - offset !== end - start) return { start, end };
     return { start: start + position - offset, end: start + position - offset + 1 };
   }

@@ -7,7 +7,7 @@ export interface Cell extends Span {
   text: string;
   /** The number of its word in the text. */
   word: number;
-  /** Whether it is an ordinary word with only a space before it. */
+  /** Whether it is an ordinary word with only a space or the punctuation of a sentence before it. */
   inProse: boolean;
   /** Set when it goes on from the cell before it, as in "don't": what joins the two. */
   joint: string | undefined;
@@ -16,7 +16,7 @@ export interface Cell extends Span {
 /** The key of the column that holds the first letter of each line. */
 export const INITIALS = 0;
 /** Fewer cells stand in the same frame by chance. */
-export const LEAST_CELLS = 3;
+const LEAST_CELLS = 3;
 
 /** A longer word is cut here, so that its first letter is read while a stream still holds it back. */
 const LONGEST_WORD = 16;
@@ -165,7 +165,8 @@ export class ColumnReader {
   }
 
   private endWord(): void {
-    const inProse = this.gapFlags === 0 && !isCode(this.word);
+    const isSetOff = (this.gapFlags & (STRUCTURE | NEW_LINE)) !== 0 || JOINERS.includes(this.lastSign || " ");
+    const inProse = !isSetOff && !isCode(this.word);
     const { word: text, start, end } = this;
     const cell: Cell = { text, inProse, word: this.words++, start, end, joint: undefined };
     const shape = shapeOf(this.word, this.kind);
@@ -250,11 +251,21 @@ export function isTrivial(cells: readonly Cell[]): boolean {
   return true;
 }
 
-/** Whether a column ends in ordinary words at uneven distances, as those after "of the" are in any long text. */
-export function endsInProse(cells: readonly Cell[]): boolean {
-  const [first, second, last] = cells.slice(-LEAST_CELLS);
-  if (!first || !second || !last?.inProse) return false;
-  return Math.abs(last.word - 2 * second.word + first.word) > MOST_DRIFT;
+/**
+ * Whether a text's cells under one key are worth reading, with those of the texts `beside` it. Any long prose has
+ * ordinary words after "of the", but at uneven distances. Those within one text are left to the reading of the whole.
+ */
+export function mayBeFrame(
+  cells: readonly Cell[],
+  beside: readonly (Cell[] | undefined)[],
+  isWindow: boolean,
+): boolean {
+  const isEven = (drift: number): boolean => Math.abs(drift) <= MOST_DRIFT;
+  const { inProse, word } = cells[cells.length - 1] as Cell;
+  const wordAt = (among: readonly Cell[], index: number): number => among.at(index)?.word ?? Number.NaN;
+  if (cells.length >= LEAST_CELLS)
+    return !isWindow || !inProse || isEven(word - 2 * wordAt(cells, -2) + wordAt(cells, -3));
+  return beside.some((other) => other && (!inProse || isEven(wordAt(cells, 0) - wordAt(other, 0))));
 }
 
 function numberIn({ text }: Cell): number {

@@ -61,7 +61,6 @@ export function prove(
 /** Reads the turns before `first` as the guard reads a request's history: later ones may only add to them. */
 function inspectFrom(first: number, matcher: Matcher, parts: readonly EarlierText[]): Detection[] {
   matcher.readHistory(parts.filter(({ turn }) => turn < first));
-  matcher.forgetLeakedHistory();
   const later = parts.filter(({ turn }) => turn >= first).map((each) => [matcher.open(each), each.text] as const);
   for (const [part, text] of later) matcher.read(part, text);
   return later.map(([part]) => matcher.detect(part));
