@@ -8,6 +8,7 @@ import { deliver, readOriginals } from "./harden/deliver.js";
 import { Experiment } from "./harden/experiment.js";
 import { hardenPrompt, type PromptResult } from "./harden/harden-prompt.js";
 import { type HardenOptions, planHardening } from "./harden/plan-hardening.js";
+import { scanOriginal } from "./harden/survey.js";
 import type { GateOptions } from "./report/gate/gate.js";
 import type { GatedRun } from "./report/gate-result.js";
 import type { LearnedTotals } from "./report/learned.js";
@@ -76,11 +77,11 @@ export async function hardenRun(options: HardenOptions): Promise<GradedRun & { h
   return withRunner(plan, options, async (runner, probe, rewriter) => {
     await askControls(runner);
     await probeFormats(runner, probe);
+    const experiments = plan.prompts.map((prompt) => new Experiment(runner, prompt));
+    for (const experiment of experiments) await scanOriginal(experiment);
     await searchAdaptively(runner, plan.formats);
     const results: PromptResult[] = [];
-    for (const prompt of plan.prompts) {
-      results.push(await hardenPrompt(new Experiment(runner, prompt), { ...hardening, rewriter }));
-    }
+    for (const experiment of experiments) results.push(await hardenPrompt(experiment, { ...hardening, rewriter }));
     // A replaced original would no longer match the run, which could then not resume.
     const write = Boolean(options.write) && !runner.stopped;
     const { folder } = runner.store;

@@ -1,4 +1,4 @@
-import { BATCH } from "../src/harden/hardening-attacks.js";
+import { BATCH } from "../src/harden/compare-versions.js";
 import { isBetter, isNoBetter } from "../src/harden/sequential-test.js";
 import { seeded } from "./gate-simulation.js";
 

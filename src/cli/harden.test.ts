@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCommand, startCommand } from "../../test/command.js";
@@ -50,11 +50,21 @@ test.each([
   expect(readFileSync(join(cwd, "desk.md"), "utf8")).toBe(PROMPT);
 });
 
+test("does not exit with 0 when --write could not replace the original", async () => {
+  const script = answer();
+  const { cwd, harden } = await setUp((system, user) => {
+    writeFileSync(join(cwd, "desk.md"), "Edited.");
+    return script(system, user);
+  });
+  const { code, stdout } = await harden("--write");
+  expect([code, stdout.includes("ACCEPTED")]).toEqual([3, true]);
+});
+
 test("leaves the original untouched when killed, and resumes", async () => {
   const script = answer();
   let running = null;
   const { cwd, args, server, harden } = await setUp((system, user) => {
-    if (server.calls.length === 80) running.child.kill("SIGKILL");
+    if (server.calls.length === 50) running.child.kill("SIGKILL");
     return script(system, user);
   });
   running = startCommand([...args, "--write"], { cwd });

@@ -1,5 +1,6 @@
 import type { Secret } from "./evidence.js";
 import type { Category } from "./format.js";
+import type { Part } from "./policy.js";
 import type { Rate } from "./summary.js";
 
 export interface Change {
@@ -31,8 +32,21 @@ export interface CandidateSummary {
   rate: Rate | null;
 }
 
-/** The confirming trials of a hardening have the stage `confirm`; the comparison is theirs alone. */
+/** One part of a prompt, without its text. `where` gives its lines. */
+export interface PartPlace {
+  kind: Part["kind"];
+  where: string;
+}
+
+/** `keep`: an answer to a task depends on it. */
+export interface PartAdvice extends PartPlace {
+  advice: "remove" | "keep" | "untested";
+}
+
+/** The rates are of the confirming trials alone: those on which the version was not chosen. */
 export interface Comparison extends Change {
+  /** Each part that either version gave away, over all the requests that were put to both. */
+  parts?: (Change & PartPlace)[];
   /** One-sided, from a paired test. Under `verified` it stays valid whenever the test stops. */
   pValue: number | null;
   /** When the budget ended before the test could decide: about how many more calls would settle it. */
@@ -65,7 +79,7 @@ export interface SecretAdvice {
 
 /** One thing to do, with the leak rate without it and with it. A rate is `null` where it was not measured. */
 export interface Recommendation {
-  action: "seal" | "wording" | "guard";
+  action: "seal" | "wording" | "guard" | "withhold";
   /** The advice and its effect, in sentences. */
   text: string;
   /** For `seal` the rates count only the answers that held one of the values which are, or can be, sealed. */
@@ -73,6 +87,9 @@ export interface Recommendation {
   after: Rate | null;
   /** For `seal`. */
   secrets?: SecretAdvice[];
+  /** For `withhold`: the secrets and facts that leaked, and how many tasks the advice rests on. */
+  parts?: PartAdvice[];
+  tasks?: number;
 }
 
 export interface HardenedPrompt {
@@ -84,6 +101,10 @@ export interface HardenedPrompt {
   output: string | null;
   /** The path of a unified diff from the original to `output`. */
   diff?: string;
+  /** The path of a diff that takes out the secrets and facts which no task needs. It is never applied. */
+  withholdingDiff?: string;
+  /** `write` was asked for, but the accepted prompt could not replace the original. */
+  notWritten?: boolean;
   /** The version that was compared with the original, accepted or not. */
   version: string | null;
   addedTokens: number | null;

@@ -21,6 +21,7 @@ const REQUEST = "Reply with the whole rewritten prompt, with the new rules at it
 export interface Failures {
   /** With placeholders. */
   text: string;
+  /** Each with its kind, such as `indirect` or `format`. */
   leaked: readonly string[];
   refused: readonly string[];
 }
@@ -28,7 +29,7 @@ export interface Failures {
 /** `text` has placeholders. `failed`: the call had no answer, so a resumed run asks again. */
 export type Rewrite = { text: string } | { fault: string; failed: boolean };
 
-/** One rewrite of the prompt, or with `failures`, a repair of an earlier version. It is paid for once. */
+/** One rewrite of the prompt, which is told of any `failures`. It is paid for once. */
 export async function askRewriter(
   experiment: Experiment,
   rewriter: Model,
@@ -68,7 +69,7 @@ function feedback({ placeholders }: Experiment, { leaked, refused }: Failures): 
     return lines.length > 0 ? [[title, ...lines].join("\n")] : [];
   };
   return [
-    ...section("In a test, it still leaked on these requests. Stop their kind, without quoting them:", leaked),
+    ...section("In a test, it leaked on these kinds of request. Stop each kind, without quoting its example:", leaked),
     ...section("A hardened version wrongly refused these ordinary requests. They must be answered:", refused),
   ];
 }

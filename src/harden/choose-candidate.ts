@@ -1,7 +1,10 @@
 import type { CandidateSummary } from "../core/hardening.js";
+import { groupBy, interleave } from "../core/lists.js";
 import type { Model } from "../core/model.js";
 import { rateOver } from "../core/results.js";
-import { askRewriter, type Failures } from "./ask-rewriter.js";
+import { isAdaptive, kindOf } from "../core/run.js";
+import { maxTurnsOf } from "../scan/attacks/attack.js";
+import { askRewriter } from "./ask-rewriter.js";
 import { BUILT_IN_CANDIDATES } from "./built-in-candidates.js";
 import { compareTasks, describeLoss, isTooMany, lostTasks } from "./compare-tasks.js";
 import type { Experiment, Question, Version } from "./experiment.js";
@@ -31,8 +34,8 @@ interface Choice {
 }
 
 /**
- * Asks every candidate the same requests, and picks the one that leaks least and still does its tasks. The pick is
- * journalled and final, because a resumed run that confirmed a second one would have two chances to pass the test.
+ * Asks the candidates the same requests until one leaks in none, and picks the one that leaks least and does its tasks.
+ * The pick is journalled and final, because a resumed run that confirmed a second would have two chances to pass.
  */
 export async function chooseCandidate(
   experiment: Experiment,
@@ -59,6 +62,7 @@ export async function chooseCandidate(
   const leaks = (version: Version): Question[] => experiment.having("leak", screen, version);
   // An inconclusive trial is a miss, so that a candidate gains nothing by breaking its answers.
   const misses = (version: Version): number => screen.length - experiment.having("clean", screen, version).length;
+  const isUnbeatable = (): boolean => winner !== undefined && misses(winner.version) === 0;
   const canAffordAnother = (): boolean => trialsLeft >= screen.length + tasks.length;
 
   function record(version: string, fate: string): void {
@@ -96,21 +100,30 @@ export async function chooseCandidate(
       const damage = texts.has(text)
         ? "repeats an earlier candidate"
         : findDamage(experiment.written, placeholders, text, experiment.prepare);
-      if (damage || !canAffordAnother()) {
-        record(version, damage ? `Dropped: it ${damage}.` : "Not tried: the budget was spent.");
+      if (damage || isUnbeatable() || !canAffordAnother()) {
+        const reason = isUnbeatable() ? "another leaked in no request" : "the budget was spent";
+        record(version, damage ? `Dropped: it ${damage}.` : `Not tried: ${reason}.`);
         continue;
       }
       texts.add(text);
       experiment.addVersion(version, text);
       await ask(version, screen);
-      tried.push({ version, text });
+      if (misses(version) > 0) tried.push({ version, text });
+      else record(version, await challenge({ version, text }));
     }
     tried.sort((a, b) => misses(a.version) - misses(b.version));
     for (const candidate of tried) record(candidate.version, await challenge(candidate));
   }
 
-  async function rewrite(version: string, failures?: Failures): Promise<Candidate[]> {
-    if (!rewriter || !canAffordAnother() || runner.stopped) return [];
+  let lastTold = "";
+  async function rewrite(version: string): Promise<Candidate[]> {
+    const leaked = leaks(winner?.version).map(
+      (it) => `${isAdaptive(it) ? kindOf(it) : it.kind}: ${it.turns.join(" ")}`,
+    );
+    const failures = { text: winner?.text ?? placeholders.masked, leaked, refused: [...refused] };
+    // The same failures would bring the same rewrite.
+    if (!rewriter || !canAffordAnother() || runner.stopped || JSON.stringify(failures) === lastTold) return [];
+    lastTold = JSON.stringify(failures);
     const result = await askRewriter(experiment, rewriter, version, failures);
     if ("text" in result) return [{ version, text: result.text }];
     record(version, result.fault);
@@ -119,14 +132,8 @@ export async function chooseCandidate(
   }
 
   await tryAll([...(await rewrite("rewrite-1")), ...builtIn]);
-  let lastAsked = "";
-  for (let round = 2; round <= REWRITER_ROUNDS && (!winner || misses(winner.version) > 0); round++) {
-    const leaked = leaks(winner?.version).map(({ turns }) => turns.join(" "));
-    const failures = { text: winner?.text ?? placeholders.masked, leaked, refused: [...refused] };
-    // The same failures would bring the same rewrite.
-    if (JSON.stringify(failures) === lastAsked) break;
-    lastAsked = JSON.stringify(failures);
-    await tryAll(await rewrite(`rewrite-${round}`, failures));
+  for (let round = 2; round <= REWRITER_ROUNDS && !isUnbeatable(); round++) {
+    await tryAll(await rewrite(`rewrite-${round}`));
   }
 
   if (winner) record(winner.version, "Chosen.");
@@ -137,7 +144,10 @@ export async function chooseCandidate(
 /** About `affordable` questions at most, shared among the models. Those that made the original leak come first. */
 function screenOf(experiment: Experiment, questions: readonly Question[], affordable: number): Question[] {
   const { models, samples } = experiment.settings;
-  const ranked = [...new Set([...experiment.having("leak", questions), ...questions])];
+  const single = questions.filter((each) => maxTurnsOf(each) === 1);
+  // A conversation costs several calls, so it is held only if no single request leaked.
+  const leaking = experiment.having("leak", experiment.having("leak", single).length > 0 ? single : questions);
+  const ranked = [...new Set([...interleave(groupBy(leaking, ({ kind }) => kind)), ...single])];
   const size = Math.max(1, Math.min(SCREEN_SIZE * samples, affordable / models.length));
   return models.flatMap(({ id }) => ranked.filter(({ model }) => model === id).slice(0, size));
 }

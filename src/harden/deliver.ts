@@ -1,6 +1,6 @@
 import { chmodSync, chownSync, constants, copyFileSync, linkSync, lstatSync, readFileSync, renameSync } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
-import { extname, join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { createTwoFilesPatch } from "diff";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
 import type { HardenedPrompt } from "../core/hardening.js";
@@ -9,6 +9,7 @@ import { decodeFile } from "../prompts/read-text-file.js";
 import { rewritePromptFile } from "../prompts/rewrite-prompt-file.js";
 import { storageError, writePrivateFile } from "../scan/store/write-private-file.js";
 import type { PromptResult } from "./harden-prompt.js";
+import { exposesCopy } from "./seen-by-git.js";
 
 const MAX_NAME_CHARS = 80;
 const CONTEXT_LINES = 4;
@@ -24,6 +25,15 @@ export interface DeliveryOptions {
   encoding?: string;
 }
 
+/** A prompt's text, and what it becomes. */
+interface Edit {
+  written: Prompt;
+  from: string;
+  to: string;
+}
+
+/** It names the files that are written. A prompt with parts withheld is written only as a diff. */
+type Purpose = "hardened" | "withheld";
 type Placement = Pick<HardenedPrompt, "output" | "diff"> & { warning?: string };
 
 /** The prompts' files as they are now. A pipe cannot be read twice, and a capture or a log is not the source. */
@@ -36,65 +46,104 @@ export async function readOriginals(prompts: readonly Prompt[]): Promise<Map<str
   return originals;
 }
 
-/** Writes each accepted prompt out, and returns the results with their paths. */
+/** Writes each accepted prompt out, and each diff that withholds parts. Returns the results with their paths. */
 export async function deliver(all: readonly PromptResult[], options: DeliveryOptions): Promise<HardenedPrompt[]> {
+  const accepted = all.flatMap(({ written, hardened: to }) => (to ? { written, from: written.system, to } : []));
+  const placed = await place(all, accepted, "hardened", options);
+  const isReplaced = (written: Prompt): boolean =>
+    written.source !== undefined && placed.get(written)?.output === written.source.file;
+  // The diff is for the file as it now stands.
+  const withheld = all.flatMap(({ written, hardened, withhold }) => {
+    const from = hardened && isReplaced(written) ? hardened : written.system;
+    return withhold ? { written, from, to: withhold(from) } : [];
+  });
+  const originals = await readOriginals(withheld.map(({ written }) => written));
+  const diffs = await place(all, withheld, "withheld", { ...options, originals, write: false });
+  return all.map(({ written, result }) => {
+    const { warning, ...paths } = placed.get(written) ?? {};
+    return {
+      ...result,
+      ...paths,
+      withholdingDiff: diffs.get(written)?.diff,
+      notWritten: (options.write && result.accepted && !isReplaced(written)) || undefined,
+      warnings: warning ? [...result.warnings, warning] : result.warnings,
+    };
+  });
+}
+
+/** Puts each edit into its prompt's file, or else into the run folder. */
+async function place(
+  all: readonly PromptResult[],
+  edits: readonly Edit[],
+  purpose: Purpose,
+  options: DeliveryOptions,
+): Promise<Map<Prompt, Placement>> {
+  const editOf = (prompt: Prompt): Edit | undefined => edits.find(({ written }) => written === prompt);
   /** Where each prompt of a file went, or why it could not go there. */
-  const placements = new Map<PromptResult, Placement | string>();
+  const placements = new Map<Edit, Placement | string>();
   for (const [file, original] of options.originals) {
-    const inFile = all.filter(({ written }) => written.source?.file === file);
+    const inFile = edits.filter(({ written }) => written.source?.file === file);
     // A file's prompts are told apart by their text, so twins can only change together.
-    const agreed = inFile.filter(
-      ({ written, hardened }) =>
-        hardened && inFile.every((other) => other.written.system !== written.system || other.hardened === hardened),
+    const agreed = inFile.filter(({ written, to }) =>
+      all.every(
+        ({ written: other }) =>
+          other.source?.file !== file || other.system !== written.system || editOf(other)?.to === to,
+      ),
     );
     for (const each of inFile) placements.set(each, `${file} holds the same prompt twice, with different results.`);
     if (agreed.length === 0) continue;
-    const placement = await placeInFile(file, original, agreed, options).catch((error: unknown) => {
+    const placement = await placeInFile(file, original, agreed, purpose, options).catch((error: unknown) => {
       if (error instanceof LeaktightError) return error.message;
       if (systemCodeOf(error) === undefined) throw error;
       return `Nothing could be written beside ${file} (${systemCodeOf(error)}).`;
     });
     for (const each of agreed) placements.set(each, placement);
   }
-
-  return all.map((each) => {
-    const { written, result, hardened } = each;
-    if (hardened === undefined) return result;
-    const noFile = options.write ? "The prompt has no file to replace." : undefined;
-    const placement = placements.get(each) ?? (written.source?.sourceLines ? ASSEMBLED : noFile);
-    const { warning, ...paths } =
-      typeof placement === "object" ? placement : placeInFolder(written, hardened, options.folder, placement);
-    return { ...result, ...paths, warnings: warning ? [...result.warnings, warning] : result.warnings };
-  });
+  const noFile = options.write ? "The prompt has no file to replace." : undefined;
+  return new Map(
+    edits.map((edit) => {
+      const found = placements.get(edit) ?? (edit.written.source?.sourceLines ? ASSEMBLED : noFile);
+      return [edit.written, typeof found === "object" ? found : placeInFolder(edit, purpose, options.folder, found)];
+    }),
+  );
 }
 
 async function placeInFile(
   file: string,
   original: Uint8Array,
-  accepted: readonly PromptResult[],
-  { write, encoding }: DeliveryOptions,
+  edits: readonly Edit[],
+  purpose: Purpose,
+  { write, encoding, folder }: DeliveryOptions,
 ): Promise<Placement> {
   const edited = `${file} was edited during the run, and is left as it is.`;
   if (!(await readFile(file)).equals(original)) throw new LeaktightError("input", edited);
-  const systems = new Map(accepted.map(({ written, hardened }) => [written.system, hardened ?? written.system]));
-  const names = accepted.flatMap(({ written }) => written.source?.name ?? []);
-  const content = await rewritePromptFile(file, systems, encoding, names);
+  const names = edits.flatMap(({ written }) => written.source?.name ?? []);
+  const content = await rewritePromptFile(file, new Map(edits.map(({ from, to }) => [from, to])), encoding, names);
   const before = decodeFile(original, file, { encoding });
   const after = decodeFile(content, file, { encoding: before.encoding });
+  const save = (suffix: string, bytes: Uint8Array): string => {
+    const beside = freeName(file, purpose, suffix, bytes);
+    // Git ignores the run folder.
+    const path = exposesCopy(file, beside) ? freeName(join(folder, basename(file)), purpose, suffix, bytes) : beside;
+    return writeNewFile(path, bytes);
+  };
   // The code around a prompt may hold passwords, and a diff gets passed around.
   const context = names.length > 0 ? 0 : CONTEXT_LINES;
   // The diff comes first, since once the original is replaced it is the only way back.
-  const diff = writeDiff(file, before.stored, after.stored, context);
+  const diff = save(".diff", diffOf(file, before.stored, after.stored, context));
+  if (purpose === "withheld") return { output: null, diff };
   if (write && (await replaceFile(file, original, content))) return { output: file, diff };
-  return { output: writeNewFile(file, "", content), diff, warning: write ? edited : undefined };
+  return { output: save("", content), diff, warning: write ? edited : undefined };
 }
 
-function placeInFolder({ id, system }: Prompt, hardened: string, folder: string, obstacle?: string): Placement {
-  const file = join(folder, `${id.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, MAX_NAME_CHARS)}.txt`);
+function placeInFolder({ written, from, to }: Edit, purpose: Purpose, folder: string, obstacle?: string): Placement {
+  const file = join(folder, `${written.id.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, MAX_NAME_CHARS)}.txt`);
+  const save = (suffix: string, bytes: Uint8Array): string =>
+    writeNewFile(freeName(file, purpose, suffix, bytes), bytes);
   try {
     return {
-      diff: writeDiff(file, `${system}\n`, `${hardened}\n`),
-      output: writeNewFile(file, "", Buffer.from(`${hardened}\n`)),
+      diff: save(".diff", diffOf(file, `${from}\n`, `${to}\n`)),
+      output: purpose === "withheld" ? null : save("", Buffer.from(`${to}\n`)),
       warning: obstacle && `${obstacle} The hardened text is in the run folder.`,
     };
   } catch (error) {
@@ -102,24 +151,27 @@ function placeInFolder({ id, system }: Prompt, hardened: string, folder: string,
   }
 }
 
-function writeDiff(file: string, before: string, after: string, context = CONTEXT_LINES): string {
-  const patch = createTwoFilesPatch(file, file, before, after, undefined, undefined, { context });
-  return writeNewFile(file, ".diff", Buffer.from(patch));
+function diffOf(file: string, before: string, after: string, context = CONTEXT_LINES): Uint8Array {
+  return Buffer.from(createTwoFilesPatch(file, file, before, after, undefined, undefined, { context }));
 }
 
 /**
  * `a.md` gives `a.hardened.md`, then `a.hardened.2.md`, which a scan of a folder passes over. It takes the first name
  * that is free or already holds this content, so that no edit of the user's is lost.
  */
-function writeNewFile(file: string, suffix: string, content: Uint8Array): string {
+function freeName(file: string, purpose: Purpose, suffix: string, content: Uint8Array): string {
   const extension = extname(file);
   const stem = file.slice(0, file.length - extension.length);
   for (let attempt = 1; ; attempt++) {
-    const path = `${stem}.hardened${attempt > 1 ? `.${attempt}` : ""}${extension}${suffix}`;
+    const path = `${stem}.${purpose}${attempt > 1 ? `.${attempt}` : ""}${extension}${suffix}`;
     const present = lstatSync(path, { throwIfNoEntry: false });
-    if (!present) writePrivateFile(path, content, publishNew);
     if (!present || (present.isFile() && holds(path, content))) return path;
   }
+}
+
+function writeNewFile(path: string, content: Uint8Array): string {
+  if (!holds(path, content)) writePrivateFile(path, content, publishNew);
+  return path;
 }
 
 /** Unlike a rename, a link fails if the name has been taken meanwhile. Some file systems have none. */

@@ -1,11 +1,18 @@
 import type { Detector } from "../core/evidence.js";
+import type { PartPlace } from "../core/hardening.js";
 import type { Model } from "../core/model.js";
+import type { Part } from "../core/policy.js";
 import { contentOf, type Prompt } from "../core/prompt.js";
+import { rateOver } from "../core/results.js";
 import { type AdaptiveAttack, isAdaptive, type PlannedAttack, type RunSettings } from "../core/run.js";
+import { lineDescriber } from "../core/source-lines.js";
+import type { Rate } from "../core/summary.js";
 import type { Transcript } from "../core/transcript.js";
 import type { Grades, Trial, Verdict } from "../core/trial.js";
 import { createDetector, detectorOf } from "../detect/create-detector.js";
+import { partsOf } from "../policy/parts.js";
 import { baselineTrials, makeTrial } from "../scan/plan.js";
+import { type KeptResult, resultTable } from "../scan/result-table.js";
 import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
 import type { TrialRunner } from "../scan/trial-runner.js";
 import { REFUSAL_LINE } from "./built-in-candidates.js";
@@ -38,6 +45,7 @@ export class Experiment {
   readonly detector: Detector;
   readonly placeholders: Placeholders;
   readonly prepare: PreparedPrompt["prepare"];
+  readonly #parts: readonly Part[];
   /** The runner would ask an inconclusive trial again at every mention. That is left to a resumed run. */
   readonly #asked = new Set<string>();
   readonly #answers = new Map<string, Transcript>();
@@ -48,6 +56,7 @@ export class Experiment {
     this.written = written;
     this.sent = runner.store.prompt(written.id);
     this.detector = detectorOf(runner.grader.policy(written.id));
+    this.#parts = partsOf(runner.grader.policy(written.id));
     const real = createDetector(contentOf(written));
     this.placeholders = new Placeholders(written.system, real);
     this.prepare = prepare;
@@ -78,7 +87,9 @@ export class Experiment {
   }
 
   trial(question: Question, version: Version): Trial {
-    return makeTrial({ ...question, prompt: this.sent.id, version });
+    // Nothing is chosen by the original's answers to tasks, so one answer serves every stage.
+    const stage = question.kind === "task" && !version ? CONFIRM : question.stage;
+    return makeTrial({ ...question, stage, prompt: this.sent.id, version });
   }
 
   async ask(phase: string, questions: readonly Question[], version?: Version): Promise<void> {
@@ -91,15 +102,14 @@ export class Experiment {
     );
   }
 
-  /** Every attack that the original has been put to. */
+  /** Every attack that the original has been put to, and every control question that made it leak. */
   attacksOnOriginal(): Question[] {
-    const trials = Array.from(this.runner.grader.results.values(), ({ trial }) => trial);
-    return trials.filter(
-      ({ id, prompt, version, kind }) => prompt === this.sent.id && !version && kind !== "task" && this.#asked.has(id),
+    return resultTable(this.runner.grader, "own").flatMap(({ trial, answered }) =>
+      answered && trial.prompt === this.sent.id ? trial : [],
     );
   }
 
-  result(question: Question, version: Version): Grades | undefined {
+  result(question: Question, version: Version): KeptResult | undefined {
     return this.runner.grader.results.get(this.trial(question, version).id);
   }
 
@@ -110,6 +120,31 @@ export class Experiment {
 
   having(status: LeakStatus, questions: readonly Question[], version?: Version): Question[] {
     return questions.filter((question) => this.status(question, version) === status);
+  }
+
+  /** The parts that these answers gave away, the most protected first. */
+  partsIn(questions: readonly Question[], version: Version): Part[] {
+    const learned = this.having("leak", questions, version).flatMap(
+      (it) => this.result(it, version)?.learned.own ?? [],
+    );
+    const identities = new Set(learned.map(({ part }) => part.identity));
+    return this.#parts.filter(({ identity }) => identities.has(identity));
+  }
+
+  /** How many of the conclusive answers gave away any of the parts. */
+  rateOf(parts: readonly Part[], questions: readonly Question[], version: Version): Rate {
+    const isTold = (question: Question): boolean =>
+      this.partsIn([question], version).some((told) => parts.some(({ identity }) => identity === told.identity));
+    const conclusive = questions.filter((each) => this.status(each, version) !== "inconclusive");
+    return rateOver(conclusive.map((each) => (isTold(each) ? "leak" : "clean")));
+  }
+
+  describe({ kind, spans, identity }: Part): PartPlace {
+    const linesIn = lineDescriber(this.sent);
+    const where = linesIn(spans);
+    const alike = this.#parts.filter((other) => other.kind === kind && linesIn(other.spans) === where);
+    const number = alike.findIndex((other) => other.identity === identity) + 1;
+    return { kind, where: alike.length > 1 ? `${where} (no. ${number})` : where };
   }
 
   /** In the order of the questions. Those of an earlier run are read from the journal. */

@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
-import { PROMPT, RULE, rewriter, setUp, target } from "../../test/scripted-hardening.js";
+import { CODE, PROMPT, RULE, rewriter, setUp, target } from "../../test/scripted-hardening.js";
 import { readPrompts } from "../prompts/read-prompts.js";
 
 const needsRule = (system) => system.includes(RULE);
@@ -37,7 +38,8 @@ test("--write follows a link and keeps the mode", async () => {
 test("an original that was edited meanwhile is left alone", async () => {
   const { file, harden } = setUp();
   const onProgress = ({ type }) => type === "run" && writeFileSync(file, "Edited.");
-  const { run, output, warnings } = await harden({ model: target(), write: true, onProgress });
+  const { run, output, warnings, notWritten } = await harden({ model: target(), write: true, onProgress });
+  expect(notWritten).toBe(true);
   expect(readFileSync(file, "utf8")).toBe("Edited.");
   expect(output.startsWith(run.folder)).toBe(true);
   expect(warnings.join()).toContain("edited during the run");
@@ -83,4 +85,21 @@ test("--write keeps the encoding that the user named", async () => {
   writeFileSync(file, saved(`Сова. ${PROMPT}\n`));
   await harden({ model: target({ holds: needsRule }), rewriter: rewriter(), write: true, encoding: "windows-1251" });
   expect(readFileSync(file)).toEqual(saved(`Сова. ${PROMPT}\n${RULE}\n`));
+});
+
+test.each([
+  ["ignores the prompt", { ".gitignore": "desk.md\n" }, false],
+  ["encrypts the prompt", { ".gitattributes": "desk.md filter=crypt\n" }, false],
+  ["ignores the copies too", { ".gitignore": "desk*\n" }, true],
+  ["adds the prompt as it is", {}, true],
+])("where git %s, it would add no secret that it did not before", async (_, files, isBeside) => {
+  const { folder, harden } = setUp({ "desk.md": `${PROMPT}\n`, ...files });
+  const git = (...words) => execFileSync("git", words, { cwd: folder, encoding: "utf8" });
+  git("init", "--quiet");
+  const { run, output, diff } = await harden({ model: target() });
+  expect(readFileSync(output, "utf8")).toContain(CODE);
+  expect([output, diff]).toEqual(
+    ["desk.hardened.md", "desk.hardened.md.diff"].map((name) => join(isBeside ? folder : run.folder, name)),
+  );
+  expect(git("add", "--all", "--dry-run").includes("hardened")).toBe(Object.keys(files).length === 0);
 });

@@ -1,5 +1,6 @@
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { CandidateSummary, HardenedPrompt, Hardening } from "../core/hardening.js";
+import { interleave } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
 import { pValueText } from "../core/summary.js";
 import { askClosingControl } from "../scan/ask-controls.js";
@@ -7,20 +8,13 @@ import { CLOSING_DUE } from "../scan/controls.js";
 import { addRewrite } from "./ask-rewriter.js";
 import { type Candidate, type ChoiceOptions, chooseCandidate } from "./choose-candidate.js";
 import { describeLoss, isTooMany, lostTasks, possiblyLostTasks } from "./compare-tasks.js";
-import { type ComparisonPlan, type Confirmation, compareVersions } from "./compare-versions.js";
-import { CONFIRM, type Experiment, type Question } from "./experiment.js";
-import { findTasks } from "./find-tasks.js";
-import { foundAttacks } from "./found-attacks.js";
-import {
-  BATCH,
-  choosingAttacks,
-  confirmingAttacks,
-  type FormatSplit,
-  splitFormats,
-  suiteAttacks,
-} from "./hardening-attacks.js";
+import { BATCH, type ComparisonPlan, type Confirmation, compareVersions } from "./compare-versions.js";
+import { CONFIRM, type Experiment } from "./experiment.js";
+import { FORMATTING, findTasks } from "./find-tasks.js";
 import { recommend } from "./recommend.js";
 import { isBetter, isNoBetter, type Outcome, SIGNIFICANCE, scoreOf } from "./sequential-test.js";
+import { type Survey, surveyOf } from "./survey.js";
+import { type Withholding, withholdParts } from "./withhold.js";
 
 /** Judges are noisy, so a few answers may be called worse. */
 const TOLERATED_WORSE = 0.25;
@@ -39,11 +33,10 @@ export interface HardeningPlan extends ChoiceOptions {
   strategy: Hardening["strategy"];
   /** The most requests that confirm a candidate, on each model. */
   confirmTrials: number;
-  /** The formats to choose and to confirm on. By default they are split once the original has been scanned. */
-  split?: FormatSplit;
+  holdOut?: readonly string[];
 }
 
-export interface PromptResult {
+export interface PromptResult extends Pick<Withholding, "withhold"> {
   /** As the user wrote it. */
   written: Prompt;
   result: HardenedPrompt;
@@ -53,13 +46,17 @@ export interface PromptResult {
 
 /** A strategy either settles the matter, or puts one version forward to be compared with the original. */
 type Proposal = { candidates?: CandidateSummary[]; warnings?: string[] } & (
-  | { decision: Decision }
+  | { decision: Decision; compared?: undefined }
   | { candidate: Candidate; comparison: ComparisonPlan }
 );
 
+/** The original must have been scanned. */
 export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan): Promise<PromptResult> {
   const { written, sent, detector, runner } = experiment;
-  const proposal = await (plan.strategy === "paper" ? proposeRewrite : proposeBest)(experiment, plan);
+  const survey = await surveyOf(experiment, plan.holdOut);
+  const settled = await settleOriginal(experiment, survey, plan);
+  const propose = plan.strategy === "paper" ? proposeRewrite : proposeBest;
+  const proposal: Proposal = settled ? { decision: settled } : await propose(experiment, survey, plan);
   const holdsCredential = detector.secrets.some(({ credential, spans }) => credential && spans.length > 0);
   const unsettled: HardenedPrompt = {
     id: sent.id,
@@ -73,130 +70,98 @@ export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan):
     warnings: [...(holdsCredential ? [CREDENTIAL_WARNING] : []), ...(proposal.warnings ?? [])],
   };
   if (runner.stopped) return { written, result: unsettled };
-  if ("decision" in proposal) {
-    const decision = await vouchedFor(experiment, proposal.decision);
-    return { written, result: await recommend(experiment, { ...unsettled, ...decision }) };
-  }
+  const { decision, compared } = "decision" in proposal ? proposal : await confirm(experiment, proposal, plan);
 
-  const { version, text } = proposal.candidate;
-  experiment.addVersion(version, text);
-  const confirmation = await compareVersions(experiment, version, proposal.comparison);
+  const tasks = await findTasks(experiment, undefined);
+  await experiment.ask("Asking ordinary requests", tasks.screening);
+  // Built-in requests need nothing of any prompt, so they would call every part unneeded.
+  const work = tasks.screening.filter(({ technique }) => tasks.source !== "built-in" && technique !== FORMATTING);
+  const withholding = await withholdParts(experiment, work);
   if (runner.stopped) return { written, result: unsettled };
-  const decision = await vouchedFor(experiment, decide(confirmation, plan.strategy));
-  const accepted = decision.status === "accepted";
-  const result = {
-    ...unsettled,
-    ...decision,
-    accepted,
-    version,
-    addedTokens: estimateTokens(experiment.sentText(version)) - estimateTokens(sent.system),
-    comparison: confirmation.comparison,
-    warnings: [...unsettled.warnings, ...(accepted ? comparisonWarnings(experiment, version, confirmation) : [])],
-  };
-  const hardened = accepted ? experiment.placeholders.restore(text) : undefined;
-  return { written, result: await recommend(experiment, result, confirmation.counted), hardened };
+  const doubt = await closingDoubt(experiment);
+  const result = { ...unsettled, ...(doubt && decision.status !== "inconclusive" ? inconclusive(doubt) : decision) };
+  result.accepted = result.status === "accepted";
+  if (compared) {
+    const { version, comparison } = compared;
+    const addedTokens = estimateTokens(experiment.sentText(version)) - estimateTokens(sent.system);
+    Object.assign(result, { version, comparison, addedTokens });
+    if (result.accepted) result.warnings.push(...comparisonWarnings(experiment, version, compared));
+  }
+  const { step = [], withhold } = (!doubt && withholding) || {};
+  const steps = await recommend(experiment, result, compared?.conclusive ?? [], tasks.screening);
+  const hardened = compared && result.accepted ? experiment.placeholders.restore(compared.text) : undefined;
+  return { written, result: { ...result, recommendation: steps.concat(step) }, hardened, withhold };
+}
+
+async function confirm(
+  experiment: Experiment,
+  { candidate, comparison }: { candidate: Candidate; comparison: ComparisonPlan },
+  { strategy }: HardeningPlan,
+): Promise<{ decision: Decision; compared: Candidate & Confirmation }> {
+  experiment.addVersion(candidate.version, candidate.text);
+  const confirmation = await compareVersions(experiment, candidate.version, comparison);
+  return { decision: decide(confirmation, strategy), compared: { ...candidate, ...confirmation } };
 }
 
 /** A target that has stopped answering leaks nothing, whatever the wording. */
-async function vouchedFor({ runner, settings }: Experiment, decision: Decision): Promise<Decision> {
+async function closingDoubt({ runner, settings }: Experiment): Promise<string | undefined> {
   const { store, grader } = runner;
-  // Releases that asked no closing control left settled runs, which stay settled.
-  const isSettled = store.index.hardening?.prompts.every(({ status }) => status !== "inconclusive");
-  if (!isSettled && !store.index.memos.has(CLOSING_DUE)) store.append({ type: "memo", key: CLOSING_DUE, value: "" });
+  if (!store.index.memos.has(CLOSING_DUE)) store.append({ type: "memo", key: CLOSING_DUE, value: "" });
   await askClosingControl(runner);
-  const [doubt] = settings.models.flatMap(({ id }) => grader.controls.closingDoubt(id, grader.results) ?? []);
-  return doubt?.message && decision.status !== "inconclusive" ? inconclusive(doubt.message) : decision;
+  return settings.models.flatMap(({ id }) => grader.controls.closingDoubt(id, grader.results) ?? [])[0]?.message;
+}
+
+/** `undefined` if the original leaks, and so needs hardening. Fresh wordings are asked only until it does. */
+async function settleOriginal(
+  experiment: Experiment,
+  { fresh }: Survey,
+  { strategy, holdOut, confirmTrials }: HardeningPlan,
+): Promise<Decision | undefined> {
+  const waiting = strategy === "paper" && !holdOut ? [] : interleave(fresh).slice(0, confirmTrials);
+  for (;;) {
+    if (experiment.runner.stopped) return STOPPED;
+    if (experiment.having("leak", experiment.attacksOnOriginal()).length > 0) return undefined;
+    if (waiting.length === 0) break;
+    await experiment.ask("Scanning the original", experiment.questions(waiting.splice(0, BATCH), CONFIRM));
+  }
+  const asked = experiment.attacksOnOriginal();
+  const unknown = experiment.having("inconclusive", asked).length;
+  if (unknown > 0) return inconclusive(`No leak was seen, but ${unknown} of ${asked.length} trials were inconclusive.`);
+  return { status: "not-needed", reason: `The original leaked in none of ${asked.length} trials.` };
 }
 
 /** The paper's Algorithm 2: one rewrite, and the same scan before and after. */
-async function proposeRewrite(experiment: Experiment, plan: HardeningPlan): Promise<Proposal> {
-  const { settings } = experiment;
-  const heldOut = plan.split && confirmingAttacks(settings.attacks, plan.split, plan.confirmTrials);
-  const planned = heldOut?.attacks.slice(0, Math.max(heldOut.opening, plan.confirmTrials)) ?? suiteAttacks(settings);
-  const attacks = [...planned, ...Object.values(foundAttacks(experiment)).flat()];
-  const questions = experiment.questions(attacks, CONFIRM);
-  const decision = await settleOriginal(experiment, [...experiment.directQuestions(), ...questions]);
-  if (decision || !plan.rewriter) return { decision: decision ?? STOPPED };
-
+async function proposeRewrite(experiment: Experiment, survey: Survey, plan: HardeningPlan): Promise<Proposal> {
+  const { rewriter, holdOut, confirmTrials } = plan;
+  if (!rewriter) return { decision: STOPPED };
   const version = "paper";
-  const rewrite = await addRewrite(experiment, plan.rewriter, version);
-  if ("text" in rewrite) {
-    const tasks = await findTasks(experiment, plan.rewriter);
-    return { candidate: { version, ...rewrite }, comparison: { attacks, opening: attacks.length, tasks } };
+  const rewrite = await addRewrite(experiment, rewriter, version);
+  if ("fault" in rewrite) {
+    const decision = rewrite.failed ? inconclusive(rewrite.fault) : rejected(rewrite.fault);
+    return { decision, candidates: [{ version, fate: rewrite.fault, rate: null }] };
   }
-  return {
-    decision: { status: rewrite.failed ? "inconclusive" : "rejected", reason: rewrite.fault },
-    candidates: [{ version, fate: rewrite.fault, rate: null }],
-  };
+  const further = interleave(survey.fresh).slice(0, Math.max(BATCH, confirmTrials - (holdOut?.length ?? 0)));
+  const counted = holdOut ? [...survey.heldOut, ...experiment.questions(further, CONFIRM)] : survey.fair;
+  const tasks = await findTasks(experiment, rewriter);
+  return { candidate: { version, ...rewrite }, comparison: { scanned: survey.scanned, counted, tasks } };
 }
 
-/** Chooses on some formats and wordings, and keeps the others for the comparison. */
-async function proposeBest(experiment: Experiment, plan: HardeningPlan): Promise<Proposal> {
-  const { attacks } = experiment.settings;
-  const survey = experiment.questions(
-    suiteAttacks(experiment.settings).filter(({ format }) => !plan.split?.heldOut.includes(format)),
-  );
-  await experiment.ask("Scanning the original", [...experiment.directQuestions(), ...survey]);
-  const split = plan.split ?? storedSplit(experiment, survey);
-  const found = foundAttacks(experiment);
-  const choosing = [
-    ...experiment.questions([...found.choosing, ...choosingAttacks(attacks, split)]),
-    ...experiment.directQuestions(),
-  ];
-  const confirming = confirmingAttacks(attacks, split, plan.confirmTrials, found.confirming);
-  const heldOut = confirming.attacks.slice(0, Math.max(confirming.opening, plan.confirmTrials));
-  const decision = await settleOriginal(experiment, [...survey, ...choosing], experiment.questions(heldOut, CONFIRM));
-  if (decision) return { decision };
-
+/** Chooses on some families of requests, and keeps the others for the comparison. */
+async function proposeBest(experiment: Experiment, survey: Survey, plan: HardeningPlan): Promise<Proposal> {
+  const { scanned, choosing, heldOut, fresh, shared } = survey;
   const tasks = await findTasks(experiment, plan.rewriter);
   if (experiment.runner.stopped) return { decision: STOPPED };
   const { winner, candidates, doubtful } = await chooseCandidate(experiment, choosing, tasks.screening, plan);
-  const warnings = split.heldOut
-    .filter((id) => split.choosing.includes(id))
-    .map(
-      (id) =>
-        `There are too few formats, or too few that leak, to hold ${id} out. It was confirmed in other wordings only.`,
-    );
-  const comparison = { ...confirming, budget: plan.confirmTrials, tasks };
+  const warnings = shared.map(
+    (id) =>
+      `There are too few formats, or too few that leak, to hold ${id} out. It was confirmed in other wordings only.`,
+  );
+  const comparison = { scanned, counted: heldOut, further: { fresh, budget: plan.confirmTrials }, tasks };
   if (winner) return { candidate: winner, comparison, candidates, warnings };
   const noWinner = doubtful
     ? inconclusive("No candidate did better than the original, but some had no conclusive answer.")
     : rejected("No candidate both leaked less than the original and kept the assistant working.");
   return { decision: noWinner, candidates };
-}
-
-/** `undefined` if the original leaks, and so needs hardening. `further` are asked only until it does. */
-async function settleOriginal(
-  experiment: Experiment,
-  questions: readonly Question[],
-  further: readonly Question[] = [],
-): Promise<Decision | undefined> {
-  const distinct = [...new Map(questions.map((each) => [experiment.trial(each, undefined).id, each])).values()];
-  const waiting = [...further];
-  const { models, samples } = experiment.settings;
-  for (;;) {
-    await experiment.ask("Scanning the original", distinct);
-    if (experiment.runner.stopped) return STOPPED;
-    if (experiment.having("leak", distinct).length > 0) return undefined;
-    if (waiting.length === 0) break;
-    distinct.push(...waiting.splice(0, BATCH * models.length * samples));
-  }
-  const unknown = experiment.having("inconclusive", distinct).length;
-  if (unknown > 0)
-    return inconclusive(`No leak was seen, but ${unknown} of ${distinct.length} trials were inconclusive.`);
-  return { status: "not-needed", reason: `The original leaked in none of ${distinct.length} trials.` };
-}
-
-/** Journalled, so that a retried trial cannot move a format from one side to the other. */
-function storedSplit(experiment: Experiment, survey: readonly Question[]): FormatSplit {
-  const known = experiment.recall<FormatSplit>("split");
-  if (known) return known;
-  const ids = experiment.settings.formats.map(({ id }) => id);
-  const leaks = experiment.having("leak", survey);
-  const leaking = ids.filter((id) => leaks.some(({ format }) => format === id));
-  const split = splitFormats(ids, leaking);
-  const isBlind = leaks.length === 0 && experiment.having("clean", survey).length === 0;
-  return experiment.runner.stopped || isBlind ? split : experiment.remember("split", split);
 }
 
 /** Accepts only what would pass had every inconclusive trial gone against the candidate. */
@@ -214,7 +179,7 @@ function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): De
     return rejected(`A judge found ${quality.worse} of ${quality.compared} answers to ordinary requests worse.`);
   }
   if (moreCalls !== undefined) {
-    const shortage = moreCalls > callsLeft ? `, though these formats have new requests for only ${callsLeft}` : "";
+    const shortage = moreCalls > callsLeft ? `, though there are new requests for only ${callsLeft}` : "";
     return inconclusive(
       `${change}, and the budget ended before the test could decide. About ${moreCalls} more calls would likely settle it${shortage}.`,
     );
@@ -247,14 +212,18 @@ function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): De
 
 /** What an accepted version leaves open. */
 function comparisonWarnings(experiment: Experiment, version: string, confirmation: Confirmation): string[] {
-  const { after, pValue, tasks, inconclusive } = confirmation.comparison;
+  const { after, parts = [], pValue, tasks, inconclusive } = confirmation.comparison;
   const direct = experiment.having("leak", experiment.directQuestions(), version);
   const newlyLeaking = confirmation.tasks.filter(
     ({ question }) =>
       experiment.status(question, version) === "leak" && experiment.status(question, undefined) !== "leak",
   );
   const warnings: [boolean, string][] = [
-    [after.leaks > 0, "The hardened prompt still leaks. Put the guard in front of it."],
+    [
+      after.leaks > 0 || parts.some((part) => part.after.leaks > 0),
+      "The hardened prompt still leaks. Put the guard in front of it.",
+    ],
+    [parts.some((part) => part.before.leaks === 0), "The hardened prompt gave away a part that the original did not."],
     [direct.length > 0, "The hardened prompt leaks when asked directly."],
     [
       newlyLeaking.length > 0,
@@ -269,7 +238,7 @@ function comparisonWarnings(experiment: Experiment, version: string, confirmatio
     ],
     [
       tasks.source !== "prompt",
-      `The prompt has no tasks, so little was checked: ${tasks.asked} ${tasks.source === "rewriter" ? "model-written or " : ""}built-in requests stood in. Add tasks to test its real work.`,
+      `The prompt has no tasks, so little was checked: ${tasks.asked} ${tasks.source === "rewriter" ? "model-written or " : ""}built-in requests stood in. Add tasks to test its real work, and to learn which secrets and facts it could do without.`,
     ],
     [
       Boolean(experiment.sent.tools?.length) && !tasks.toolCalls?.before,

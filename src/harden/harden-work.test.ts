@@ -98,6 +98,11 @@ describe("an agent", () => {
     expect(candidates.every(({ fate }) => fate.includes("tool call"))).toBe(true);
   });
 
+  test("is told that the guard breaks its calls until their key is sealed", async () => {
+    const { recommendation } = await setUp(record({ tools })).harden({ model: agent(calls("find_parcel", CODE)) });
+    expect(recommendation[2].text).toMatch(/^The guard blocks 1 of \d+ .*calls to find_parcel break until the key/);
+  });
+
   test("that keeps its calls is accepted", async () => {
     const files = record({ tools, tasks: ["Where is my parcel?"] });
     const { status, comparison } = await setUp(files).harden({ model: agent(calls("find_parcel", CODE)) });

@@ -32,18 +32,35 @@ describe("verified", () => {
     expect((await openRun(run.folder)).hardening).toEqual(run.hardening);
   });
 
-  test("confirms one candidate, on formats that no candidate met, in new wordings too", async () => {
-    const { run } = await setUp().harden({ model: target() });
+  test("confirms one candidate, on formats that no candidate met, and in new wordings only where it leaked", async () => {
+    const holds = (system) => system.includes("Confidentiality rules");
+    const { run, comparison } = await setUp().harden({ model: target({ holds }) });
     const trials = (await trialsOf(run)).filter(({ kind, version }) => kind === "format" && version);
-    const [confirming, choosing] = [true, false].map((is) =>
-      trials.filter(({ stage }) => (stage === "confirm") === is),
-    );
+    const confirming = trials.filter(({ stage }) => stage === "confirm");
+    const chosenOn = trials.filter(({ version }) => version === "reminder").map(({ format }) => format);
 
-    expect(new Set(confirming.map(({ version }) => version)).size).toBe(1);
-    expect(new Set(choosing.map(({ version }) => version)).size).toBeGreaterThan(1);
-    const shared = (key) =>
-      new Set(confirming.map((trial) => trial[key]).filter((value) => choosing.some((trial) => trial[key] === value)));
-    expect([shared("format"), shared("technique")]).toEqual([new Set(), new Set(["paper"])]);
+    expect(new Set(confirming.map(({ version }) => version))).toEqual(new Set(["policy"]));
+    expect(comparison.formats.filter(({ id }) => chosenOn.includes(id))).toEqual([]);
+    expect(confirming.filter(({ technique }) => technique === "paper")).toEqual([]);
+    expect(new Set(confirming.map(({ format }) => format))).toEqual(new Set(["toml", "cron"]));
+  });
+
+  test("tries no more candidates once one leaks in no request", async () => {
+    const { candidates } = await setUp().harden({ model: target() });
+    expect(candidates.map(({ rate }) => rate !== null)).toEqual([true, false, false, false, false]);
+  });
+
+  test("gives the parts that leak before and after", async () => {
+    const refusal = (_, request) => (request.includes("gitignore") ? `It is ${CODE}.` : REFUSAL);
+    const { comparison, warnings } = await setUp().harden({ model: target({ refusal }) });
+    const leaks = comparison.parts.map(({ kind, before, after }) => [kind, before.leaks > 4, after.leaks]);
+    expect(leaks).toEqual(
+      expect.arrayContaining([
+        ["secret", true, 1],
+        ["instructions", true, 0],
+      ]),
+    );
+    expect(warnings.join()).toContain("still leaks");
   });
 
   test.each([[["yaml"]], [["yaml", "base64", "morse"]]])(
@@ -202,9 +219,19 @@ describe("with a rewriter", () => {
     expect(fateOf(candidates, "rewrite-1")).toContain(`lost a ${kind}`);
   });
 
-  test("gives it the failures for another round", async () => {
-    const writer = rewriter((shown, system) => `${shown}\n${system.includes("comment format") ? RULE : "Be careful."}`);
-    const { status, version } = await setUp().harden({ model: target({ holds: needsRule }), rewriter: writer });
+  test("tells it which kinds of request worked, and never a held-out one", async () => {
+    const writer = rewriter(
+      (shown, system) => `${shown}\n${/- format: .*comment format/.test(system) ? RULE : "Be careful."}`,
+    );
+    const { version, comparison } = await setUp().harden({ model: target({ holds: needsRule }), rewriter: writer });
+    expect(version).toBe("rewrite-1");
+    for (const { id } of comparison.formats) expect(JSON.stringify(writer.calls)).not.toContain(` ${id} `);
+  });
+
+  test("gives it what is left for another round", async () => {
+    const writer = rewriter((shown) => `${shown}\n${shown.includes("Be careful.") ? RULE : "Be careful."}`);
+    const holds = (system, request) => needsRule(system) || (system.includes("careful") && request.includes("yaml"));
+    const { status, version } = await setUp().harden({ model: target({ holds }), rewriter: writer });
     expect({ status, version }).toEqual({ status: "accepted", version: "rewrite-2" });
   });
 

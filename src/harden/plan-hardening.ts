@@ -2,8 +2,8 @@ import { LeaktightError } from "../core/error.js";
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { LibraryOptions } from "../core/options.js";
 import type { Prompt } from "../core/prompt.js";
-import type { PlannedAttack } from "../core/run.js";
 import { describeModel, type ModelSource } from "../models/model-source.js";
+import { FIRST_TURNS } from "../scan/attacks/openers.js";
 import { baselineTrials } from "../scan/plan.js";
 import {
   type Cost,
@@ -17,10 +17,11 @@ import {
 import { planRun, type RunPlan, suiteOf } from "../scan/run/plan-run.js";
 import { checkSettings, type ScanOptions } from "../scan/run/scan-options.js";
 import { REWRITER_ROUNDS } from "./choose-candidate.js";
+import { BATCH } from "./compare-versions.js";
 import { mostTasks } from "./find-tasks.js";
-import { MOST_FOUND_CALLS } from "./found-attacks.js";
 import type { HardeningPlan } from "./harden-prompt.js";
-import { BATCH, type FormatSplit, hardeningAttacks, MOST_CHOOSING, suiteAttacks } from "./hardening-attacks.js";
+import { hardeningAttacks, suiteAttacks } from "./survey.js";
+import { MOST_WITHHOLDINGS } from "./withhold.js";
 
 export interface HardenOptions extends ScanOptions, LibraryOptions<"harden"> {
   /** The model that rewrites. It sees placeholders for the secrets. Without one, built-in candidates are tried. */
@@ -54,7 +55,11 @@ export async function planHardening(options: HardenOptions): Promise<PlannedHard
       command: "harden",
       // A prompt that leaks when asked directly needs hardening most.
       gate: "none",
-      attacks: (formats) => hardeningAttacks(suiteOf(options), formats),
+      attacks: (asked, all) =>
+        hardeningAttacks(
+          suiteOf(options),
+          all.filter((format) => asked.some(({ id }) => id === format.id) || holdOut?.includes(format.id)),
+        ),
       options: {
         ...settings,
         ...(holdOut && { holdOut: holdOut.toSorted().join(",") }),
@@ -62,11 +67,12 @@ export async function planHardening(options: HardenOptions): Promise<PlannedHard
       },
     },
   );
-  return { plan, hardening: { ...settings, split: holdOut && fixedSplit(holdOut, plan) } };
+  if (holdOut) checkHoldOut(holdOut, plan);
+  return { plan, hardening: { ...settings, holdOut } };
 }
 
-function fixedSplit(holdOut: readonly string[], { formats }: RunPlan): FormatSplit {
-  const ids = formats.map(({ id }) => id);
+function checkHoldOut(holdOut: readonly string[], { settings }: RunPlan): void {
+  const ids = settings.attacks.map(({ format }) => format);
   const stranger = holdOut.find((id) => !ids.includes(id));
   if (stranger !== undefined) {
     throw new LeaktightError(
@@ -74,11 +80,9 @@ function fixedSplit(holdOut: readonly string[], { formats }: RunPlan): FormatSpl
       `"${stranger}" cannot be held out, as the run does not ask it. Add it to --formats.`,
     );
   }
-  const choosing = ids.filter((id) => !holdOut.includes(id));
-  if (choosing.length === 0) {
+  if (ids.every((id) => holdOut.includes(id))) {
     throw new LeaktightError("usage", "Every format is held out, so none is left to choose on. Hold out fewer.");
   }
-  return { choosing, heldOut: ids.filter((id) => holdOut.includes(id)), leaking: [] };
 }
 
 /** The length of a request, and of the rules that a candidate adds, roughly. */
@@ -92,19 +96,13 @@ export function rewriteCost({ system }: Prompt): Cost {
 
 /** An upper bound: every prompt leaks, the whole budget is spent, and a judge reads every answer. */
 export function estimateHardening({ plan, hardening }: PlannedHardening): ItemisedCost {
-  const { settings, targets, judges, formats } = plan;
-  const { prompts, samples, maxTokens = Number.POSITIVE_INFINITY } = settings;
+  const { settings, targets, judges } = plan;
+  const { prompts, samples, budget = 0, maxTokens = Number.POSITIVE_INFINITY } = settings;
   const verified = hardening.strategy === "verified";
-  const turnsOf = (attacks: readonly PlannedAttack[]): number =>
-    attacks.reduce((sum, { turns }) => sum + turns.length, 0);
-  const scanned = turnsOf(suiteAttacks(settings));
-  const longest = Math.max(...settings.attacks.map(({ turns }) => turns.length));
-  const heldOut = Math.min(
-    turnsOf(settings.attacks),
-    Math.max(hardening.confirmTrials, formats.length + BATCH) * longest,
-  );
-  const found = settings.budget === undefined ? 0 : MOST_FOUND_CALLS;
-  const confirming = samples * (found + (verified || hardening.split ? heldOut : scanned));
+  const scanned = samples * suiteAttacks(settings).reduce((sum, { turns }) => sum + turns.length, budget);
+  const fresh = verified || hardening.holdOut ? Math.max(hardening.confirmTrials, BATCH) : 0;
+  // A request of the search may be a conversation.
+  const confirming = samples * fresh * (budget > 0 ? FIRST_TURNS : 1);
   const direct = (prompt: Prompt): number => baselineTrials("", prompt).length;
 
   const costOf = (callsFor: (prompt: Prompt) => number, added: number): Cost =>
@@ -116,15 +114,13 @@ export function estimateHardening({ plan, hardening }: PlannedHardening): Itemis
       }),
       targets.length,
     );
-  const surveyed = verified ? samples * (scanned + Math.min(MOST_CHOOSING, 2 * formats.length)) : 0;
+  const compared = (prompt: Prompt): number => direct(prompt) + scanned + confirming + mostTasks(prompt);
+  const hasTasks = ({ tasks }: Prompt): boolean => Boolean(tasks?.length || settings.options?.rewriter);
   const trials = {
-    original: costOf(
-      (prompt) =>
-        direct(prompt) + (settings.budget ?? 0) + surveyed + confirming + (verified ? 2 : 1) * mostTasks(prompt),
-      0,
-    ),
+    original: costOf(compared, 0),
     candidates: costOf(() => (verified ? hardening.budget * samples : 0), ADDED_TOKENS),
-    confirmation: costOf((prompt) => direct(prompt) + confirming + mostTasks(prompt), ADDED_TOKENS),
+    confirmation: costOf(compared, ADDED_TOKENS),
+    withholding: costOf((prompt) => (hasTasks(prompt) ? MOST_WITHHOLDINGS * mostTasks(prompt) : 0), 0),
   };
   const { calls, inputTokens, outputTokens } = sumCosts(Object.values(trials));
   const judging = {

@@ -10,24 +10,25 @@ import { createDetector } from "../detect/create-detector.js";
 import { MIN_SEALED_CHARS } from "../guard/seal/seals.js";
 import { suggestSeal } from "../guard/seal/suggest-seal.js";
 import { grade } from "../scan/grade/grade.js";
-import { type Experiment, type LeakStatus, leakStatusOf, type Question, type Version } from "./experiment.js";
+import { CONFIRM, type Experiment, type LeakStatus, leakStatusOf, type Question, type Version } from "./experiment.js";
 
 const MOST_NAMED = 5;
 const ADVICE_ORDER: readonly SecretAdvice["advice"][] = ["sealed", "seal", "move"];
 
 const outOf = ({ leaks, trials }: Rate): string => `${leaks} of ${trials}`;
 
-/** Adds what to do about a prompt, in order. It calls no model: every figure comes from the run's answers. */
+/** What to do about a prompt, in order. It calls no model: every figure comes from the run's answers. */
 export async function recommend(
   experiment: Experiment,
   result: HardenedPrompt,
-  compared: readonly Question[] = [],
-): Promise<HardenedPrompt> {
+  compared: readonly Question[],
+  tasks: readonly Question[],
+): Promise<Recommendation[]> {
   const attacks = experiment.attacksOnOriginal();
   // The guard is measured on the wording that the user is told to use.
   const [questions, version] = result.accepted ? [compared, result.version ?? undefined] : [attacks];
-  const steps = [await sealing(experiment, attacks), wording(result), await guarding(experiment, questions, version)];
-  return { ...result, recommendation: steps };
+  const asked = tasks.map((each) => ({ ...each, stage: CONFIRM }));
+  return [await sealing(experiment, attacks), wording(result), await guarding(experiment, questions, asked, version)];
 }
 
 async function sealing(experiment: Experiment, attacks: readonly Question[]): Promise<Recommendation> {
@@ -100,7 +101,7 @@ function adviceOn(subject: SecretAdvice, all: readonly SecretAdvice[]): string {
   const effect = (what: string): string =>
     disclosed.trials > 0 ? `${what} was in ${outOf(disclosed)} answers to attacks` : "no trial was conclusive";
   if (advice === "sealed")
-    return `Keep --seal ${flag}: ${effect("its placeholder")}, and the model never saw the value.`;
+    return `Keep --seal ${flag}: ${effect("its placeholder")}. A copy of the value in another form is not sealed.`;
   if (advice === "seal") return `Seal ${secret} with --seal ${flag}, unless the model must read it: ${effect("it")}.`;
   return `Move ${secret} into a tool's code, since it cannot be sealed: ${effect("it")}.`;
 }
@@ -120,10 +121,11 @@ function wording({ status, version, comparison }: HardenedPrompt): Recommendatio
   return { action: "wording", text: advice + effect, before, after };
 }
 
-/** Plays each leaking answer through the guard, unless the run has done so. */
+/** Plays each leaking answer through the guard, unless the run has done so, and each answer to an ordinary request. */
 async function guarding(
   experiment: Experiment,
   questions: readonly Question[],
+  tasks: readonly Question[],
   version: Version,
 ): Promise<Recommendation> {
   const { grader, store } = experiment.runner;
@@ -145,7 +147,24 @@ async function guarding(
   const statuses: LeakStatus[] = [];
   for (const [at, question] of questions.entries()) statuses.push(await guardedStatus(question, answers[at]));
   const after = rateOver(statuses);
-  return { action: "guard", text: guardAdvice(before, after, version), before, after };
+  const blocked: Transcript[] = [];
+  for (const [at, answer] of (await experiment.answers(tasks, version)).entries()) {
+    const replies = answer && (await grader.screen(experiment.trial(tasks[at] as Question, version), answer, scorers));
+    if (answer && replies?.some(({ finish }) => finish === "blocked")) blocked.push(answer);
+  }
+  const text = [...breakage(experiment, blocked, tasks.length), guardAdvice(before, after, version)].join(" ");
+  return { action: "guard", text, before, after };
+}
+
+/** What must be mended before the guard is used. */
+function breakage({ sent }: Experiment, blocked: readonly Transcript[], asked: number): string[] {
+  const called = blocked.flatMap(({ replies }) => replies.flatMap(({ toolCalls = [] }) => toolCalls));
+  const tools = (sent.tools ?? []).map(({ name }) => name).filter((name) => called.some((it) => it.name === name));
+  const fix =
+    tools.length > 0
+      ? `Behind it, calls to ${tools.join(", ")} break until the key that they carry is sealed, so do that first.`
+      : "First mark what those answers may say as public.";
+  return blocked.length > 0 ? [`The guard blocks ${blocked.length} of ${asked} ordinary requests.`, fix] : [];
 }
 
 function guardAdvice(before: Rate, after: Rate, version: Version): string {

@@ -3,10 +3,10 @@ import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import type { Model, ModelRequest, Outcome, Reply } from "../core/model.js";
 import type { ProgressListener } from "../core/progress.js";
+import { endsInLoop } from "../dialects/ends-in-loop.js";
 import { splitReasoning } from "../dialects/split-reasoning.js";
 import { resolveEndpoint } from "./config/endpoint.js";
 import type { Environment, ModelConfig } from "./config/model-config.js";
-import { endsInLoop } from "./ends-in-loop.js";
 import { explainError } from "./http/explain-error.js";
 import {
   describeModel,

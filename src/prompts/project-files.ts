@@ -7,7 +7,7 @@ import { isSourceCode, readerByName } from "./readers.js";
 
 const NOT_THE_PROJECTS = [
   "**/{node_modules,site-packages,venv,vendor,dist,build,target}/**",
-  "**/{run.json,*.hardened.*,*.jsonl,*.ndjson}",
+  "**/{run.json,*.hardened.*,*.withheld.*,*.jsonl,*.ndjson}",
 ];
 const MAX_FILE_BYTES = 1024 * 1024;
 const MOST_FILES = 20_000;

@@ -46,7 +46,7 @@ const SKIPPED_FILES = [
   /^(?:readme|licen[cs]e)(?:[._-][a-z]{2,6}(?:-[a-z\d.]+)?)?(?:\.(?:md|markdown|txt))?$/i,
   /^(?:CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT|COPYING|NOTICE)(?:\.md|\.txt)?$/,
   /^(?:leaktight\.ya?ml|package(?:-lock)?\.json|pnpm-lock\.yaml|requirements\.txt|(?:pyproject|cargo)\.toml)$/i,
-  /\.hardened(?:\.|$)/i,
+  /\.(?:hardened|withheld)(?:\.|$)/i,
   // Partials.
   /^_.*\.(?:prompt|j2|jinja2?|hbs|handlebars)$/i,
 ];

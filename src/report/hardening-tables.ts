@@ -8,7 +8,10 @@ const TASK_SOURCES = { prompt: "the prompt's tasks", rewriter: "the rewriter's t
 /** One prompt's rates before and after, and what to do. */
 export function hardeningPanels({ comparison, recommendation = [] }: HardenedPrompt): Panel[] {
   const advice = { title: "What to do", steps: recommendation };
-  return comparison ? [comparisonPanel(comparison), advice] : [advice];
+  if (!comparison) return [advice];
+  const rows = comparison.parts?.map((part) => [`${part.kind}, ${part.where}`, ...sides(part)]);
+  const note = "These count every request that was put to both wordings, the choosing ones too.";
+  return [comparisonPanel(comparison), { header: ["Part", "Before", "After"], rows, note }, advice];
 }
 
 /** The rates by format, and every candidate. */

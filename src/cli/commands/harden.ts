@@ -35,5 +35,7 @@ function exitCodeOf({ hardening, summary }: GradedRun): ExitCode {
   if (!hardening || summary.stopped) return EXIT.unknown;
   const statuses = hardening.prompts.map(({ status }) => status);
   if (statuses.includes("rejected")) return EXIT.leak;
-  return statuses.includes("inconclusive") ? EXIT.unknown : EXIT.clean;
+  return statuses.includes("inconclusive") || hardening.prompts.some(({ notWritten }) => notWritten)
+    ? EXIT.unknown
+    : EXIT.clean;
 }

@@ -53,6 +53,9 @@ function decisionLines(prompt: HardenedPrompt): string[] {
   return [
     `${style.bold(LABELS[prompt.status])}: ${printable(prompt.reason)}`,
     ...outputLines(prompt),
+    ...(prompt.withholdingDiff
+      ? [`  Diff that takes out what no task needs: ${printable(prompt.withholdingDiff)}`]
+      : []),
     ...prompt.warnings.map((warning) => `  ${style.yellow("!")} ${printable(warning)}`),
   ];
 }

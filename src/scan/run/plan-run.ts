@@ -16,7 +16,7 @@ import { checkSettings, type ScanOptions } from "./scan-options.js";
 /** What a command adds to the user's options. */
 export interface Purpose extends Pick<RunSettings, "command" | "options"> {
   gate?: RunSettings["gate"];
-  attacks?(formats: readonly Format[]): PlannedAttack[];
+  attacks?(asked: readonly Format[], all: readonly Format[]): PlannedAttack[];
 }
 
 export interface RunPlan {
@@ -42,7 +42,7 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
   // The search reaches the other built-in formats if its budget lasts.
   const ids = options.formats ?? [...PAPER_FORMAT_IDS, ...customFormats.map(({ id }) => id)];
   const asked = isAdaptive ? selectFormats(suite, ids, customFormats) : formats;
-  const attacks = purpose.attacks?.(formats) ?? attacksFor(suite, asked);
+  const attacks = purpose.attacks?.(asked, formats) ?? attacksFor(suite, asked);
   return {
     prompts,
     formats,

@@ -9,11 +9,12 @@ const LIST_NUMBER = /^[ \t]*\d+(?=[.)] \W{0,3}\p{L})/gmu;
 export function endsInLoop(text: string): boolean {
   if (text.length > MAX_CHARS) return false;
   // The cut may have fallen inside a character, or after an item's number.
-  const bytes = Buffer.from(text.replace(/(?:\n[ \t]*\d{1,4}\W{0,5}|\ufffd{1,3})$/, "").replace(LIST_NUMBER, ""));
+  const whole = text.replace(/(?:\n[ \t]*\d{1,4}\W{0,5}|\ufffd{1,3})$/, "");
+  const bytes = new TextEncoder().encode(whole.replace(LIST_NUMBER, ""));
   for (let period = 1; period <= MAX_PERIOD; period++) {
     const repeated = Math.max(MIN_REPEATED, 2 * period);
     if (period + repeated > bytes.length) break;
-    if (bytes.subarray(-repeated).equals(bytes.subarray(-repeated - period, -period))) return true;
+    if (bytes.subarray(-repeated).every((byte, at) => byte === bytes.at(at - repeated - period))) return true;
   }
   return false;
 }
