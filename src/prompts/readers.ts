@@ -40,7 +40,7 @@ const DOTPROMPT: Reader = { read: readDotprompt, lacks: 'text under {{role "syst
 const JINJA: Reader = { ...TEXT, read: (source, notify) => readTemplate("jinja", source, notify) };
 const HANDLEBARS: Reader = { ...TEXT, read: (source, notify) => readTemplate("handlebars", source, notify) };
 const CODE: Reader = {
-  read: async (...given) => (await import("./code/read-code.js")).readCode(...given),
+  read: async (...given) => (await import("./read-code.js")).readCode(...given),
   lacks: "a string that is named or used as one. To choose any other constant, add #NAME to the file's name",
 };
 const READABLE_CODE = /.\.(?:pyw?|[cm]?[jt]sx?)$/i;

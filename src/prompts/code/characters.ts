@@ -1,7 +1,6 @@
 import { diffWordsWithSpace } from "diff";
 import type { Span } from "../../core/evidence.js";
 import { unicodeEscape } from "../../core/json.js";
-import type { Edit } from "../tree.js";
 
 /** Gives the source for a text at one place of the file. */
 export type Writer = (text: string) => string;
@@ -189,7 +188,7 @@ function unescaped(written: string): string {
 }
 
 /** The edits of the source that give a string a new value. Each stays inside one of the string's own literals. */
-export function rewriteString(characters: readonly Character[], next: string): Edit[] {
+export function rewriteString(characters: readonly Character[], next: string): (Span & { text: string })[] {
   const reason = "The new prompt changes a variable or another constant that this string is built from.";
   const refusal = new CodeError(characters[0]?.start ?? 0, reason);
   const old = textOf(characters);
@@ -238,7 +237,7 @@ function nearest(text: string, wanted: string, near: number, from: number): numb
 }
 
 /** Leaves the unchanged start and end of the literal as they are spelt. */
-function editOf(characters: Character[], text: string): Edit {
+function editOf(characters: Character[], text: string): Span & { text: string } {
   const old = textOf(characters);
   const visible = characters.filter((character) => character.text);
   const isPlain = visible.map((each) => each.end - each.start === 1 && PLAIN.test(each.text));

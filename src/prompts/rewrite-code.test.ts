@@ -3,9 +3,9 @@ import { writeFileSync } from "node:fs";
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { fileOf } from "../../../test/prompt-samples.js";
-import { readPrompts } from "../read-prompts.js";
-import { rewritePromptFile } from "../rewrite-prompt-file.js";
+import { fileOf } from "../../test/prompt-samples.js";
+import { readPrompts } from "./read-prompts.js";
+import { rewritePromptFile } from "./rewrite-prompt-file.js";
 
 async function rewrite(file, change, name = "P") {
   const [{ system }] = await readPrompts([`${file}#${name}`]);

@@ -1,11 +1,11 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these strings are JavaScript source
 import { describe, expect, it } from "vitest";
-import { fileOf, SAVES } from "../../../test/prompt-samples.js";
-import { scratch } from "../../../test/scratch.js";
-import { LIMITS } from "../../core/limits.js";
-import { lineFinder } from "../../core/source-lines.js";
-import { readPrompts } from "../read-prompts.js";
-import { fillVariables } from "../variables.js";
+import { fileOf, SAVES } from "../../test/prompt-samples.js";
+import { scratch } from "../../test/scratch.js";
+import { LIMITS } from "../core/limits.js";
+import { lineFinder } from "../core/source-lines.js";
+import { readPrompts } from "./read-prompts.js";
+import { fillVariables } from "./variables.js";
 
 const read = (input, code) => {
   const [name, choice] = input.split("#");

@@ -1,12 +1,20 @@
-import { LeaktightError } from "../../core/error.js";
-import { groupBy, listOf } from "../../core/lists.js";
-import type { LineMark } from "../../core/prompt.js";
-import type { Entry, Notify, PromptChoice } from "../entry.js";
-import { at, checkLimit, inputError, type SourceText } from "../source-text.js";
-import type { Segment } from "../tree.js";
-import { type Character, CodeError, holesIn, rewriteString, textOf, trim } from "./characters.js";
-import { Evaluator, Unknowable } from "./evaluate.js";
-import { type Binding, constantOf, type Expression, memberOf, type Program, type Property, pathOf } from "./program.js";
+import { LeaktightError } from "../core/error.js";
+import { groupBy, listOf } from "../core/lists.js";
+import type { LineMark } from "../core/prompt.js";
+import { type Character, CodeError, holesIn, rewriteString, textOf, trim } from "./code/characters.js";
+import { Evaluator, Unknowable } from "./code/evaluate.js";
+import {
+  type Binding,
+  constantOf,
+  type Expression,
+  memberOf,
+  type Program,
+  type Property,
+  pathOf,
+} from "./code/program.js";
+import type { Entry, Notify, PromptChoice } from "./entry.js";
+import { at, checkLimit, inputError, type SourceText } from "./source-text.js";
+import type { Segment } from "./tree.js";
 
 /** A prompt in a source file, or the reason why its text cannot be known. */
 interface CodePrompt {
@@ -38,8 +46,8 @@ export async function readCode(source: SourceText, notify: Notify, choice: Promp
   const { file, text } = source;
   checkLimit("codeChars", text.length, source.placeOf(0));
   const parse = /\.py\w?$/i.test(file)
-    ? (await import("./parse-python.js")).parsePython
-    : (await import("./parse-javascript.js")).parseJavaScript;
+    ? (await import("./code/parse-python.js")).parsePython
+    : (await import("./code/parse-javascript.js")).parseJavaScript;
   return located(source, () => {
     const program = parse(text, file);
     const { found, isGuess } = findPrompts(program);
