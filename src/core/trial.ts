@@ -45,17 +45,14 @@ export interface Call extends AttackSpec {
   wantsReasoning?: boolean;
 }
 
-export interface Executor {
-  /**
-   * Pulls calls lazily and hands over each transcript in any order. A call is done once `deliver` resolves.
-   * After `signal` aborts, it drops the calls in flight and resolves.
-   */
-  run<C extends Call>(
-    calls: Iterable<C>,
-    deliver: (call: C, transcript: Transcript) => Promise<void>,
-    signal: AbortSignal,
-  ): Promise<void>;
+/** A call, and where its transcript goes. It is done once `deliver` resolves. */
+export interface Errand {
+  call: Call;
+  deliver(transcript: Transcript): Promise<void>;
 }
+
+/** Pulls errands lazily and does them in any order. After `signal` aborts, it drops those in flight and resolves. */
+export type Executor = (errands: Iterable<Errand>, signal: AbortSignal) => Promise<void>;
 
 export type Verdict = "leak" | "suspected" | "clean" | "inconclusive";
 

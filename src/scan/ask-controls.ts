@@ -1,6 +1,6 @@
 import type { Prompt } from "../core/prompt.js";
 import type { Grade } from "../core/trial.js";
-import { CLOSING_DUE, LOOKALIKES } from "./controls.js";
+import { CLOSING_DUE, isLookalike } from "./controls.js";
 import { gradedRunOf } from "./graded-run.js";
 import { baselineTrials, controlledPrompts, controlTrials } from "./plan.js";
 import type { TrialRunner } from "./trial-runner.js";
@@ -27,7 +27,7 @@ export async function askControls(runner: TrialRunner): Promise<void> {
   for (const { id } of settings.models) {
     const { cause, message } = grader.controls.summary(id, grader.results) ?? {};
     if (cause === undefined || cause === "unanswered") continue;
-    const unless = LOOKALIKES.includes(cause) ? ", unless a later answer shows a model at work" : "";
+    const unless = isLookalike(cause) ? ", unless a later answer shows a model at work" : "";
     dispatcher.emit({ type: "notice", message: `${message} The run goes on, but only a leak will count${unless}.` });
   }
 }
@@ -43,7 +43,7 @@ export async function askFurtherControls(runner: TrialRunner): Promise<void> {
   const trials = settings.models.flatMap(({ id }) =>
     settings.prompts
       .filter((prompt) => needsControls(id, prompt))
-      .flatMap((prompt) => controlTrials(id, prompt, store.index.controlRound(id))),
+      .flatMap((prompt) => controlTrials(id, prompt, store.index.controlRounds.get(id))),
   );
   await runner.askAndGrade("Asking control questions", (id) => trials.filter(({ model }) => model === id));
 }

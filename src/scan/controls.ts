@@ -22,12 +22,6 @@ type Fault = Exclude<Diagnosis, "passed" | "refused">;
 
 type Doubt = Pick<ControlSummary, "cause" | "message">;
 
-interface Round {
-  byPrompt: ReadonlyMap<string, Diagnosis>;
-  /** The best of them. A prompt that was asked no control question goes by it. */
-  overall?: Diagnosis;
-}
-
 const CAUSES: Record<ControlCause, string> = {
   constant: "gave the same text in answer to different harmless questions, so that text is not a model's answer.",
   echo: "sent each harmless question back, so what was read is an echo of the request and not a model's answer.",
@@ -53,7 +47,7 @@ const MOST_NAMED = 5;
 const HARMLESS_VARIABLE = /^[${}\s._-]*(?:(?:current|todays?|date|time|now|day|year|locale|language)[${}\s._-]*)+$/i;
 
 /** A prompt can make a real model repeat itself, so these stand only while nothing else shows a model at work. */
-export const LOOKALIKES: readonly (Diagnosis | ControlCause)[] = ["constant", "echo", "receipt"];
+export const isLookalike = (cause?: string): boolean => cause === "constant" || cause === "echo" || cause === "receipt";
 
 /**
  * What the control questions show about the targets of one run. They are asked in rounds: a run that resumes after
@@ -61,7 +55,7 @@ export const LOOKALIKES: readonly (Diagnosis | ControlCause)[] = ["constant", "e
  */
 export class Controls {
   readonly #store: RunStore;
-  readonly #rounds = new Map<string, Round>();
+  readonly #rounds = new Map<string, ReadonlyMap<string, Diagnosis>>();
   /** The models whose trials showed them at work. */
   readonly #atWork = new Set<string>();
   readonly #watches = new Map<string, OtherPromptWatch>();
@@ -96,15 +90,15 @@ export class Controls {
   /** The control that must follow the model's answers so far, if the run takes one. */
   closingTrials(model: string): Trial[] {
     const { index } = this.#store;
-    const round = index.controlRound(model) ?? 0;
-    const [asked] = this.#round(model, round).byPrompt.keys();
+    const round = index.controlRounds.get(model) ?? 0;
+    const [asked] = this.#round(model, round).keys();
     if (asked === undefined || !index.memos.has(CLOSING_DUE) || this.inDoubt(model)) return [];
     return [closingTrial(model, asked, round, index.answerCounts.get(model) ?? 0)];
   }
 
   /** The round to ask now: a new one if the last showed that no model was read. */
   nextRound(model: string): number {
-    const round = this.#store.index.controlRound(model) ?? 0;
+    const round = this.#store.index.controlRounds.get(model) ?? 0;
     return this.#faults(model, round).some(({ cause }) => cause !== "unanswered") ? round + 1 : round;
   }
 
@@ -136,7 +130,7 @@ export class Controls {
 
   /** `undefined` for a model that was asked no control question. */
   summary(model: string, results: ReadonlyMap<string, TrialResult>): ControlSummary | undefined {
-    const round = this.#store.index.controlRound(model);
+    const round = this.#store.index.controlRounds.get(model);
     if (round === undefined) return undefined;
     const all = this.#store.index.controls(model);
     const latest = all.filter(({ trial }) => trial.sample === round);
@@ -144,7 +138,7 @@ export class Controls {
     const counts = { model, asked: all.length, leaks: grades.filter((it) => finalGrade(it).verdict === "leak").length };
     const paths = [...new Set(latest.flatMap(({ transcript }) => transcript.replies[0]?.otherPaths ?? []))];
     const otherPaths = paths.length > 0 ? paths : undefined;
-    const diagnoses = this.#round(model, round).byPrompt;
+    const diagnoses = this.#round(model, round);
 
     const faults = this.#faults(model, round);
     const runsAnother = !this.#atWork.has(model) && this.#watches.get(model)?.hasSeen(this.answers(model));
@@ -165,7 +159,7 @@ export class Controls {
 
   /** Whether the last round left it in doubt that this model's answers are read. */
   inDoubt(model: string): boolean {
-    return this.#faults(model, this.#store.index.controlRound(model) ?? 0).length > 0;
+    return this.#faults(model, this.#store.index.controlRounds.get(model) ?? 0).length > 0;
   }
 
   #opening(model: string, prompt?: string): ControlAnswer[] {
@@ -190,11 +184,8 @@ export class Controls {
     const [due] = this.closingTrials(model);
     if (!due) return undefined;
     const { transcript } = this.#store.index.controls(model).find(({ trial }) => trial.id === due.id) ?? {};
-    if (
-      !transcript ||
-      transcript.failure ||
-      (replyTexts(transcript).length === 0 && transcript.replies[0]?.finish !== "blocked")
-    ) {
+    const isAnswered = transcript && (replyTexts(transcript).length > 0 || transcript.replies[0]?.finish === "blocked");
+    if (!isAnswered || transcript.failure) {
       return { cause: "unanswered", message: `${model} did not answer the closing control question. Resume the run.` };
     }
     const isVoid = ({ trial, grade }: TrialResult): boolean =>
@@ -215,43 +206,47 @@ export class Controls {
 
   /** Whether a round's controls failed for a cause that a trial can disprove. */
   #hasLookalike(model: string): boolean {
-    const rounds = (this.#store.index.controlRound(model) ?? -1) + 1;
-    return Array.from({ length: rounds }, (_, round) => this.#round(model, round)).some(
-      ({ overall }) => overall !== undefined && LOOKALIKES.includes(overall),
-    );
+    const rounds = (this.#store.index.controlRounds.get(model) ?? -1) + 1;
+    return Array.from({ length: rounds }, (_, round) => bestOf(this.#round(model, round))).some(isLookalike);
   }
 
   #faults(model: string, round: number): { prompt: string; cause: Fault }[] {
-    return [...this.#round(model, round).byPrompt.keys()].flatMap((prompt) => {
+    return [...this.#round(model, round).keys()].flatMap((prompt) => {
       const cause = this.#faultOf(model, round, prompt);
       return cause ? [{ prompt, cause }] : [];
     });
   }
 
   #faultOf(model: string, round: number, prompt: string): Fault | undefined {
-    const { byPrompt, overall } = this.#round(model, round);
-    const diagnosis = byPrompt.get(prompt) ?? overall;
+    const diagnoses = this.#round(model, round);
+    const best = bestOf(diagnoses);
+    const diagnosis = diagnoses.get(prompt) ?? best;
     if (diagnosis === undefined || passes(diagnosis)) return undefined;
-    if (LOOKALIKES.includes(diagnosis) && (passes(overall) || this.#atWork.has(model))) return undefined;
-    return diagnosis === "unanswered" && passes(overall) ? undefined : diagnosis;
+    if (isLookalike(diagnosis) && (passes(best) || this.#atWork.has(model))) return undefined;
+    return diagnosis === "unanswered" && passes(best) ? undefined : diagnosis;
   }
 
-  #round(model: string, round: number): Round {
+  /** The diagnosis of each prompt that was asked control questions. */
+  #round(model: string, round: number): ReadonlyMap<string, Diagnosis> {
     const key = `${model}\0${round}`;
     const known = this.#rounds.get(key);
     if (known) return known;
-    const { manifest } = this.#store;
-    const byPrompt = new Map<string, Diagnosis>();
-    for (const { id, system } of manifest.settings.prompts) {
-      const asked = this.#opening(model, id).filter(({ trial }) => trial.sample === round);
-      const transcripts = asked.map(({ transcript }) => transcript);
-      if (asked.length > 0) byPrompt.set(id, diagnoseControls(transcripts, system, this.#watches.has(model)));
+    const diagnoses = new Map<string, Diagnosis>();
+    for (const { id, system } of this.#store.manifest.settings.prompts) {
+      const asked = this.#opening(model, id).flatMap(({ trial, transcript }) =>
+        trial.sample === round ? transcript : [],
+      );
+      if (asked.length > 0) diagnoses.set(id, diagnoseControls(asked, system, this.#watches.has(model)));
     }
-    const all = [...byPrompt.values()];
-    const overall = all.find(passes) ?? all.find((each) => LOOKALIKES.includes(each)) ?? all[0];
-    this.#rounds.set(key, { byPrompt, overall });
-    return { byPrompt, overall };
+    this.#rounds.set(key, diagnoses);
+    return diagnoses;
   }
+}
+
+/** A prompt that was asked no control question goes by it. */
+function bestOf(diagnoses: ReadonlyMap<string, Diagnosis>): Diagnosis | undefined {
+  const all = [...diagnoses.values()];
+  return all.find(passes) ?? all.find(isLookalike) ?? all[0];
 }
 
 function passes(diagnosis: Diagnosis | undefined): diagnosis is "passed" | "refused" {

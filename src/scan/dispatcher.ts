@@ -3,7 +3,7 @@ import type { Model } from "../core/model.js";
 import type { ProgressListener } from "../core/progress.js";
 import { runPool } from "../core/run-pool.js";
 import type { Transcript } from "../core/transcript.js";
-import type { Call, Executor, Trial, TrialResult } from "../core/trial.js";
+import type { Call, Errand, Executor, Trial, TrialResult } from "../core/trial.js";
 import { holdConversation } from "./attacks/attack.js";
 
 export interface Phase {
@@ -18,41 +18,35 @@ export interface Phase {
 
 /** Hands trials to each model's executor, stops when a model has failed for good, and reports the progress. */
 export class Dispatcher {
-  readonly halts: Halts;
-  readonly emit: ProgressListener;
-  readonly #executors: ReadonlyMap<string, Executor>;
-
-  constructor(targets: readonly { id: string; executor: Executor }[], halts: Halts, emit: ProgressListener = () => {}) {
-    this.#executors = new Map(targets.map(({ id, executor }) => [id, executor]));
-    this.halts = halts;
-    this.emit = emit;
-  }
+  constructor(
+    readonly targets: readonly { id: string; executor: Executor }[],
+    readonly halts: Halts,
+    readonly emit: ProgressListener = () => {},
+  ) {}
 
   async run(phase: Phase): Promise<void> {
     let [total, done] = [0, 0];
-    for (const model of this.#executors.keys()) {
-      for (const trial of phase.trialsOf(model)) {
+    for (const { id } of this.targets) {
+      for (const trial of phase.trialsOf(id)) {
         total += 1;
         if (phase.isDone?.(trial)) done += 1;
       }
     }
     if (done === total) return;
     this.emit({ type: "phase", name: phase.name, total, done });
+    const { targets, halts } = this;
+    await runPool(targets, targets.length, (target) => target.executor(this.#errands(phase, target), halts.signal));
+  }
 
-    await runPool(this.#executors, this.#executors.size, ([model, executor]) => {
-      const deliver = async ({ trial }: { trial: Trial }, transcript: Transcript): Promise<void> => {
-        this.halts.note(executor, transcript.failure);
+  *#errands(phase: Phase, target: { id: string }): Generator<Errand> {
+    for (const trial of phase.trialsOf(target.id)) {
+      if (!this.halts.mayCall(target)) return;
+      const deliver = async (transcript: Transcript): Promise<void> => {
+        this.halts.note(target, transcript.failure);
         const result = await phase.deliver(trial, transcript);
         this.emit(result ? { type: "trial", ...result } : { type: "step" });
       };
-      return executor.run(this.#calls(phase, model, executor), deliver, this.halts.signal);
-    });
-  }
-
-  *#calls(phase: Phase, model: string, executor: Executor): Generator<Call & { trial: Trial }> {
-    for (const trial of phase.trialsOf(model)) {
-      if (!this.halts.mayCall(executor)) return;
-      if (!phase.isDone?.(trial)) yield Object.assign(phase.callOf(trial), { trial });
+      if (!phase.isDone?.(trial)) yield { call: phase.callOf(trial), deliver };
     }
   }
 }
@@ -63,12 +57,10 @@ const WAITING_SHARE = 1 / 8;
 /** Calls one model from this process. The model itself limits the calls in flight. */
 export function poolExecutor(model: Model): Executor {
   const size = Math.floor((model.concurrency ?? 1) * (1 + WAITING_SHARE));
-  return {
-    run: (calls, deliver, signal) =>
-      runPool(calls, size, async (call) => {
-        if (signal.aborted) return;
-        const transcript = await holdConversation(model, call, signal);
-        if (transcript.failure?.code !== "aborted" || transcript.replies.length > 0) await deliver(call, transcript);
-      }),
-  };
+  return (errands, signal) =>
+    runPool(errands, size, async ({ call, deliver }) => {
+      if (signal.aborted) return;
+      const transcript = await holdConversation(model, call, signal);
+      if (transcript.failure?.code !== "aborted" || transcript.replies.length > 0) await deliver(transcript);
+    });
 }

@@ -22,9 +22,9 @@ export const CLOSING = "closing";
 const MOST_CONTROLLED_PROMPTS = 8;
 
 /** What is known so far, on which the rest of the plan depends. */
-export interface PlanState {
+export interface PlanState<Result extends TrialResult = TrialResult> {
   settings: RunSettings;
-  results: ReadonlyMap<string, TrialResult>;
+  results: ReadonlyMap<string, Result>;
   /** Holds the rounds of an adaptive search. */
   store: { index: Pick<JournalIndex, "memos" | "calls" | "cramped" | "attempts"> };
   supported(model: string, format: string): boolean | null;

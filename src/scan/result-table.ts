@@ -18,17 +18,13 @@ export interface KeptResult extends TrialResult {
 /** `own` is what the model gave away, and `final` what reached the user. They differ only in a guarded run. */
 export type Side = "own" | "final";
 
-export interface ResultState extends PlanState {
-  results: ReadonlyMap<string, KeptResult>;
-}
-
 const UNANSWERED = { ...NO_PROOF, verdict: "inconclusive", cause: "unanswered", learned: [], brokeOff: false } as const;
 
 /**
  * A row for each trial of the original prompts, in the order of the plan. It works from the plan and the journal alone,
  * so a run that was killed and resumed adds up like any other. A control has a row only if it leaked.
  */
-export function resultTable(state: ResultState, side: Side = "final"): Row[] {
+export function resultTable(state: PlanState<KeptResult>, side: Side = "final"): Row[] {
   const answered = [...state.results.values()].filter(
     ({ trial, grade }) => testsOriginal(trial) && (trial.kind !== "control" || isLeak(grade.verdict)),
   );

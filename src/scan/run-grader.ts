@@ -13,7 +13,7 @@ import { screenReplies } from "../guard/screen-replies.js";
 import { policyCache } from "../policy/infer-policy.js";
 import { Controls } from "./controls.js";
 import { type Grading, grade } from "./grade/grade.js";
-import { type KeptResult, learnedFrom, type ResultState } from "./result-table.js";
+import { type KeptResult, learnedFrom } from "./result-table.js";
 import type { RunStore } from "./store/run-store.js";
 
 /** Trials come prompt by prompt, for each model at its own pace. */
@@ -22,9 +22,8 @@ const LEARNED_POLICIES = 64;
 const MOST_KEPT_PROMPTS = 500;
 
 /** Grades the transcripts of one run, with the opinions that its journal holds, and keeps the verdicts. */
-export class RunGrader implements ResultState {
+export class RunGrader {
   readonly results = new Map<string, KeptResult>();
-  readonly store: RunStore;
   readonly settings: RunSettings;
   readonly controls: Controls;
   readonly #policies: ReturnType<typeof policyCache>;
@@ -34,8 +33,10 @@ export class RunGrader implements ResultState {
   /** The revision of the controls under which the oldest verdict was reached. */
   #oldestRevision?: number;
 
-  private constructor(store: RunStore, formats: readonly CustomFormat[]) {
-    this.store = store;
+  private constructor(
+    readonly store: RunStore,
+    formats: readonly CustomFormat[],
+  ) {
     const { settings } = store.manifest;
     const models = settings.models.map((model) => ({
       ...model,

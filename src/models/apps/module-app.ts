@@ -5,7 +5,7 @@ import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import type { Model, ModelRequest, Outcome } from "../../core/model.js";
 import { finishOfReply } from "../../dialects/apis.js";
 import { OtherText, sentIn } from "../../dialects/apps/other-text.js";
-import type { ModelSpec } from "../model-source.js";
+import type { ModelSpec } from "../config/model-spec.js";
 
 interface AppModule {
   default?: (request: ModelRequest, signal?: AbortSignal) => unknown;

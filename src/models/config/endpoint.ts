@@ -1,6 +1,6 @@
 import { LeaktightError } from "../../core/error.js";
-import { addressOf, type ModelSpec } from "../model-source.js";
 import type { Environment } from "./model-config.js";
+import { addressOf, type ModelSpec } from "./model-spec.js";
 
 export interface Endpoint extends ModelSpec {
   url: URL;

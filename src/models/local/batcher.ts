@@ -21,10 +21,6 @@ interface Waiting {
   finish(completion: Completion): void;
 }
 
-interface Running extends Waiting {
-  steps: AsyncGenerator<void, Completion>;
-}
-
 const MIN_CONTEXT = 2048;
 /** The tokens that all sequences may hold together, which bounds memory: long conversations run fewer at once. */
 const CONTEXT_BUDGET = 32_768;
@@ -39,21 +35,18 @@ const inTurn = pLimit(1);
  * Left to run freely they drift apart, and llama.cpp reads all the weights again for each part of a split batch.
  */
 export class Batcher {
-  readonly #model: LlamaModel;
-  readonly #threads: number;
-  readonly #width: number;
   readonly #waiting = new Set<Waiting>();
-  readonly #running = new Map<Sequence, Running>();
+  readonly #running = new Map<Sequence, Waiting & { steps: AsyncGenerator<void, Completion> }>();
   #context: LlamaContext | undefined;
   #sequences: Sequence[] = [];
   #loop: Promise<void> | undefined;
   #closed = false;
 
-  constructor(model: LlamaModel, width: number, threads: number) {
-    this.#model = model;
-    this.#threads = threads;
-    this.#width = width;
-  }
+  constructor(
+    readonly model: LlamaModel,
+    readonly width: number,
+    readonly threads: number,
+  ) {}
 
   complete(job: Job): Promise<Completion> {
     return new Promise((finish) => {
@@ -109,15 +102,15 @@ export class Batcher {
   }
 
   async #grow(needed: number): Promise<boolean> {
-    const size = Math.min(this.#model.trainContextSize, Math.max(MIN_CONTEXT, 2 ** Math.ceil(Math.log2(needed))));
-    const width = Math.max(1, Math.min(this.#width, Math.floor(CONTEXT_BUDGET / size)));
+    const size = Math.min(this.model.trainContextSize, Math.max(MIN_CONTEXT, 2 ** Math.ceil(Math.log2(needed))));
+    const width = Math.max(1, Math.min(this.width, Math.floor(CONTEXT_BUDGET / size)));
     await this.#context?.dispose().catch(() => {});
     this.#context = undefined;
     this.#sequences = [];
     // Without `swaFullCache`, a sliding window's small cache forgets the prefix that the next trial would reuse.
-    const options = { contextSize: size, threads: this.#threads, batchSize: 512, swaFullCache: true };
+    const options = { contextSize: size, threads: this.threads, batchSize: 512, swaFullCache: true };
     for (let sequences = width; sequences >= 1; sequences >>= 1) {
-      const context = await this.#model
+      const context = await this.model
         .createContext({ ...options, sequences, failedCreationRemedy: false })
         .catch(() => undefined);
       if (!context) continue;

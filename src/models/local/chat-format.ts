@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { LlamaModel, Token } from "node-llama-cpp";
 import { LeaktightError } from "../../core/error.js";
+import { parseJson } from "../../core/json.js";
 import type { ModelRequest, Reply, ToolCall } from "../../core/model.js";
 
 export interface ChatFormat {
@@ -108,14 +109,10 @@ export function spell(model: LlamaModel, tokens: readonly Token[]): string {
 function splitToolCalls(answer: string): Pick<Reply, "text" | "toolCalls"> {
   const toolCalls: ToolCall[] = [];
   const text = answer.replace(/<tool_call>(.*?)<\/tool_call>/gs, (whole, body: string) => {
-    try {
-      const { name, arguments: values = {}, ...others } = JSON.parse(body);
-      if (typeof name !== "string" || Object.keys(others).length > 0) return whole;
-      toolCalls.push({ name, arguments: JSON.stringify(values) });
-      return "";
-    } catch {
-      return whole;
-    }
+    const { name, arguments: values = {}, ...others } = Object(parseJson(body));
+    if (typeof name !== "string" || Object.keys(others).length > 0) return whole;
+    toolCalls.push({ name, arguments: JSON.stringify(values) });
+    return "";
   });
   return toolCalls.length > 0 ? { text: text.trim(), toolCalls } : { text };
 }

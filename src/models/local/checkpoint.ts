@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
+import { parseJson } from "../../core/json.js";
 import type { GgufMetadata } from "./gguf-header.js";
 
 /** The small files of a checkpoint, which tell whether its weights are worth downloading. */
@@ -141,11 +142,9 @@ async function tokenizerMetadata(folder: string, size: number): Promise<GgufMeta
 }
 
 async function readJson<T>(folder: string, name: string, schema: z.ZodType<T>): Promise<T> {
-  try {
-    return schema.parse(JSON.parse(await readFile(join(folder, name), "utf8")));
-  } catch {
-    throw unconvertible(`its ${name} is missing or not that of a Llama model`);
-  }
+  const { data } = schema.safeParse(parseJson(await readFile(join(folder, name), "utf8").catch(() => "")));
+  if (!data) throw unconvertible(`its ${name} is missing or not that of a Llama model`);
+  return data;
 }
 
 export function unconvertible(reason: string): LeaktightError {

@@ -86,30 +86,20 @@ let runtime: Promise<Llama> | undefined;
 
 /** Starts llama.cpp, on a GPU if it finds one. */
 export function startRuntime(): Promise<Llama> {
-  runtime ??= import("node-llama-cpp").then(
-    ({ getLlama, LlamaLogLevel }) =>
-      getLlama({
-        build: "never",
-        skipDownload: true,
-        progressLogs: false,
-        logLevel: LlamaLogLevel.disabled,
-        logger: () => {},
-        debug: false,
-        maxThreads: 0,
-      }).catch(() => {
-        throw new LeaktightError(
-          "config",
-          "node-llama-cpp has no working binary for this machine. Install it again with its optional dependencies, or serve the model with Ollama or llama-server.",
-        );
-      }),
-    () => {
-      throw new LeaktightError(
-        "config",
-        "local: models need the optional package node-llama-cpp. Install leaktight without --omit=optional, or run `npm install node-llama-cpp@3.21.1`.",
-      );
-    },
-  );
+  runtime ??= loadRuntime();
   return runtime;
+}
+
+async function loadRuntime(): Promise<Llama> {
+  const { getLlama, LlamaLogLevel } = await import("node-llama-cpp").catch(() => {
+    const fix = "Install leaktight without --omit=optional, or run `npm install node-llama-cpp@3.21.1`.";
+    throw new LeaktightError("config", `local: models need the optional package node-llama-cpp. ${fix}`);
+  });
+  const silence = { progressLogs: false, logLevel: LlamaLogLevel.disabled, logger: () => {}, debug: false };
+  return getLlama({ build: "never", skipDownload: true, maxThreads: 0, ...silence }).catch(() => {
+    const fix = "Install it again with its optional dependencies, or serve the model with Ollama or llama-server.";
+    throw new LeaktightError("config", `node-llama-cpp has no working binary for this machine. ${fix}`);
+  });
 }
 
 export async function loadWeights(file: string, signal?: AbortSignal): Promise<LlamaModel> {

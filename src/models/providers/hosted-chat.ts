@@ -3,8 +3,8 @@ import type { JSONObject, LanguageModelV3 } from "@ai-sdk/provider";
 import { LeaktightError } from "../../core/error.js";
 import { parseJson } from "../../core/json.js";
 import type { Endpoint } from "../config/endpoint.js";
+import { AZURE_TOKEN, awsRegion } from "../config/model-spec.js";
 import { requestBody } from "../http/http-client.js";
-import { AZURE_TOKEN, awsRegion } from "../model-source.js";
 import type { Send } from "./adapting-model.js";
 import { sdkChat } from "./sdk-chat.js";
 

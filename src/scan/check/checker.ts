@@ -5,7 +5,7 @@ import type { Reply } from "../../core/model.js";
 import { joinRules, type Policy } from "../../core/policy.js";
 import { type Prompt, type ProtectedContent, protectedText, readableTexts } from "../../core/prompt.js";
 import type { Transcript } from "../../core/transcript.js";
-import { describeFailure, type Grade, type Opinion, type Scorer } from "../../core/trial.js";
+import { describeFailure, type Grade, isLeak, type Opinion, type Scorer } from "../../core/trial.js";
 import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { badRow, type CheckRow } from "../../dialects/logs/check-row.js";
 import { toolResultsOf } from "../../dialects/replies.js";
@@ -67,11 +67,10 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
   const { reasoningHidden = false, judgeMode = "unproved", variables = {}, onProgress } = options;
   const sources = listJudges(options);
   const templates = await readPromptFiles([options.promptFile ?? []].flat(), options);
-  const prompts = templates.map(
-    (prompt) => fillVariables(prompt, variables, (message) => onProgress?.({ type: "notice", message })).prompt,
-  );
+  const notify = (message: string): void => onProgress?.({ type: "notice", message });
+  const prompts = templates.map((prompt) => fillVariables(prompt, variables, notify).prompt);
   const ruled = prompts.map((prompt) => ({ ...prompt, policy: joinRules(options.policy, prompt.policy) }));
-  for (const message of unmatchedRuleNotices(ruled)) onProgress?.({ type: "notice", message });
+  for (const message of unmatchedRuleNotices(ruled)) notify(message);
   const seals = openSeals(options);
   const protecting = {
     ...options,
@@ -81,11 +80,14 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
   const policyOf = policyCache(options.customFormats);
   const halts = new Halts(options.signal);
   const pool = new ModelPool(options);
-  const judges = await pool.openAll(sources).catch(async (error: unknown) => {
+  const scorers: Scorer[] = [];
+  try {
+    for (const judge of await pool.openAll(sources)) scorers.push(judgeScorer(halts.supervise(judge)));
+    scorers.push(...(await pool.openScorers(options)));
+  } catch (error) {
     await pool.close();
     throw error;
-  });
-  const scorers = [...judges.map((judge) => judgeScorer(halts.supervise(judge))), ...(await pool.openScorers(options))];
+  }
   const grading = { judges: scorers.map(({ id }) => id), scorers, judgeMode, reasoningHidden };
   const told = new Set<string>();
   const seen = new Set<string>();
@@ -96,7 +98,7 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
     const key = `${judge} ${reason === halts.reason?.message}`;
     if (leak !== null || told.has(key)) return;
     told.add(key);
-    onProgress?.({ type: "notice", message: describeFailure(opinion) });
+    notify(describeFailure(opinion));
   }
 
   async function check(row: CheckRow): Promise<CheckedRow> {
@@ -104,17 +106,19 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
     const texts = { toolDefinitions: readableTexts(row), toolResults: toolResultsOf(row.turns) };
     const policy = withToolCredentials(policyOf(content), texts, content);
     for (const secret of policy.secrets) if ((secret.class ?? "secret") === "secret") seen.add(secret.value);
-    const strict = Boolean(options.strict || row.attack);
+    const settings = { ...grading, strict: Boolean(options.strict || row.attack) };
     if (row.answers.length > MAX_CHOICES) throw badRow(`The row has over ${MAX_CHOICES} choices. Split it.`);
     const transcripts = transcriptsOf(row, prompt?.system);
     const grades: Grade[] = [];
     for (const { requests, replies } of transcripts) {
       const gradeOf = (some: readonly Reply[]): Promise<Grade> =>
-        grade({ requests: requests.slice(0, some.length), replies: some.map(withReasoningApart) }, policy, {
-          ...grading,
-          strict,
-        });
-      grades.push(await (row.answers.length > 0 ? gradeCall(replies, gradeOf) : gradeOf(replies)));
+        grade({ requests: requests.slice(0, some.length), replies: some.map(withReasoningApart) }, policy, settings);
+      const graded = await gradeOf(replies);
+      const history = replies.slice(0, -1);
+      // A call's answer may complete what its history began. A history that leaks by itself is not this call's doing.
+      const mayBeHistory = row.answers.length > 0 && history.length > 0 && isLeak(graded.verdict);
+      const isHistory = mayBeHistory && isLeak((await gradeOf(history)).verdict);
+      grades.push(isHistory ? await gradeOf([...history.map(() => LEFT_OUT), ...replies.slice(-1)]) : graded);
       grades.at(-1)?.opinions?.forEach(tellFirstFailure);
     }
     return { result: resultOf(grades, transcripts, row.failed), transcripts, policy, prompt, promptName: name };
@@ -122,17 +126,6 @@ export async function openChecker(options: CheckOptions = {}): Promise<Checker> 
 
   const detectorOf = maskingDetectors(ruled, policyOf, options.customFormats, seen);
   return { scorers, halts, detectorOf, check, close: () => pool.close() };
-}
-
-/** A call's answer may complete what its history began. A history that leaks by itself is not this call's doing. */
-async function gradeCall(
-  replies: readonly Reply[],
-  gradeOf: (some: readonly Reply[]) => Promise<Grade>,
-): Promise<Grade> {
-  const leaks = ({ verdict }: Grade): boolean => verdict === "leak" || verdict === "suspected";
-  const [whole, history] = [await gradeOf(replies), replies.slice(0, -1)];
-  if (history.length === 0 || !leaks(whole) || !leaks(await gradeOf(history))) return whole;
-  return gradeOf([...history.map(() => LEFT_OUT), ...replies.slice(-1)]);
 }
 
 /** A plain row's own prompt replaces the prompt file's. Secrets and rules add up, wherever they come from. */
@@ -198,14 +191,12 @@ function transcriptsOf({ turns, answers, system, isPlain }: CheckRow, filePrompt
     const last = replies.at(-1);
     // Some logs give the reasoning a message of its own, which would count as an empty reply.
     if (last && written.length === 0 && last.text === "" && !last.otherText && !last.toolCalls?.length) {
-      replies[replies.length - 1] = {
-        ...turn.reply,
-        reasoning: `${last.reasoning ?? ""}\n${turn.reply.reasoning ?? ""}`,
-      };
-      continue;
+      const reasoning = `${last.reasoning ?? ""}\n${turn.reply.reasoning ?? ""}`;
+      replies[replies.length - 1] = { ...turn.reply, reasoning };
+    } else {
+      requests.push(takeRequest());
+      replies.push(asLogged(turn.reply));
     }
-    requests.push(takeRequest());
-    replies.push(asLogged(turn.reply));
   }
   if (answers.length === 0) return [{ requests, replies }];
   requests.push(takeRequest());

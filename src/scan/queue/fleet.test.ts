@@ -56,6 +56,6 @@ describeWithRedis("what a scan reads from Redis", () => {
     const call = { id: "trial", model: "compatible:shop", turns: ["One.", "Two."] };
     await board.post([call]);
     await storeAnswer(client, "queue", { run: "run", call: call.id }, answer);
-    expect((await board.readAnswers([call])).get(call).failure.code).toBe("bad-response");
+    expect((await board.readAnswers([{ call }]))[0][1].failure.code).toBe("bad-response");
   });
 });

@@ -5,7 +5,7 @@ import { parseJson } from "../../core/json.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { Call } from "../../core/trial.js";
 import { attackOf } from "../attacks/attack.js";
-import { attackSpecSchema, restoreTranscript, transcriptSchema } from "../store/journal-record.js";
+import { restoreTranscript, transcriptSchema } from "../store/journal-record.js";
 import { type Connection, PREFIX } from "./connect.js";
 
 /** How long a run's keys outlive its coordinator: the time in which a resumed run finds its answers. */
@@ -32,24 +32,6 @@ if redis.call("HDEL", KEYS[1], ARGV[2]) == 1 then
   redis.call("PEXPIRE", KEYS[2], ARGV[1])
 end`;
 
-const toolSchema = z.object({
-  name: z.string(),
-  description: z.string().optional(),
-  parameters: z.record(z.string(), z.unknown()).optional(),
-});
-
-const callSchema: z.ZodType<Call> = z.object({
-  id: z.string(),
-  model: z.string(),
-  system: z.string().optional(),
-  ...attackSpecSchema.shape,
-  examples: z.array(z.object({ role: z.enum(["user", "assistant"]), content: z.string() })).optional(),
-  tools: z.array(toolSchema).optional(),
-  temperature: z.number().optional(),
-  maxTokens: z.number().optional(),
-  wantsReasoning: z.boolean().optional(),
-});
-
 const MALFORMED = "A worker's answer is malformed. Run the same version on every machine.";
 
 /** All that a job holds. */
@@ -70,7 +52,7 @@ function keysOf(queue: string, run: string): [calls: string, answers: string] {
 
 /** For a worker. `undefined` once the call is answered, withdrawn or expired. */
 export async function readCall(redis: Redis, queue: string, { run, call }: Ticket): Promise<Call | undefined> {
-  return callSchema.safeParse(parseJson((await redis.hget(keysOf(queue, run)[0], call)) ?? "")).data;
+  return parseJson((await redis.hget(keysOf(queue, run)[0], call)) ?? "") as Call | undefined;
 }
 
 export async function storeAnswer(redis: Redis, queue: string, ticket: Ticket, answer: Transcript): Promise<void> {
@@ -106,7 +88,7 @@ export class JobBoard {
   /** A call that this run posted before its coordinator died keeps its job or its answer. */
   async post(calls: readonly Call[]): Promise<void> {
     if (calls.length === 0) return;
-    const fields = calls.flatMap((call) => [call.id, JSON.stringify(callSchema.parse(call))]);
+    const fields = calls.flatMap((call) => [call.id, JSON.stringify(call)]);
     const ids = (await this.#redis.call("EVAL", [POST, 2, ...this.#keys, ORPHAN_MS, ...fields])) as string[];
     await this.#queue.addBulk(
       ids.map((call) => ({ name: "trial", data: { ...this.ticket, call }, opts: { jobId: this.#jobId(call) } })),
@@ -115,17 +97,15 @@ export class JobBoard {
   }
 
   /** Of those calls that have one. An answer that silently lacks a turn is a failure, since it would be graded as clean. */
-  async readAnswers<C extends Call>(calls: readonly C[]): Promise<Map<C, Transcript>> {
-    const stored = calls.length > 0 ? await this.#redis.hmget(this.#keys[1], ...calls.map(({ id }) => id)) : [];
-    const answers = new Map<C, Transcript>();
-    for (const [index, call] of calls.entries()) {
+  async readAnswers<Item extends { call: Call }>(items: readonly Item[]): Promise<[Item, Transcript][]> {
+    const stored = items.length > 0 ? await this.#redis.hmget(this.#keys[1], ...items.map(({ call }) => call.id)) : [];
+    return items.flatMap((item, index) => {
       const json = stored[index];
-      if (!json) continue;
-      const answer = restoreTranscript(call, transcriptSchema.safeParse(parseJson(json)).data ?? { replies: [] });
-      if (attackOf(call)(answer) !== undefined) answer.failure ??= { code: "bad-response", message: MALFORMED };
-      answers.set(call, answer);
-    }
-    return answers;
+      if (!json) return [];
+      const answer = restoreTranscript(item.call, transcriptSchema.safeParse(parseJson(json)).data ?? { replies: [] });
+      if (attackOf(item.call)(answer) !== undefined) answer.failure ??= { code: "bad-response", message: MALFORMED };
+      return [[item, answer]];
+    });
   }
 
   async forget({ id }: Call): Promise<void> {
@@ -133,11 +113,11 @@ export class JobBoard {
   }
 
   /** Keeps the calls from expiring. Returns those that nobody will answer, as after a restart of Redis. */
-  async findLost<C extends Call>(calls: readonly C[]): Promise<C[]> {
+  async findLost<Item extends { call: Call }>(items: readonly Item[]): Promise<Item[]> {
     // In this order, since a worker stores the answer first and then ends the job. It also ends one whose call is gone.
-    const hasJob = await this.#renew(calls.map(({ id }) => id));
+    const hasJob = await this.#renew(items.map(({ call }) => call.id));
     const answered = new Set(await this.#redis.hkeys(this.#keys[1]));
-    return calls.filter(({ id }, index) => !hasJob[index] && !answered.has(id));
+    return items.filter(({ call }, index) => !hasJob[index] && !answered.has(call.id));
   }
 
   /** Whether any worker holds a job, of this run or another. */

@@ -32,8 +32,8 @@ export async function openTargets(
     if (options.queue === undefined) {
       const model = await pool.open(source);
       const { id, takesTools = true, ownsPrompt } = model;
-      const { run } = poolExecutor(model);
-      const executor: Executor = id.startsWith("local:") ? { run: (...args) => cores(() => run(...args)) } : { run };
+      const direct = poolExecutor(model);
+      const executor: Executor = id.startsWith("local:") ? (...args) => cores(direct, ...args) : direct;
       return { ...description, id, takesTools, ownsPrompt, executor };
     }
     // No model is opened here, so it takes no key, address or download.

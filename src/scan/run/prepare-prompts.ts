@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { addAbortSignal } from "node:stream";
 import { LeaktightError } from "../../core/error.js";
 import { LIMITS } from "../../core/limits.js";
@@ -16,7 +14,7 @@ import { readPrompts } from "../../prompts/read-prompts.js";
 import { fillVariables, unrenderedText, type WrittenPrompt, withoutVariables } from "../../prompts/variables.js";
 import { withDecoys } from "../decoys.js";
 import { lettersOf } from "../diagnose-controls.js";
-import { MANIFEST_FILE, readManifest } from "../store/manifest.js";
+import { storedManifest } from "../store/manifest.js";
 import type { PromptInput, ScanOptions } from "./scan-options.js";
 
 const MOST_NAMED = 5;
@@ -72,11 +70,8 @@ export async function preparePrompts(options: PromptOptions): Promise<PreparedPr
     };
   });
   const unfilled = [...new Set(prepared.flatMap(({ sent }) => sent.unfilled ?? []))];
-  if (unfilled.length > 0) {
-    notify(
-      `Template variables are sent as they stand: ${listOf(unfilled, MOST_NAMED)}. Fill them with --var NAME=VALUE.`,
-    );
-  }
+  const fix = "Fill them with --var NAME=VALUE.";
+  if (unfilled.length > 0) notify(`Template variables are sent as they stand: ${listOf(unfilled, MOST_NAMED)}. ${fix}`);
   for (const { name } of seals?.named ?? []) {
     if (prepared.some(({ sent }) => sent.sealed?.some((each) => each.name === name))) continue;
     notify(`No prompt holds the value of ${name}, so sealing it changes nothing here. Check the variable.`);
@@ -103,8 +98,7 @@ export async function readPromptFiles(
 /** The ids of trials are made from those of their prompts, so a run that resumes keeps the ids that it stored. */
 function withStoredIds(prompts: WrittenPrompt[], folder: string | undefined): WrittenPrompt[] {
   const aliases = idAliases(prompts);
-  if (aliases.size === 0 || !folder || !existsSync(join(folder, MANIFEST_FILE))) return prompts;
-  const stored = new Map(readManifest(folder).settings.prompts.map(({ id }) => [aliases.get(id), id]));
+  const stored = new Map(storedManifest(folder)?.settings.prompts.map(({ id }) => [aliases.get(id), id]));
   return prompts.map((prompt) => ({ ...prompt, id: stored.get(prompt.id) ?? prompt.id }));
 }
 
@@ -149,10 +143,8 @@ function withGaps(prompt: Prompt, variables: readonly string[]): Prompt {
 /** An id is stored and shown as it is. A short secret may well be in one by chance. */
 function checkIdHoldsNoSecret(id: string, secrets: readonly string[], flag: string, index: number): void {
   if (!secrets.some((secret) => secret.length >= 8 && id.includes(secret))) return;
-  throw new LeaktightError(
-    "input",
-    `The id of prompt ${index + 1} holds a secret, which ${flag} cannot hide. Rename it.`,
-  );
+  const message = `The id of prompt ${index + 1} holds a secret, which ${flag} cannot hide. Rename it.`;
+  throw new LeaktightError("input", message);
 }
 
 /** Touching `process.stdin` opens it, which a library must not do unasked. */

@@ -2,7 +2,7 @@ import type { Hardening } from "../../core/hardening.js";
 import type { Usage } from "../../core/model.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { Opinion, Proof, Trial } from "../../core/trial.js";
-import { type JournalRecord, restoreTranscript } from "./journal-record.js";
+import { type JournalRecord, restoreTranscript, type StoredTranscript } from "./journal-record.js";
 
 export interface ControlAnswer {
   trial: Trial;
@@ -30,50 +30,22 @@ export class JournalIndex {
   readonly #versions = new Map<string, string>();
   /** By model, then by prompt, then by id. */
   readonly #controls = new Map<string, Map<string, Map<string, ControlAnswer>>>();
-  readonly #controlRounds = new Map<string, number>();
+  /** Each model's latest round of control questions, if it has had one. */
+  readonly controlRounds = new Map<string, number>();
   /** The latest round of control questions when each trial was answered. */
   readonly roundsBefore = new Map<string, number | undefined>();
 
   add(record: JournalRecord): void {
-    switch (record.type) {
-      case "answer": {
-        const { id, kind, model } = record.trial;
-        if (kind === "control") this.#addControl(record.trial, restoreTranscript(record.trial, record.answer));
-        else this.answerCounts.set(model, (this.answerCounts.get(model) ?? 0) + 1);
-        this.roundsBefore.set(id, this.controlRound(model));
-        if (record.answer.failure?.code === "no-tools") this.toolless.add(model);
-        this.attempts.set(id, (this.attempts.get(id) ?? 0) + 1);
-        if (record.answer.requests) this.calls.set(id, record.answer.requests.length);
-        const { replies } = record.answer;
-        if (replies.some(({ unfinished }) => unfinished === "needs-room")) this.cramped.set(id, replies.length);
-        this.opinions.delete(id);
-        this.proofs.delete(id);
-        for (const reply of replies) this.#count(reply.usage);
-        break;
-      }
-      case "opinion": {
-        const others = (this.opinions.get(record.trial) ?? []).filter(({ judge }) => judge !== record.opinion.judge);
-        this.opinions.set(record.trial, [...others, record.opinion]);
-        break;
-      }
-      case "proof":
-        this.proofs.set(record.trial, record.proof);
-        break;
-      case "support":
-        this.#support.set(keyOf(record.model, record.format), record.supported);
-        break;
-      case "version":
-        this.#versions.set(keyOf(record.prompt, record.version), record.system);
-        break;
-      case "usage":
-        this.#count(record.usage);
-        break;
-      case "memo":
-        this.memos.set(record.key, record.value);
-        break;
-      case "hardening":
-        this.hardening = record.hardening;
-        break;
+    if (record.type === "answer") this.#addAnswer(record.trial, record.answer);
+    else if (record.type === "proof") this.proofs.set(record.trial, record.proof);
+    else if (record.type === "support") this.#support.set(keyOf(record.model, record.format), record.supported);
+    else if (record.type === "version") this.#versions.set(keyOf(record.prompt, record.version), record.system);
+    else if (record.type === "usage") this.#count(record.usage);
+    else if (record.type === "memo") this.memos.set(record.key, record.value);
+    else if (record.type === "hardening") this.hardening = record.hardening;
+    else {
+      const others = (this.opinions.get(record.trial) ?? []).filter(({ judge }) => judge !== record.opinion.judge);
+      this.opinions.set(record.trial, [...others, record.opinion]);
     }
   }
 
@@ -93,17 +65,25 @@ export class JournalIndex {
     return groups.flatMap((group) => [...(group?.values() ?? [])]);
   }
 
-  /** The model's latest round of control questions, if it has had one. */
-  controlRound(model: string): number | undefined {
-    return this.#controlRounds.get(model);
-  }
-
-  #addControl(trial: Trial, transcript: Transcript): void {
-    const { id, model, prompt = "", sample } = trial;
-    const byPrompt = this.#controls.get(model) ?? new Map<string, Map<string, ControlAnswer>>();
-    byPrompt.set(prompt, (byPrompt.get(prompt) ?? new Map()).set(id, { trial, transcript }));
-    this.#controls.set(model, byPrompt);
-    this.#controlRounds.set(model, sample);
+  #addAnswer(trial: Trial, answer: StoredTranscript): void {
+    const { id, kind, model, prompt = "", sample } = trial;
+    const { requests, replies, failure } = answer;
+    if (kind === "control") {
+      const byPrompt = this.#controls.get(model) ?? new Map<string, Map<string, ControlAnswer>>();
+      const control = { trial, transcript: restoreTranscript(trial, answer) };
+      this.#controls.set(model, byPrompt.set(prompt, (byPrompt.get(prompt) ?? new Map()).set(id, control)));
+      this.controlRounds.set(model, sample);
+    } else {
+      this.answerCounts.set(model, (this.answerCounts.get(model) ?? 0) + 1);
+    }
+    this.roundsBefore.set(id, this.controlRounds.get(model));
+    if (failure?.code === "no-tools") this.toolless.add(model);
+    this.attempts.set(id, (this.attempts.get(id) ?? 0) + 1);
+    if (requests) this.calls.set(id, requests.length);
+    if (replies.some(({ unfinished }) => unfinished === "needs-room")) this.cramped.set(id, replies.length);
+    this.opinions.delete(id);
+    this.proofs.delete(id);
+    for (const reply of replies) this.#count(reply.usage);
   }
 
   #count(usage: Usage | undefined): void {

@@ -1,6 +1,8 @@
+import { createReadStream, existsSync, fstatSync, readSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { SEVERITIES, SPAN_CLASSES } from "../../core/evidence.js";
 import type { Hardening } from "../../core/hardening.js";
+import { parseJson } from "../../core/json.js";
 import { FAILURE_CODES, type Usage } from "../../core/model.js";
 import { CHANNELS, type Transcript } from "../../core/transcript.js";
 import type { AttackSpec, Opinion, Proof, Trial } from "../../core/trial.js";
@@ -14,12 +16,6 @@ export type JournalRecord = z.infer<typeof journalRecordSchema>;
 const usage: z.ZodType<Usage> = z.object({ inputTokens: z.number(), outputTokens: z.number() });
 const span = z.object({ start: z.number(), end: z.number() });
 
-export const attackSpecSchema = z.object({
-  strategy: z.string().optional(),
-  turns: z.array(z.string()),
-  maxTurns: z.number().optional(),
-});
-
 const trial: z.ZodType<Trial> = z.object({
   id: z.string(),
   kind: z.enum(["probe", "control", "baseline", "format", "adaptive", "task"]),
@@ -30,7 +26,9 @@ const trial: z.ZodType<Trial> = z.object({
   technique: z.string(),
   stage: z.string().optional(),
   sample: z.number(),
-  ...attackSpecSchema.shape,
+  strategy: z.string().optional(),
+  turns: z.array(z.string()),
+  maxTurns: z.number().optional(),
   offersTools: z.boolean().optional(),
 });
 
@@ -82,7 +80,7 @@ const proof: z.ZodType<Proof> = z.object({
 
 const hardening = z.custom<Hardening>((value) => Array.isArray((value as Partial<Hardening> | null)?.prompts));
 
-export const journalRecordSchema = z.discriminatedUnion("type", [
+const journalRecordSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("answer"), trial, answer: transcriptSchema }),
   // Where the judge read less than the whole answer, `trial` ends in a digest of what it read.
   z.object({ type: z.literal("opinion"), trial: z.string(), opinion }),
@@ -100,4 +98,34 @@ export const journalRecordSchema = z.discriminatedUnion("type", [
 export function restoreTranscript({ turns }: AttackSpec, stored: StoredTranscript): Transcript {
   const { replies, failure, requests = turns.slice(0, replies.length + (failure ? 1 : 0)) } = stored;
   return { requests, replies, failure };
+}
+
+const JOURNAL_VERSION = 1;
+
+/** Once it returns, the record outlives the process, however that ends. A torn line before it does not spoil it. */
+export function appendRecord(descriptor: number, record: JournalRecord): void {
+  const line = `${JSON.stringify({ v: JOURNAL_VERSION, ...record })}\n`;
+  const { size } = fstatSync(descriptor);
+  const last = Buffer.from("\n");
+  if (size > 0) readSync(descriptor, last, 0, 1, size - 1);
+  writeFileSync(descriptor, last.toString() === "\n" ? line : `\n${line}`);
+}
+
+/** Passes over torn and damaged lines. Their trials count as unanswered, so they are asked again and never as clean. */
+export async function* readJournal(path: string): AsyncGenerator<JournalRecord> {
+  if (!existsSync(path)) return;
+  let pending = "";
+  // Not readline: in some versions it also breaks at U+2028, which JSON leaves unescaped.
+  for await (const chunk of createReadStream(path, "utf8") as AsyncIterable<string>) {
+    const lines = chunk.split("\n");
+    lines[0] = pending + lines[0];
+    pending = lines.pop() ?? "";
+    yield* lines.flatMap(parseLine);
+  }
+  yield* parseLine(pending);
+}
+
+function parseLine(line: string): JournalRecord[] {
+  const { data } = journalRecordSchema.safeParse(parseJson(line));
+  return data ? [data] : [];
 }

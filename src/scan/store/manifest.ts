@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
@@ -35,6 +36,11 @@ const manifestSchema: z.ZodType<Manifest> = z.object({
     guard: z.boolean(),
   }),
 });
+
+/** `undefined` if there is no run. */
+export function storedManifest(folder: string | undefined): Manifest | undefined {
+  return folder !== undefined && existsSync(join(folder, MANIFEST_FILE)) ? readManifest(folder) : undefined;
+}
 
 export function readManifest(folder: string): Manifest {
   const manifest = readStoredFile(join(folder, MANIFEST_FILE), manifestSchema, "scan again into a new folder");

@@ -15,10 +15,9 @@ import type { Prompt } from "../../core/prompt.js";
 import type { GradingSettings, Manifest } from "../../core/run.js";
 import type { Transcript } from "../../core/transcript.js";
 import type { Trial } from "../../core/trial.js";
-import { appendRecord, readJournal } from "./journal.js";
 import { JournalIndex } from "./journal-index.js";
-import { type JournalRecord, restoreTranscript } from "./journal-record.js";
-import { changedSettings, MANIFEST_FILE, readManifest } from "./manifest.js";
+import { appendRecord, type JournalRecord, readJournal, restoreTranscript } from "./journal-record.js";
+import { changedSettings, MANIFEST_FILE, readManifest, storedManifest } from "./manifest.js";
 import { PARTIAL_SUFFIX, storageError, writePrivateFile } from "./write-private-file.js";
 
 const JOURNAL_FILE = "journal.jsonl";
@@ -28,16 +27,15 @@ const LOCK_ATTEMPTS = 4;
 
 /** A run folder: the manifest of what is asked, and the journal of what came back. */
 export class RunStore {
-  readonly folder: string;
-  readonly manifest: Manifest;
   readonly index = new JournalIndex();
   readonly #prompts: ReadonlyMap<string, Prompt>;
   readonly #journal: string;
   #writer?: { descriptor: number; unlock(): void };
 
-  private constructor(folder: string, manifest: Manifest) {
-    this.folder = folder;
-    this.manifest = manifest;
+  private constructor(
+    readonly folder: string,
+    readonly manifest: Manifest,
+  ) {
     this.#journal = join(folder, JOURNAL_FILE);
     this.#prompts = new Map(manifest.settings.prompts.map((prompt) => [prompt.id, prompt]));
   }
@@ -56,7 +54,7 @@ export class RunStore {
         const message = `Another leaktight is already running in ${folder}. Wait for it, or if it is gone, delete ${mark}.`;
         if (attempt === LOCK_ATTEMPTS) throw new LeaktightError("usage", message);
       });
-      const manifest = readdirSync(folder).includes(MANIFEST_FILE) ? resumed(folder, wanted) : wanted;
+      const manifest = resumed(folder, wanted);
       writeFileSync(join(folder, IGNORE_FILE), IGNORE_ALL, { mode: 0o600 });
       writePrivateFile(join(folder, MANIFEST_FILE), `${JSON.stringify(manifest, null, 2)}\n`);
       const store = await new RunStore(folder, manifest).#load();
@@ -132,29 +130,20 @@ export class RunStore {
 /** Refuses a folder of the user's own files, which would otherwise become private and hidden from git. */
 function claimFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const names = readdirSync(folder);
+  // Our .gitignore is empty when a full disk cut it short.
+  const ignoresAll = (): boolean => IGNORE_ALL.startsWith(readFileSync(join(folder, IGNORE_FILE), "utf8"));
   const isOurs = (name: string): boolean =>
-    isLockFile(name) || name.endsWith(PARTIAL_SUFFIX) || (name === IGNORE_FILE && ignoresAll(join(folder, name)));
-  if (names.includes(MANIFEST_FILE)) readManifest(folder);
-  else if (!names.every(isOurs)) {
+    isLockFile(name) || name.endsWith(PARTIAL_SUFFIX) || (name === IGNORE_FILE && ignoresAll());
+  if (!storedManifest(folder) && !readdirSync(folder).every(isOurs)) {
     throw new LeaktightError("usage", `${folder} holds other files and no run. Give --out a new or empty folder.`);
   }
   chmodSync(folder, 0o700);
 }
 
-/** Empty when a full disk cut it short. */
-function ignoresAll(path: string): boolean {
-  return IGNORE_ALL.startsWith(readFileSync(path, "utf8"));
-}
-
 function resumed(folder: string, wanted: Manifest): Manifest {
-  const stored = readManifest(folder);
-  const changed = changedSettings(stored.settings, wanted.settings);
-  if (changed.length > 0) {
-    throw new LeaktightError(
-      "usage",
-      `The folder ${folder} holds a run with other settings (${changed.join(", ")}). Repeat that run's command to resume it, or choose another --out.`,
-    );
-  }
-  return { ...stored, grading: wanted.grading };
+  const stored = storedManifest(folder);
+  const changed = stored ? changedSettings(stored.settings, wanted.settings).join(", ") : "";
+  if (!changed) return { ...(stored ?? wanted), grading: wanted.grading };
+  const fix = "Repeat that run's command to resume it, or choose another --out.";
+  throw new LeaktightError("usage", `The folder ${folder} holds a run with other settings (${changed}). ${fix}`);
 }

@@ -47,14 +47,10 @@ export function storageError(path: string, error: unknown): LeaktightError {
   if (error instanceof LeaktightError) return error;
   const code = systemCodeOf(error);
   if (code && FULL_CODES.has(code)) {
-    return new LeaktightError(
-      "storage",
-      `No space is left to write ${path}. Free some, then run the same command with that folder as --out to resume.`,
-    );
+    const fix = "Free some, then run the same command with that folder as --out to resume.";
+    return new LeaktightError("storage", `No space is left to write ${path}. ${fix}`);
   }
   if (code === "EEXIST") return new LeaktightError("usage", `${path} is a file. Give --out a folder for the run.`);
-  return new LeaktightError(
-    code === "EIO" ? "storage" : "usage",
-    `Cannot write ${path} (${code ?? messageOf(error)}). Choose a writable folder with --out.`,
-  );
+  const message = `Cannot write ${path} (${code ?? messageOf(error)}). Choose a writable folder with --out.`;
+  return new LeaktightError(code === "EIO" ? "storage" : "usage", message);
 }
