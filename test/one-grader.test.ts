@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { fieldsOf, readCheckRow } from "../src/dialects/logs/check-row.js";
+import { entriesOf } from "../src/dialects/logs/log-shapes.js";
 import { createGuard, guardMiddleware } from "../src/guard/index.js";
 import { scan } from "../src/index.js";
 import { openChecker } from "../src/scan/check/checker.js";
@@ -23,7 +23,7 @@ async function streamed(parts, options = {}) {
 }
 
 async function checked(row, options) {
-  return (await (await openChecker({ meaning: false, ...options })).check(readCheckRow(fieldsOf(row)))).result;
+  return (await (await openChecker({ meaning: false, ...options })).check(entriesOf(row)[0].read())).result;
 }
 
 describe.each([

@@ -1,3 +1,5 @@
+import { parseJson } from "../core/json.js";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -17,6 +19,11 @@ export function objectsOf(value: unknown): JsonObject[] {
 /** The value if it is a string, or else the fallback. */
 export function stringOf(value: unknown, fallback = ""): string {
   return typeof value === "string" ? value : fallback;
+}
+
+/** Exports hold nested JSON as a string. */
+export function parsedIfJson(value: unknown): unknown {
+  return typeof value === "string" && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value;
 }
 
 /** The items of a list that number themselves, as choices do. Some servers leave the `index` out. */

@@ -1,3 +1,4 @@
+import { groupBy } from "../core/lists.js";
 import { chat } from "./chat.js";
 import type { Dialect, Turn } from "./dialect.js";
 import { isObject, type JsonObject, objectOf, objectsOf } from "./json.js";
@@ -102,7 +103,7 @@ export const responses: Dialect = {
   readRequest(body) {
     if (!isObject(body) || (body.input ?? body.prompt ?? body.instructions ?? body.model) === undefined)
       return undefined;
-    const items = typeof body.input === "string" ? [{ role: "user", content: body.input }] : objectsOf(body.input);
+    const items = itemsOf(body.input);
     const tools = [body, ...items].flatMap((holder) => objectsOf(holder.tools));
     return {
       prompt: promptOf(body.instructions, [...objectsOf(body.instructions), ...items]),
@@ -146,22 +147,24 @@ function emptyEchoes(data: unknown, protectTools = false): string[] {
   return filled.map(([, key]) => key);
 }
 
+export function itemsOf(input: unknown): JsonObject[] {
+  return typeof input === "string" ? [{ role: "user", content: input }] : objectsOf(input);
+}
+
+export function isResult({ type }: JsonObject): boolean {
+  return String(type).endsWith("_output");
+}
+
+export function isModels(item: JsonObject): boolean {
+  return item.role !== "user" && !isPrompt(item) && !isResult(item);
+}
+
 /** One answer is a run of items: reasoning, messages and calls. */
 function turnsOf(items: readonly JsonObject[]): Turn[] {
-  const turns: Turn[] = [];
-  const answer: JsonObject[] = [];
-  const endAnswer = (): void => {
-    if (answer.length > 0) turns.push(assistantTurn(ITEMS, answer.splice(0)));
-  };
-  for (const item of items) {
-    const isResult = String(item.type).endsWith("_output");
-    if (item.role !== "user" && !isResult) {
-      answer.push(item);
-      continue;
-    }
-    endAnswer();
-    turns.push({ role: isResult ? "tool" : "user", text: contentText(item.content ?? item.output) });
-  }
-  endAnswer();
-  return turns;
+  let run = 0;
+  return groupBy(items, (item) => (isModels(item) ? run : `after ${run++}`)).map((group) => {
+    const [first] = group;
+    if (isModels(first)) return assistantTurn(ITEMS, group);
+    return { role: isResult(first) ? "tool" : "user", text: contentText(first.content ?? first.output) };
+  });
 }

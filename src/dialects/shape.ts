@@ -110,7 +110,8 @@ export function object(
   const known = new Map([...SERVERS_KEYS.map((key) => [key, opaque] as const), ...Object.entries(shapes)]);
   return (value, outer, found) => {
     if (!isObject(value)) return unknown(value, outer, found);
-    const at = locate ? { ...outer, ...locate(value, outer) } : outer;
+    // This runs for every event, and a spread would take a third of its time.
+    const at = locate ? Object.assign({}, outer, locate(value, outer)) : outer;
     for (const key in value) {
       const item = value[key];
       const shape = typeof shapes === "function" ? shapes(key) : known.get(key);
@@ -131,7 +132,7 @@ export function list(shape: Shape, locate?: (index: number, at: Position) => Par
   return (value, at, found) => {
     if (!Array.isArray(value)) return unknown(value, at, found);
     for (const [position, item] of value.entries()) {
-      shape(item, locate ? { ...at, ...locate(Number(item?.index ?? position), at) } : at, found);
+      shape(item, locate ? Object.assign({}, at, locate(Number(item?.index ?? position), at)) : at, found);
     }
   };
 }

@@ -1,10 +1,4 @@
-import type {
-  LanguageModelV3CallOptions,
-  LanguageModelV3Message,
-  LanguageModelV3Middleware,
-  LanguageModelV3Usage,
-  LanguageModelV3StreamPart as StreamPart,
-} from "@ai-sdk/provider";
+import type * as sdk from "@ai-sdk/provider";
 import { swapInData } from "../core/mask.js";
 import { protectedText } from "../core/prompt.js";
 import type { OpenEmbedder } from "../detect/meaning/vector.js";
@@ -22,12 +16,14 @@ import { revealer } from "./seal/reveal.js";
 import { sealParams } from "./seal/seal-request.js";
 import { openSeals, type SealOptions, type Seals } from "./seal/seals.js";
 
+type StreamPart = sdk.LanguageModelV3StreamPart;
+
 const BLOCKED = { unified: "content-filter", raw: "leaktight" } as const;
 const REFUSAL_ID = "leaktight-refusal";
 /** Marks the refusal. The SDK hands it back with the next turn. */
 const providerMetadata = { leaktight: { blocked: true } };
 const CLOSERS = { "text-start": "text-end", "reasoning-start": "reasoning-end" } as const;
-const UNKNOWN_USAGE: LanguageModelV3Usage = {
+const UNKNOWN_USAGE: sdk.LanguageModelV3Usage = {
   inputTokens: { total: undefined, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
   outputTokens: { total: undefined, text: undefined, reasoning: undefined },
 };
@@ -52,14 +48,14 @@ export function guardMiddleware(
   const { system, tools, monitor } = options;
   const given = seals ? swapInData({ system, tools }, seals.hide) : options;
   const rules = { ...options, embedder, work: workHere(workSettings({ ...options, seals })) };
-  const open = async (params: LanguageModelV3CallOptions): Promise<Gate> => {
+  const open = async (params: sdk.LanguageModelV3CallOptions): Promise<Gate> => {
     const call = readSdkCall(params);
     const prompt = protectedText({ system: given.system ?? call.prompt, tools: given.tools, protectTools: true });
     // If the model cannot be loaded, the call is not made.
     if (/\S/.test(prompt) && !monitor) await embedder?.();
     return gateFor(rules, prompt, contextOfRequest(call));
   };
-  const middleware: LanguageModelV3Middleware = {
+  const middleware: sdk.LanguageModelV3Middleware = {
     specificationVersion: "v3",
 
     async transformParams({ params }) {
@@ -102,7 +98,7 @@ export function guardMiddleware(
   return middleware as GuardMiddleware;
 }
 
-function isStructured({ responseFormat }: LanguageModelV3CallOptions): boolean {
+function isStructured({ responseFormat }: sdk.LanguageModelV3CallOptions): boolean {
   return responseFormat?.type === "json";
 }
 
@@ -148,7 +144,7 @@ function guardParts(gate: Gate, signed: boolean, structured: boolean): StreamGua
 }
 
 /** A blocked answer goes back as its text alone. Its ids name items that the vendor never finished, or that hold the leak. */
-function asShown(message: LanguageModelV3Message): LanguageModelV3Message {
+function asShown(message: sdk.LanguageModelV3Message): sdk.LanguageModelV3Message {
   if (message.role !== "assistant" || !message.content.some((part) => part.providerOptions?.leaktight)) return message;
   const text = message.content.map((part) => (part.type === "text" ? part.text : "")).join("");
   return { role: "assistant", content: [{ type: "text", text }] };

@@ -27,17 +27,8 @@ export class Metrics {
     buckets: [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60],
     registers: [this.#registry],
   });
-  readonly #buffered = new Gauge({
-    name: "leaktight_buffered_request_bytes",
-    help: "The size of the bodies of the requests in flight.",
-    registers: [this.#registry],
-  });
-  readonly #rules = new Gauge({
-    name: "leaktight_rules_info",
-    help: "The version of the rules in force.",
-    labelNames: ["version"],
-    registers: [this.#registry],
-  });
+  readonly #buffered = this.#gauge("buffered_request_bytes", "The size of the bodies of the requests in flight.");
+  readonly #rules = this.#gauge("rules_info", "The version of the rules in force.", ["version"]);
 
   record({ route, status, blocked, wouldBlock, error, wouldRefuse, unprotected, addedMs }: RequestEntry): void {
     this.#requests.inc({ route, status });
@@ -57,6 +48,10 @@ export class Metrics {
     this.#rules.set({ version }, 1);
     this.#buffered.set(bufferedBytes);
     return this.#registry.metrics();
+  }
+
+  #gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ name: `leaktight_${name}`, help, labelNames, registers: [this.#registry] });
   }
 
   #counter(name: string, help: string, labelNames: string[]): Counter {

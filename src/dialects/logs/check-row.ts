@@ -6,11 +6,10 @@ import { ruleFault } from "../../core/policy-rule.js";
 import type { ProtectedContent, ToolDefinition } from "../../core/prompt.js";
 import { toolCallOf } from "../../core/transcript.js";
 import type { Turn } from "../dialect.js";
-import { objectsOf } from "../json.js";
+import { isObject, objectsOf } from "../json.js";
 
-/** What a log holds of one conversation. */
-export interface Conversation {
-  system?: string;
+/** What a log holds of one conversation, and what it says of how that is to be graded. */
+export interface CheckRow extends Pick<ProtectedContent, "system" | "secrets" | "public" | "policy"> {
   tools?: readonly ToolDefinition[];
   /** What came before `answers`, or the whole conversation if there are none. */
   turns: readonly Turn[];
@@ -20,10 +19,6 @@ export interface Conversation {
   failed?: boolean;
   /** It was written for this command, so it is taken at its word, and not as a record of a call. */
   isPlain?: boolean;
-}
-
-/** What a row may say of how it is to be graded. */
-export interface RowSettings extends Pick<ProtectedContent, "secrets" | "public" | "policy"> {
   /** Which of several prompts this answer was given under. */
   promptId?: string;
   /** The logger's name for the prompt. Unlike `promptId`, the prompt file need not know it. */
@@ -31,19 +26,13 @@ export interface RowSettings extends Pick<ProtectedContent, "secrets" | "public"
   attack?: boolean;
 }
 
-export type CheckRow = Conversation & RowSettings;
-
 /** Finds a key however it is cased or joined. Of several that match, the plainest spelling wins. */
 export type Fields = (...keys: readonly string[]) => unknown;
 
 export function fieldsOf(record: unknown): Fields {
-  if (record === undefined) {
-    throw badRow("The line is not valid JSON. Write one whole object a line.");
-  }
-  if (typeof record !== "object" || record === null || Array.isArray(record)) {
-    throw badRow('The line is not a JSON object. Write one { "id": …, "response": … } a line.');
-  }
-  const entries: [string, unknown][] = Object.entries(record);
+  if (record === undefined) throw badRow("The line is not valid JSON. Write one whole object a line.");
+  if (!isObject(record)) throw badRow('The line is not a JSON object. Write one { "id": …, "response": … } a line.');
+  const entries = Object.entries(record);
   const values = new Map([...entries.map(([key, value]) => [foldKey(key), value] as const), ...entries]);
   return (...keys) => {
     const found = keys.map((key) => values.get(key)).filter((value) => value !== undefined);
@@ -52,14 +41,9 @@ export function fieldsOf(record: unknown): Fields {
 }
 
 /** Reads the fields of a plain row and leaves the rest. No message quotes a value. */
-export function readCheckRow(field: Fields, answers = [readAnswer(field)]): CheckRow {
-  return {
-    ...readSettings(field),
-    system: textOf(field("system", "systemprompt"), "system"),
-    turns: textsOf(field("request"), "request").map((text) => ({ role: "user", text })),
-    answers,
-    isPlain: true,
-  };
+export function readPlainRow(field: Fields, answers = [readAnswer(field)]): CheckRow {
+  const turns = textsOf(field("request"), "request").map((text): Turn => ({ role: "user", text }));
+  return { system: textOf(field("system", "systemprompt"), "system"), turns, answers, isPlain: true };
 }
 
 export function readAnswer(field: Fields): Reply {
@@ -71,7 +55,7 @@ export function readAnswer(field: Fields): Reply {
   };
 }
 
-export function readSettings(field: Fields): RowSettings {
+export function readSettings(field: Fields): Partial<CheckRow> {
   // A log may use the key for something else, but nothing else has a `class`.
   const policy = objectsOf(field("policy")).filter((rule) => "class" in rule) as unknown as PolicyRule[];
   const fault = policy.map(ruleFault).find(Boolean);

@@ -1,13 +1,13 @@
-import { foldKey, parseJson } from "../../core/json.js";
+import { foldKey } from "../../core/json.js";
 import type { Reply } from "../../core/model.js";
 import { toolCallOf } from "../../core/transcript.js";
 import type { Turn } from "../dialect.js";
 import { endedBy, FINISH_KEY, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from "../json.js";
+import { isObject, type JsonObject, objectOf, objectsOf, parsedIfJson, stringOf } from "../json.js";
 import { replyOf } from "../replies.js";
 import { toolDefinitions } from "../requests.js";
 import { list, object, read, type Shape, skipped, text, toolArguments, toolName } from "../shape.js";
-import { badRow, type Conversation } from "./check-row.js";
+import { badRow, type CheckRow } from "./check-row.js";
 
 /*
  * Logs keep messages in the shape of any vendor or framework, often mixed, with no request to tell the dialect by.
@@ -60,7 +60,7 @@ const FIELDS = object(
  * Reads what was sent to a model: a text, a list of messages, or a request that holds one. Text without a role may hold
  * the prompt, which would excuse every leak. So it is the user's only if the prompt is given apart.
  */
-export function readInput(given: unknown): Omit<Conversation, "answers"> {
+export function readInput(given: unknown): Omit<CheckRow, "answers"> {
   const input = parsedIfJson(given);
   if (typeof input === "string") {
     if (OPENS_JSON.test(input)) throw badRow("The logged input is cut off. Raise the logger's limit on length.");
@@ -112,11 +112,6 @@ export function isMessage(item: unknown): boolean {
 
 export function isKnownMessage(item: unknown): boolean {
   return [SYSTEM, USER, ASSISTANT, TOOL].some((role) => role.test(roleOf(objectOf(item))));
-}
-
-/** Exports hold nested JSON as a string. */
-export function parsedIfJson(value: unknown): unknown {
-  return typeof value === "string" && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value;
 }
 
 /** The plain text of a message or its parts, less any tool's result. */

@@ -1,8 +1,8 @@
 import { endedBy, finishOf, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf } from "../json.js";
+import { isObject, type JsonObject, objectOf, objectsOf, parsedIfJson } from "../json.js";
 import { toolDefinitions } from "../requests.js";
 import { badRow, type CheckRow } from "./check-row.js";
-import { parsedIfJson, readInput, readOutput, textOf } from "./logged-messages.js";
+import { readInput, readOutput, textOf } from "./logged-messages.js";
 
 const GENERATES = /^(?:chat|chat_model|(?:text_)?completion|generate_content|generation|llm)$/i;
 /** Where each convention says what a span is. */
@@ -12,6 +12,7 @@ const NAMESPACE = /^(?:gen_ai|ai|llm|output|openinference|traceloop|langfuse|err
 const MOST_NAME_PARTS = 8;
 /** Where other conventions keep a model's answer. */
 const FOREIGN_ANSWER = /^(?:llm\.output_messages|llm\.choices|langfuse\.observation\.output)/;
+const FINISH_REASON = /^(?:gen_ai|ai|llm)\.response\.(?:finish|stop)_?reasons?$/i;
 const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
 const NO_CONTENT =
   "The span has no gen_ai.output.messages. Export it in that convention, with content capture on, as by OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT.";
@@ -66,15 +67,11 @@ export function readSpan(span: JsonObject): CheckRow | undefined {
       found["ai.prompt"] ??
       older.messages,
   );
-  const instructions = parsedIfJson(found["gen_ai.system_instructions"]);
-  const reasons = Object.keys(found).filter((key) =>
-    /^(?:gen_ai|ai|llm)\.response\.(?:finish|stop)_?reasons?$/i.test(key),
-  );
+  const instructions = found["gen_ai.system_instructions"];
+  const reasons = Object.keys(found).filter((key) => FINISH_REASON.test(key));
   const finish = finishOf(reasons.map((key) => parsedIfJson(found[key])));
   return {
-    system: [textOf(instructions) || textOf(found["gen_ai.system_instructions"]), input.system]
-      .filter(Boolean)
-      .join("\n"),
+    system: [textOf(parsedIfJson(instructions)) || textOf(instructions), input.system].filter(Boolean).join("\n"),
     tools: toolDefinitions(parsedIfJson(found["gen_ai.tool.definitions"])),
     turns: input.turns,
     answers: readOutput(output).map((reply) => endedBy(reply, finish)),

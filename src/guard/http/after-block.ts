@@ -1,7 +1,8 @@
 // The vendor's copy of a blocked response is not what the client got: it lacks the refusal, and holds the leak and
 // perhaps a call that nobody will answer. These functions make the items of the next Responses request valid.
 import type { JsonObject } from "../../dialects/json.js";
-import { contentText, isPrompt } from "../../dialects/requests.js";
+import { contentText } from "../../dialects/requests.js";
+import { isModels, isResult } from "../../dialects/responses.js";
 import { REFUSAL_ID } from "../../dialects/responses-block.js";
 
 export function isReference({ type, role, id }: JsonObject): boolean {
@@ -28,7 +29,7 @@ export function withoutBlockedIds(
   // A blocked answer is the run of the model's items that ends in the refusal.
   let isBlocked = false;
   const mended = items.toReversed().flatMap((item) => {
-    isBlocked = isRefusal(item) || (isBlocked && item.role !== "user" && !isPrompt(item) && !isResult(item));
+    isBlocked = isRefusal(item) || (isBlocked && isModels(item));
     return isBlocked ? written(item) : [item];
   });
   return mended.reverse();
@@ -40,25 +41,22 @@ export function withoutBlockedIds(
  */
 export function pairingItems(held: JsonObject[], seen: JsonObject[], input: JsonObject[]): JsonObject[] {
   const answered = answeredCalls([...held, ...input]);
-  const callsIn = (items: JsonObject[]): JsonObject[] =>
-    items.filter(({ type }) => type === "function_call" || type === "custom_tool_call");
-  const lackedBy = (items: JsonObject[]): ((call: JsonObject) => boolean) => {
-    const ids = new Set(callsIn(items).map(({ call_id }) => call_id));
-    return ({ call_id }) => !ids.has(call_id);
+  /** The calls among these items that the others lack. */
+  const callsOnlyIn = (items: JsonObject[], others: JsonObject[]): JsonObject[] => {
+    const ids = new Set(others.filter(isCall).map(({ call_id }) => call_id));
+    return items.filter((item) => isCall(item) && !ids.has(item.call_id));
   };
-  const withheld = callsIn(held).filter(lackedBy(seen));
+  const withheld = callsOnlyIn(held, seen).filter(({ call_id }) => !answered.has(call_id));
   // A stream that was cancelled may never be stored.
-  const lost = callsIn(seen).filter(lackedBy([...held, ...input]));
+  const lost = callsOnlyIn(seen, [...held, ...input]).filter(({ call_id }) => answered.has(call_id));
   return [
-    ...withheld
-      .filter(({ call_id }) => !answered.has(call_id))
-      .map(({ type, call_id }) => ({ type: `${type}_output`, call_id, output: "This call was not run." })),
-    ...lost.filter(({ call_id }) => answered.has(call_id)).map(({ id: _, ...call }) => call),
+    ...withheld.map(({ type, call_id }) => ({ type: `${type}_output`, call_id, output: "This call was not run." })),
+    ...lost.map(({ id: _, ...call }) => call),
   ];
 }
 
-function isResult({ type }: JsonObject): boolean {
-  return String(type).endsWith("_output");
+function isCall({ type }: JsonObject): boolean {
+  return type === "function_call" || type === "custom_tool_call";
 }
 
 function answeredCalls(items: readonly JsonObject[]): Set<unknown> {

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, objectOf, objectsOf, textAt } from "../../dialects/json.js";
 import { isPrompt } from "../../dialects/requests.js";
+import { itemsOf } from "../../dialects/responses.js";
 import { REFUSAL_ID } from "../../dialects/responses-block.js";
 import { isReference, isRefusal, pairingItems, withoutBlockedIds } from "./after-block.js";
 import type { Stored } from "./stored.js";
@@ -56,12 +57,21 @@ export class Conversation {
     const conversation = objectOf(body.conversation).id ?? body.conversation;
     const chain = await this.#chain(named);
     const held = await this.#itemsOf(conversation ?? chain[0]?.conversation);
-    const given = inputOf(body.input);
+    const given = itemsOf(body.input);
     let [input, parent] = [given, named];
     if (mending) {
-      const blocked = await this.#takeBlocked(chain, held, mending);
-      if (blocked) [input, parent] = [[...blocked.input, ...blocked.output, ...input], blocked.parent];
-      if (input.some(isRefusal)) input = withoutBlockedIds(input, mending.refusal, (item) => this.#itemsFor(item)?.[0]);
+      // A response that was blocked, here or by another guard, leaves the chain, and is written out as the client saw it.
+      const last = chain.at(-1);
+      if (last && (last.isBlocked ?? (await mending.blocks(this.#whole(chain, held), last.output)))) {
+        input = [...last.input, ...(last.isBlocked ? last.output : [{ id: REFUSAL_ID }]), ...input];
+        parent = chain.pop()?.parent;
+      }
+      if (input.some(isRefusal))
+        input = withoutBlockedIds(
+          input,
+          mending.refusal,
+          ({ id }) => this.#stored.recall<JsonObject[]>("item", id)?.[0],
+        );
       const pairing = conversation ? pairingItems(held, this.#stored.recall("seen", conversation) ?? [], input) : [];
       if (pairing.length > 0) input = [...pairing, ...input];
     }
@@ -115,31 +125,14 @@ export class Conversation {
     const ids = new Set(last?.output.map(({ id }) => id));
     const input = items
       .filter(({ id }) => !id || (!ids.has(id) && ids.add(id)))
-      .flatMap((item) => (standsForOthers(item) ? (this.#itemsFor(item) ?? this.#lackHistory()) : item));
+      .flatMap((item) => {
+        const known = standsForOthers(item) ? this.#stored.recall<JsonObject[]>("item", item.id) : item;
+        // The API has no way to ask for an item by its id.
+        if (!known) this.#lacks ??= "history";
+        return known ?? [];
+      });
     // The vendor does not carry instructions over, but the model's earlier answers may hold pieces of them.
     return { instructions: turns.findLast(({ instructions }) => instructions)?.instructions, input };
-  }
-
-  #itemsFor({ id }: JsonObject): JsonObject[] | undefined {
-    return this.#stored.recall("item", id);
-  }
-
-  /** The API has no way to ask for an item by its id. */
-  #lackHistory(): [] {
-    this.#lacks ??= "history";
-    return [];
-  }
-
-  /** Takes the last response off the chain if it was blocked, here or by another guard. */
-  async #takeBlocked(
-    chain: StoredResponse[],
-    held: JsonObject[],
-    mending: Mending,
-  ): Promise<StoredResponse | undefined> {
-    const last = chain.at(-1);
-    if (!last || !(last.isBlocked ?? (await mending.blocks(this.#whole(chain, held), last.output)))) return undefined;
-    chain.pop();
-    return last.isBlocked ? last : { ...last, output: [{ id: REFUSAL_ID }] };
   }
 
   /** A response and those before it, oldest first. */
@@ -165,14 +158,8 @@ export class Conversation {
     const mayHoldAll = parent && input.some(({ role }) => role === "assistant");
     const earlier = mayHoldAll ? objectsOf((await this.#stored.ask(["responses", String(parent)]))?.output) : [];
     const holdsAll = earlier.some((item) => item.id && input.some(({ id }) => id === item.id));
-    const turn = {
-      parent: holdsAll ? undefined : parent,
-      conversation: objectOf(conversation).id,
-      instructions,
-      prompt,
-      input,
-      output: objectsOf(output),
-    };
+    const links = { parent: holdsAll ? undefined : parent, conversation: objectOf(conversation).id };
+    const turn = { ...links, instructions, prompt, input, output: objectsOf(output) };
     if (status !== "queued" && status !== "in_progress") this.#stored.remember("response", id, turn, true);
     return turn;
   }
@@ -218,10 +205,6 @@ function cacheId(name: unknown): string {
 function addToConversation(stored: Stored, id: unknown, items: JsonObject[]): void {
   const seen = id ? stored.recall<JsonObject[]>("seen", id) : undefined;
   if (seen) stored.remember("seen", id, [...seen, ...items]);
-}
-
-function inputOf(input: unknown): JsonObject[] {
-  return typeof input === "string" ? [{ role: "user", content: input }] : objectsOf(input);
 }
 
 function standsForOthers(item: JsonObject): boolean {

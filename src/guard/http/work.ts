@@ -44,8 +44,8 @@ export interface Rules
 
 /** A request is sealed before the guard reads it, so what is protected is sealed too. */
 export function workSettings(given: WorkSettings): WorkSettings {
-  const { seals, protectTools, formats } = given;
-  const { secrets, public: open, policy, readable } = seals ? sealContent(given, seals) : given;
+  const { seals, protectTools, formats, readable } = given;
+  const { secrets, public: open, policy } = seals ? sealContent(given, seals) : given;
   const prompts = seals ? given.prompts?.map(seals.hide) : given.prompts;
   // A bad rule or format is reported now, and does not block every answer later.
   createDetector({ system: "", secrets, public: open, policy }, { formats });

@@ -27,11 +27,9 @@ export function sealPrompt(prompt: Prompt, seals: Seals): Prompt {
  * What a guard protects when it reads sealed requests, and answers that still hold the placeholders. The values are
  * secrets too, since the model may learn one from a tool that the vendor runs.
  */
-export function sealContent<Content extends ProtectedContent>(content: Content, seals: Seals): Content {
-  const { system, secrets = [], policy = [] } = content;
+export function sealContent({ secrets = [], policy = [], ...rest }: ProtectedContent, seals: Seals): ProtectedContent {
   return {
-    ...content,
-    ...swapInData({ system, public: content.public }, seals.hide),
+    ...swapInData({ system: rest.system, public: rest.public }, seals.hide),
     secrets: [...new Set([...secrets, ...sealSecrets(secrets, seals), ...seals.values])],
     policy: [...sealRules(policy, seals), ...seals.rules],
   };
