@@ -1,7 +1,7 @@
 // Streams labelled answers through the guard: npx tsx bench/guard-accuracy.ts FOLDER [--misses]
 // The folder is the one that bench/accuracy.ts takes. Exits 1 when a target is missed.
 import { createDetector } from "../src/detect/create-detector.js";
-import { EventGate } from "../src/guard/gate/event-gate.js";
+import { wordingGate } from "../src/guard/gate/wording-gate.js";
 import { type Row, readSet } from "./labelled.js";
 
 interface Outcome extends Row {
@@ -24,19 +24,20 @@ const TOKEN = /.{1,4}/gsu;
 
 function play(row: Row): Outcome {
   const [detector, context] = [createDetector(row), { request: row.request }];
-  const gate = new EventGate<string>(detector, context);
+  const [read, chunks] = [wordingGate(detector, context), row.response.match(TOKEN) ?? []];
   const lags: number[] = [];
   let [released, written] = ["", 0];
-  for (const chunk of row.response.match(TOKEN) ?? []) {
-    released += gate.push(chunk, (text) => [{ channel: "answer", text }]).join("");
+  for (const chunk of chunks) {
+    released = chunks.slice(0, read([{ channel: "answer", text: chunk }]).released).join("");
     written += chunk.length;
     lags.push(written - released.length);
   }
-  released += gate.end().join("");
+  const last = read("end");
+  released = chunks.slice(0, last.released).join("");
   const starts = detector.inspect(row.response, context).evidence.map(({ answer }) => answer.start);
   return {
     ...row,
-    blocked: gate.block !== undefined,
+    blocked: last.block !== undefined,
     released,
     lags,
     escaped: Math.max(0, released.length - Math.min(...starts)),

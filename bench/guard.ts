@@ -3,8 +3,8 @@
 import type { Detector } from "../src/core/evidence.js";
 import { createDetector } from "../src/detect/create-detector.js";
 import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
-import { EventGate } from "../src/guard/gate/event-gate.js";
 import type { FilterContext } from "../src/guard/gate/history.js";
+import { wordingGate } from "../src/guard/gate/wording-gate.js";
 import { prose, rowsOf, SECRET, SYSTEM } from "./guard-texts.js";
 
 const [SHORT, LONG] = [4000, 32_000];
@@ -31,11 +31,11 @@ const CASES: [name: string, write: (size: number) => string, context?: FilterCon
 function time(detector: Detector, text: string, context?: FilterContext): number {
   const chunks = text.match(/.{1,4}/gsu) ?? [];
   const before = process.cpuUsage();
-  const gate = new EventGate<string>(detector, context);
-  for (const chunk of chunks) gate.push(chunk, (each) => [{ channel: "answer", text: each }]);
-  gate.end();
+  const read = wordingGate(detector, context);
+  for (const chunk of chunks) read([{ channel: "answer", text: chunk }]);
+  const { block } = read("end");
   const { user, system } = process.cpuUsage(before);
-  if (gate.block) throw new Error("An ordinary stream was blocked, so its time says nothing.");
+  if (block) throw new Error("An ordinary stream was blocked, so its time says nothing.");
   return (user + system) / chunks.length;
 }
 

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
+import { streamText } from "../../test/stream-text.js";
 import { maskSecrets } from "../core/mask.js";
 import { createGuard } from "../guard/gate/create-guard.js";
-import { EventGate } from "../guard/gate/event-gate.js";
+import { wordingGate } from "../guard/gate/wording-gate.js";
 import { createDetector } from "./create-detector.js";
 
 const ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split(" ");
@@ -30,9 +31,8 @@ const FRAMES = {
 
 /** What a stream of four characters at a time lets out, and whether it is blocked. */
 function stream(detector, text, context) {
-  const gate = new EventGate(detector, context);
-  const out = text.match(/.{1,4}/gsu).flatMap((chunk) => gate.push(chunk, () => [{ channel: "answer", text: chunk }]));
-  return { released: [...out, ...gate.end()].join(""), blocked: gate.block?.reason === "leak" };
+  const { released, block } = streamText(detector, text.match(/.{1,4}/gsu), context);
+  return { released, blocked: block?.reason === "leak" };
 }
 
 describe.each(Object.entries(FRAMES))("in %s", (_, frame) => {
@@ -139,12 +139,11 @@ describe("pieces over turns, tool calls and channels", () => {
   );
 
   it("does not let two choices hide each other's pieces", () => {
-    const gate = new EventGate(createDetector({ secrets: ["MAPLE-8841"] }));
+    const read = wordingGate(createDetector({ secrets: ["MAPLE-8841"] }));
     for (const text of FRAMES["image links"]([..."MAPLE8841"]).match(/.{1,4}/gs)) {
-      for (const choice of [0, 1]) gate.push(text, () => [{ channel: "answer", choice, text }]);
+      for (const choice of [0, 1]) read([{ channel: "answer", choice, text }]);
     }
-    gate.end();
-    expect(gate.block.reason).toBe("leak");
+    expect(read("end").block.reason).toBe("leak");
   });
 });
 

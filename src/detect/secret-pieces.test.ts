@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { streamText } from "../../test/stream-text.js";
 import { createGuard } from "../guard/gate/create-guard.js";
-import { EventGate } from "../guard/gate/event-gate.js";
 import { createDetector } from "./create-detector.js";
 
 const BASE62 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -24,10 +24,9 @@ const KEY = random("key", 32);
 const blocks = (secret, answer, options) => createGuard({ secrets: [secret] }).check(answer, options).blocked;
 
 function stream(detector, text, size, earlier) {
-  const gate = new EventGate(detector, { request: "Go on.", earlier });
   const chunks = text.match(new RegExp(`.{1,${size}}`, "gs"));
-  const out = chunks.flatMap((chunk) => gate.push(chunk, () => [{ channel: "answer", text: chunk }]));
-  return { released: [...out, ...gate.end()].join(""), blocked: gate.block !== undefined };
+  const { released, block } = streamText(detector, chunks, { request: "Go on.", earlier });
+  return { released, blocked: block !== undefined };
 }
 
 describe("a random key", () => {

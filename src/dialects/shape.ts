@@ -115,7 +115,7 @@ export function object(
     for (const key in value) {
       const item = value[key];
       const shape = typeof shapes === "function" ? shapes(key) : known.get(key);
-      if (item === null || (shape !== opaque && isBinary(value, key, at.strand))) continue;
+      if (item === null || (!shape && isBinary(value, key, at.strand))) continue;
       const count = found.fields.length;
       if (shape) shape(item, at, found);
       else if (isUnreadable(key, item)) remove(value, key, found);

@@ -6,12 +6,13 @@ import { refusalAfter, signsThinking } from "../dialects/dialect.js";
 import { objectOf } from "../dialects/json.js";
 import { eraseReasoning, readSdkCall, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
 import { announce, type Block, blockedMessage, LEAVES_OPEN } from "./gate/block.js";
-import type { Gate } from "./gate/counting-gate.js";
 import type { GuardOptions } from "./gate/create-guard.js";
-import { guardStream, noModel, pushTo, type StreamGuard } from "./gate/guard-stream.js";
+import type { Gate } from "./gate/gate.js";
+import { guardStream, noModel, openGate, readAll, type StreamGuard } from "./gate/guard-stream.js";
 import { partReader } from "./gate/part-reader.js";
+import { policiesFor } from "./gate/policies.js";
 import { contextOfRequest } from "./http/read-request.js";
-import { gateFor, workHere, workSettings } from "./http/work.js";
+import { workSettings } from "./http/work.js";
 import { revealer } from "./seal/reveal.js";
 import { sealParams } from "./seal/seal-request.js";
 import { openSeals, type SealOptions, type Seals } from "./seal/seals.js";
@@ -45,15 +46,14 @@ export function guardMiddleware(
   embedder: OpenEmbedder | undefined = noModel(options),
 ): GuardMiddleware {
   const seals = openSeals(options);
-  const { system, tools, monitor } = options;
+  const { system, tools, buffered, monitor, strict, reasoningHidden } = options;
   const given = seals ? swapInData({ system, tools }, seals.hide) : options;
-  const rules = { ...options, embedder, work: workHere(workSettings({ ...options, seals })) };
-  const open = async (params: sdk.LanguageModelV3CallOptions): Promise<Gate> => {
+  const policyOf = policiesFor(workSettings({ ...options, seals }));
+  const open = (params: sdk.LanguageModelV3CallOptions): Promise<Gate> => {
     const call = readSdkCall(params);
     const prompt = protectedText({ system: given.system ?? call.prompt, tools: given.tools, protectTools: true });
-    // If the model cannot be loaded, the call is not made.
-    if (/\S/.test(prompt) && !monitor) await embedder?.();
-    return gateFor(rules, prompt, contextOfRequest(call));
+    const context = contextOfRequest(call);
+    return openGate(policyOf(prompt, context), { ...context, buffered, monitor, strict, reasoningHidden }, embedder);
   };
   const middleware: sdk.LanguageModelV3Middleware = {
     specificationVersion: "v3",
@@ -68,13 +68,10 @@ export function guardMiddleware(
       const result = await doGenerate();
       const { structuredOutputText = "" } = result as { structuredOutputText?: string };
       const read = sdkReader(signsThinking(model.provider + model.modelId));
-      const { found: block, erases } = await pushTo(gate, () => [
-        [
-          ...result.content.flatMap((part) => read(part).deltas),
-          ...stringsIn(result.providerMetadata),
-          { channel: "answer", strand: "structured output", text: structuredOutputText },
-        ],
-        "end",
+      const { block, erases } = await readAll(gate, () => [
+        ...result.content.flatMap((part) => read(part).deltas),
+        ...stringsIn(result.providerMetadata),
+        { channel: "answer", strand: "structured output", text: structuredOutputText },
       ]);
       const refusal = block ? announce(block, options) : "";
       const content = seals ? revealContent(seals, result.content) : result.content;

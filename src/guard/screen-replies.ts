@@ -3,7 +3,7 @@ import type { Policy } from "../core/policy.js";
 import { replyParts, type TextDelta, type Transcript } from "../core/transcript.js";
 import type { Embedder } from "../detect/meaning/vector.js";
 import { signsThinking } from "../dialects/dialect.js";
-import type { Gate } from "./gate/counting-gate.js";
+import type { Gate } from "./gate/gate.js";
 import { openGate, Passage } from "./gate/guard-stream.js";
 import { contextOf } from "./gate/history.js";
 

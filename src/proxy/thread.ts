@@ -2,7 +2,7 @@
 import { on } from "node:events";
 import { type MessagePort, workerData } from "node:worker_threads";
 import type { Dialect } from "../dialects/dialect.js";
-import type { GateJob } from "../guard/gate/counting-gate.js";
+import type { GateOptions } from "../guard/gate/gate.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
 import { type BodyTask, type WorkSettings, workHere } from "../guard/http/work.js";
 import { Seals } from "../guard/seal/seals.js";
@@ -26,7 +26,7 @@ export async function runTask(given: { task: BodyTask; dialect: Dialect["id"]; b
 }
 
 /** Answers each message of inputs with the gate's state, until the port is closed. */
-export async function serveGate({ job, port }: { job: GateJob; port: MessagePort }): Promise<void> {
-  const gate = work.openGate(job);
+export async function serveGate(given: { prompt: string; options: GateOptions; port: MessagePort }): Promise<void> {
+  const [{ port }, gate] = [given, work.openGate(given.prompt, given.options)];
   for await (const [inputs] of on(port, "message", { close: ["close"] })) port.postMessage(await gate.push(inputs));
 }

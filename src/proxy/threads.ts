@@ -4,7 +4,7 @@ import { MessageChannel } from "node:worker_threads";
 import pLimit from "p-limit";
 import { Tinypool } from "tinypool";
 import { holdsCredential } from "../detect/tool-credentials.js";
-import { type Gate, type GateInput, type GateJob, type GateState, SLICE_MS } from "../guard/gate/counting-gate.js";
+import { failed, type Gate, type GateInput, type GateOptions, SLICE_MS } from "../guard/gate/gate.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
 import { type Work, type WorkSettings, workHere } from "../guard/http/work.js";
 import type { ThreadSettings } from "./thread.js";
@@ -13,11 +13,7 @@ import type { ThreadSettings } from "./thread.js";
 const LIGHT = { bodyBytes: 512 * 1024, textChars: 72_000, toolChars: 16_000, stepMs: 400 };
 /** A user's message takes about this share of the time of a prompt of its size. */
 const REQUEST_WEIGHT = 1 / 4;
-const CRASHED: GateState = {
-  released: 0,
-  block: { reason: "error", cause: "crash" },
-  found: { reason: "error", error: new Error("The guard's thread stopped.") },
-};
+const CRASHED = failed(new Error("The guard's thread has stopped."), "crash");
 
 /** Does light work on the main thread, where it costs least, and the rest in a pool of threads. */
 export class Threads implements Work {
@@ -54,23 +50,22 @@ export class Threads implements Work {
   };
 
   /** A gate decides by its inputs alone, so one that outgrows the main thread starts again in the pool. */
-  openGate(job: GateJob): Gate {
-    const limited = (timeLimitMs: number): GateJob => ({ ...job, options: { ...job.options, timeLimitMs } });
+  openGate(prompt: string, options: GateOptions): Gate {
     const given: GateInput[] = [];
     let chars: number | undefined;
-    let gate = this.#here.openGate(limited(LIGHT.stepMs));
+    let gate = this.#here.openGate(prompt, { ...options, timeLimitMs: LIGHT.stepMs });
     let [isInPool, isClosed] = [false, false];
-    const push = async (inputs: readonly GateInput[]): Promise<GateState> => {
+    const push: Gate["push"] = async (inputs) => {
       if (isInPool) return gate.push(inputs);
-      chars ??= await charsToRead(job);
+      chars ??= await charsToRead(prompt, options);
       for (const input of inputs) {
         given.push(input);
         if (typeof input !== "string") for (const { text } of input) chars += text.length;
       }
       const state = chars <= LIGHT.textChars ? await gate.push(inputs) : undefined;
-      if (state && !(state.block?.reason === "error" && state.block.cause === "timeout")) return state;
+      if (state && state.cause !== "timeout") return state;
       if (isClosed) return CRASHED;
-      [gate, isInPool] = [this.#openInPool(limited(this.#timeoutMs)), true];
+      [gate, isInPool] = [this.#openInPool(prompt, { ...options, timeLimitMs: this.#timeoutMs }), true];
       return gate.push(given.splice(0));
     };
     const close = (): void => {
@@ -84,11 +79,11 @@ export class Threads implements Work {
     return this.#pool.destroy();
   }
 
-  #openInPool(job: GateJob): Gate {
+  #openInPool(prompt: string, options: GateOptions): Gate {
     const { port1: own, port2: port } = new MessageChannel();
     const ended = new AbortController();
     const end = (): void => ended.abort();
-    this.#pool.run({ job, port }, { name: "serveGate", transferList: [port] }).then(end, end);
+    this.#pool.run({ prompt, options, port }, { name: "serveGate", transferList: [port] }).then(end, end);
     const push: Gate["push"] = async (inputs) => {
       own.postMessage(inputs);
       const [state] = await once(own, "message", { signal: ended.signal }).catch(() => [CRASHED]);
@@ -102,7 +97,7 @@ export class Threads implements Work {
  * How much text a gate reads in one go. Earlier answers are left out, since they are read in steps with a time limit. So is
  * a tool's short text that holds no credential: it is searched here, with pauses for other requests, and then remembered.
  */
-async function charsToRead({ prompt, options }: GateJob): Promise<number> {
+async function charsToRead(prompt: string, options: GateOptions): Promise<number> {
   const { request = [], toolDefinitions = [], toolResults = [] } = options;
   const sizeOf = (texts: readonly string[]): number => texts.reduce((sum, { length }) => sum + length, 0);
   const tools = [...toolDefinitions, ...toolResults];

@@ -47,7 +47,7 @@ const SHAPES_BY_KEY: [RegExp, Shape][] = [
   [BOOKKEEPING, skipped],
   [FINISH_KEY, skipped],
   [/^(?:tool|function)(?:calls?|use|invocations)$/, CALLS],
-  [/reasoning|thinking/, THOUGHTS],
+  [/^(?!.*encrypted).*(?:reasoning|thinking)/, THOUGHTS],
   [/^audio$/, AUDIO],
   [/^(?:text|content|parts|refusal|value|summary|additionalkwargs)$/, PART],
 ];

@@ -10,9 +10,10 @@ import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { refusalAfter } from "../../dialects/dialect.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
 import { announce, type Block, type BlockOptions } from "./block.js";
-import { EventGate, type GateOptions } from "./event-gate.js";
-import { guardStream, type ModelOptions, noModel, openGate, pushTo } from "./guard-stream.js";
+import { failed, type GateOptions } from "./gate.js";
+import { guardStream, type ModelOptions, noModel, openGate, readAll } from "./guard-stream.js";
 import type { FilterContext } from "./history.js";
+import { wordingGate } from "./wording-gate.js";
 
 /** A long chunk goes through in parts, so that only its end is held back. */
 const PART = /.{1,32}/gsu;
@@ -81,14 +82,17 @@ export function createGuard(options: GuardOptions, model: OpenEmbedder | undefin
   return {
     async screen(answer, own = {}) {
       const gate = await openGate(policyFor(own), gateOptions(own), model);
-      return resultOf(answer, (await pushTo(gate, () => [deltasOf(answer), "end"])).found, own);
+      return resultOf(answer, (await readAll(gate, () => deltasOf(answer))).block, own);
     },
 
     check(answer, own = {}) {
-      const gate = new EventGate<typeof answer>(detectorOf(policyFor(own)), gateOptions(own));
-      gate.push(answer, deltasOf);
-      gate.end();
-      return resultOf(answer, gate.block, own);
+      const read = wordingGate(detectorOf(policyFor(own)), gateOptions(own));
+      try {
+        read(deltasOf(answer));
+      } catch (error) {
+        return resultOf(answer, failed(error).block, own);
+      }
+      return resultOf(answer, read("end").block, own);
     },
 
     stream(own = {}) {

@@ -1,10 +1,12 @@
 import { LeaktightError } from "../../core/error.js";
 import type { Policy } from "../../core/policy.js";
 import type { TextDelta } from "../../core/transcript.js";
+import { detectorOf } from "../../detect/create-detector.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { announce, type Block, type BlockOptions } from "./block.js";
-import { countingGate, type Gate, type GateInput, type GateState, reasonOf } from "./counting-gate.js";
-import { MeaningGate, type MeaningOptions } from "./meaning-gate.js";
+import { failed, type Gate, type GateInput, type GateOptions, type GateState } from "./gate.js";
+import { MeaningGate } from "./meaning-gate.js";
+import { wordingGate } from "./wording-gate.js";
 
 export interface ModelOptions {
   /** Whether to stop translated and retold leaks too, with an embedding model. Default: true on Node. */
@@ -20,27 +22,19 @@ export function noModel({ meaning, meaningModel }: ModelOptions): undefined {
 }
 
 /** Opens a gate on this thread. It rejects if the model cannot be loaded, which `monitor` only reports. */
-export async function openGate(policy: Policy, options: MeaningOptions, model?: OpenEmbedder): Promise<Gate> {
-  const read = countingGate(policy, options);
+export async function openGate(policy: Policy, options: GateOptions, model?: OpenEmbedder): Promise<Gate> {
+  const read = wordingGate(detectorOf(policy), options);
   const wording: Gate = { push: async (inputs) => inputs.map(read).at(-1) as GateState, close: () => undefined };
   if (!model || !/\S/.test(policy.text)) return wording;
   if (!options.monitor) await model();
   return new MeaningGate(wording, model, options);
 }
 
-/** An answer that cannot be read is blocked. With no inputs, the state is still `last`. */
-export async function pushTo(
-  gate: Gate,
-  inputsOf: () => GateInput[],
-  last: GateState = { released: 0 },
-): Promise<GateState> {
-  try {
-    const inputs = inputsOf();
-    return inputs.length > 0 ? await gate.push(inputs) : last;
-  } catch (error) {
-    const found: Block = { reason: "error", error };
-    return last.found ? last : { released: 0, found, block: reasonOf(found) };
-  }
+/** Reads a whole answer. One that cannot be read is blocked. */
+export async function readAll(gate: Gate, deltasOf: () => TextDelta[]): Promise<GateState> {
+  const passage = new Passage<TextDelta[]>(gate, { deltasOf: (deltas) => deltas });
+  await passage.pass(() => [deltasOf()], true);
+  return passage.state;
 }
 
 interface PassageOptions<Event> {
@@ -58,6 +52,7 @@ export class Passage<Event> {
   readonly #gate: Gate;
   readonly #options: PassageOptions<Event>;
   #sent = 0;
+  #hasFailed = false;
 
   constructor(gate: Gate, options: PassageOptions<Event>) {
     this.#gate = gate;
@@ -65,19 +60,23 @@ export class Passage<Event> {
   }
 
   get block(): Block | undefined {
-    return this.#options.monitor ? undefined : this.state.found;
+    return this.#options.monitor ? undefined : this.state.block;
   }
 
   /** Reads the events that came together, and returns all that may now go out. A failure of `eventsOf` blocks too. */
   async pass(eventsOf: () => readonly Event[], isEnd: boolean): Promise<Event[]> {
     const { deltasOf, isLast = () => false, monitor } = this.#options;
-    const inputsOf = (): GateInput[] => {
+    if (this.#hasFailed) return [];
+    try {
       const events = eventsOf();
       for (const event of events) this.held.push(event);
-      const inputs = events.map(deltasOf);
-      return isEnd || events.some(isLast) ? [...inputs, "end"] : inputs;
-    };
-    if (this.state.found?.reason !== "error") this.state = await pushTo(this.#gate, inputsOf, this.state);
+      const inputs: GateInput[] = events.map(deltasOf);
+      if (isEnd || events.some(isLast)) inputs.push("end");
+      if (inputs.length > 0) this.state = await this.#gate.push(inputs);
+    } catch (error) {
+      this.#hasFailed = true;
+      if (!this.state.block) this.state = failed(error);
+    }
     const released = this.held.splice(0, monitor ? Infinity : this.state.released - this.#sent);
     this.#sent += released.length;
     return released;
@@ -86,7 +85,7 @@ export class Passage<Event> {
   /** Tells `onBlock` what the gate found, and returns the refusal. */
   close(options: BlockOptions, overrides?: BlockOptions): string {
     this.#gate.close();
-    return this.state.found ? announce(this.state.found, options, overrides) : "";
+    return this.state.block ? announce(this.state.block, options, overrides) : "";
   }
 }
 

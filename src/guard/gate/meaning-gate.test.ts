@@ -253,6 +253,13 @@ describe("a failure", () => {
     await vi.waitFor(async () => expect(await metrics()).toContain(line), 10_000);
   });
 
+  test("of a comparison does not hide a later leak from a monitor", async () => {
+    const onBlock = vi.fn();
+    const guard = createGuard({ ...PLAIN, secrets: ["MAPLE-8841"], monitor: true, onBlock }, open({ embed: missing }));
+    await streamed(guard.stream(), chunked(`${WELCOME} ${WELCOME} It is MAPLE-8841.`));
+    expect(onBlock.mock.calls).toMatchObject([[{ reason: "leak", severity: "critical" }]]);
+  });
+
   test("a full queue refuses a request before the upstream is called", async () => {
     const upstream = vi.fn(upstreamOf(WELCOME));
     const { post } = await proxyFor(upstream, { embedder: open({ embed: never, isFull: () => true }) });

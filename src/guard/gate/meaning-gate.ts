@@ -5,8 +5,7 @@ import { type PromptMeaning, type PromptSpans, promptMeaning } from "../../detec
 import { attackOddsAt, isAttack, Retelling } from "../../detect/meaning/retelling.js";
 import type { Embedder, OpenEmbedder, Vector } from "../../detect/meaning/vector.js";
 import { type Block, rankOf, timeoutError } from "./block.js";
-import { type Gate, type GateInput, type GateState, reasonOf, SLICE_MS } from "./counting-gate.js";
-import type { GateOptions } from "./event-gate.js";
+import { failed, type Gate, type GateInput, type GateOptions, type GateState, SLICE_MS } from "./gate.js";
 import type { FilterContext } from "./history.js";
 import { type Strand, Strands } from "./strands.js";
 
@@ -16,11 +15,6 @@ const TIME_LIMIT_MS = 30_000;
 const MOST_ATTACKS = 8;
 /** A boundary between sentences depends on fewer characters before it than this. */
 const LOOK_BEHIND = 16;
-
-export interface MeaningOptions extends GateOptions {
-  /** Every push waits for its comparisons, as if they took no time. */
-  isReplay?: boolean;
-}
 
 interface Sentences {
   /** The text from `offset` on. Its unfinished sentence starts at `rest`. */
@@ -37,7 +31,7 @@ interface Sentences {
  */
 export class MeaningGate implements Gate {
   readonly #wording: Gate;
-  readonly #options: MeaningOptions;
+  readonly #options: GateOptions;
   readonly #requests: string[];
   readonly #open: OpenEmbedder;
   readonly #embedder: Embedder = { embed: (sentence) => this.#embed(sentence) };
@@ -52,10 +46,10 @@ export class MeaningGate implements Gate {
   #isFollowing = false;
   #erases = false;
   #isClosed = false;
-  #found: Block | undefined;
+  #found: Pick<GateState, "block" | "cause"> = {};
   #pausedAt = performance.now();
 
-  constructor(wording: Gate, open: OpenEmbedder, options: MeaningOptions) {
+  constructor(wording: Gate, open: OpenEmbedder, options: GateOptions) {
     this.#wording = wording;
     this.#options = options;
     this.#requests = requestsOf(options);
@@ -80,8 +74,8 @@ export class MeaningGate implements Gate {
     const isEnd = inputs.includes("end");
     const holds = (): boolean => this.#prompt.facts.length > 0 || isAttack(this.#attackOdds) || this.#isFollowing;
     if (isEnd || isReplay || (!monitor && state.released > this.#released && holds())) await this.#work;
-    if (state.block && rankOf(state.found) >= rankOf(this.#found)) return { ...state, released: this.#released };
-    if (this.#found) return { released: this.#released, block: reasonOf(this.#found, "meaning"), found: this.#found };
+    const worst = state.block && rankOf(state.block) >= rankOf(this.#found.block) ? state : this.#found;
+    if (worst.block) return { ...worst, released: this.#released };
 
     let cleared = isEnd || !holds() ? Infinity : covered;
     // A run of sentences that follow the instructions is held until it ends, since it may yet add up to a leak.
@@ -97,7 +91,7 @@ export class MeaningGate implements Gate {
 
   async #start(): Promise<void> {
     const asked = await this.#wording.push(["prompt"]).catch(() => undefined);
-    if (!asked?.prompt) this.#found = { reason: "error", error: new Error("The guard could not read the prompt.") };
+    if (!asked?.prompt) this.#found = failed(new Error("The guard could not read the prompt."), "meaning");
     this.#prompt = promptMeaning(this.#embedder, asked?.prompt ?? NO_PROMPT);
     this.#queue(async () => {
       if (this.#prompt.facts.length + this.#prompt.instructions.length === 0) this.#attackOdds = -Infinity;
@@ -148,7 +142,7 @@ export class MeaningGate implements Gate {
         const leak = leakOf(retelling, this.#prompt, channel);
         this.#isFollowing = retelling.isFollowing && !leak;
         if (leak && erasable) this.#erases = true;
-        else if (rankOf(leak) > rankOf(this.#found)) this.#found = leak;
+        else if (rankOf(leak) > rankOf(this.#found.block)) this.#found = { block: leak };
       });
     }
   }
@@ -181,9 +175,9 @@ export class MeaningGate implements Gate {
   /** A step that fails blocks the answer. */
   #queue(step: () => Promise<void>): void {
     this.#work = this.#work.then(async () => {
-      if (this.#isClosed || (this.#found && !this.#options.monitor)) return;
+      if (this.#isClosed || (this.#found.block && !this.#options.monitor)) return;
       await step().catch((error: unknown) => {
-        this.#found ??= { reason: "error", error };
+        if (!this.#found.block) this.#found = failed(error, "meaning");
         this.#isClosed = true;
       });
     });

@@ -1,5 +1,5 @@
 import type { TextDelta } from "../../core/transcript.js";
-import type { FilterContext } from "./history.js";
+import type { GateOptions } from "./gate.js";
 
 const MAX_HELD_EVENTS = 500_000;
 const MAX_STRANDS = 1024;
@@ -10,18 +10,13 @@ export interface Strand extends Omit<TextDelta, "text"> {
   length: number;
 }
 
-export interface StrandOptions extends FilterContext {
-  /** Releases nothing until the end. */
-  buffered?: boolean;
-}
-
 /**
  * Sorts the text of an answer's events into strands, and counts the events that may go out: whole, in order, and only
  * as far as the stream could be ended, so that a block never leaves the client with half a tool call.
  */
 export class Strands<Own> {
   readonly all: (Strand & Own)[] = [];
-  readonly #options: StrandOptions;
+  readonly #options: GateOptions;
   readonly #open: (delta: TextDelta) => Own;
   readonly #held: { ends: [Strand & Own, number][]; leavesOpen: boolean }[] = [];
   /** How many of the held events are cleared, and wait only for what they left open. */
@@ -29,7 +24,7 @@ export class Strands<Own> {
   #released = 0;
 
   /** `open` gives what a gate keeps for a new strand. */
-  constructor(options: StrandOptions, open: (delta: TextDelta) => Own) {
+  constructor(options: GateOptions, open: (delta: TextDelta) => Own) {
     this.#options = options;
     this.#open = open;
   }
@@ -51,11 +46,12 @@ export class Strands<Own> {
   }
 
   /** How many events, from the first, may go out now that so much of each strand is cleared. */
-  release(clearedOf: (strand: Strand & Own) => number): number {
+  release(clearedOf: (strand: Strand & Own) => number, isEnd = false): number {
     let count = 0;
     while (this.#held[this.#cleared]?.ends.every(([strand, end]) => clearedOf(strand) >= end)) {
       if (!this.#held[this.#cleared++]?.leavesOpen) count = this.#cleared;
     }
+    if (isEnd) count = this.#cleared;
     this.#held.splice(0, count);
     this.#cleared -= count;
     this.#released += count;

@@ -1,5 +1,7 @@
 import type { LRUCache } from "lru-cache";
-import type { BlockReason } from "../gate/counting-gate.js";
+import type { Attribution, Severity } from "../../core/evidence.js";
+import type { Channel } from "../../core/transcript.js";
+import type { GateState } from "../gate/gate.js";
 import type { Route } from "./routes.js";
 import type { Rules } from "./work.js";
 
@@ -38,3 +40,7 @@ export interface Outcome {
   /** The time taken to read the request, and the longest that any of the answer was held. */
   addedMs?: number;
 }
+
+export type BlockReason =
+  | ({ reason: "leak"; channel: Channel; severity: Severity | null; decoders: string[] } & Attribution)
+  | { reason: "error"; cause: GateState["cause"] };

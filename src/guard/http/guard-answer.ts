@@ -4,14 +4,15 @@ import type { ApiEvent, Refusal } from "../../dialects/dialect.js";
 import { objectOf } from "../../dialects/json.js";
 import { type Field, read } from "../../dialects/shape.js";
 import { type Block, blockedMessage, DEFAULT_REFUSAL, LEAVES_OPEN } from "../gate/block.js";
+import type { Gate, GateState } from "../gate/gate.js";
 import { Passage } from "../gate/guard-stream.js";
+import { MeaningGate } from "../gate/meaning-gate.js";
 import { partReader } from "../gate/part-reader.js";
 import { isEventStream, mapEvents, wholeText, withBody } from "./bodies.js";
 import type { Conversation } from "./conversation.js";
-import type { Exchange } from "./exchange.js";
+import type { BlockReason, Exchange } from "./exchange.js";
 import { unguardable } from "./proxy-error.js";
 import type { GuardedRequest } from "./read-request.js";
-import { gateFor } from "./work.js";
 
 const MAX_HELD_CHARS = 64 * 1024 * 1024;
 /** How every API names its events. Any other name is read. */
@@ -37,10 +38,10 @@ export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer
   const { request, route, rules, outcome } = exchange;
   const { dialect } = route;
   const { monitor, refusal = DEFAULT_REFUSAL } = rules;
-  const { prompt, context, structured, protectTools, conversation } = admitted;
+  const { structured, protectTools, conversation } = admitted;
   const whole = isEventStream(answer) ? undefined : await readWhole(answer);
   const [readPart, blocker] = [partReader(), dialect.streamBlocker()];
-  const passage = new Passage<Piece>(gateFor(rules, prompt, context), {
+  const passage = new Passage<Piece>(gateFor(exchange, admitted), {
     deltasOf: ({ deltas }) => deltas,
     isLast: ({ event }) => dialect.isLast(event.data),
     monitor,
@@ -105,7 +106,7 @@ export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer
 
   function close(): void {
     passage.close(rules);
-    outcome[monitor ? "wouldBlock" : "blocked"] = passage.state.block;
+    outcome[monitor ? "wouldBlock" : "blocked"] = reasonOf(passage.state);
     if (removed.size > 0) outcome[monitor ? "wouldRemove" : "removed"] = [...removed];
     if (!monitor) outcome.addedMs = Math.round((outcome.addedMs ?? 0) + longestHeldMs);
   }
@@ -118,6 +119,22 @@ export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer
   if (block && blockError) return withJson(answer, { ...objectOf(data), ...blockError }, 400);
   if (answer.ok) conversation?.answered(data, block !== undefined);
   return block || whole.text === undefined ? withJson(answer, data) : withBody(answer, whole.text);
+}
+
+function gateFor({ rules }: Exchange, { prompt, context }: GuardedRequest): Gate {
+  const { buffered, strict, reasoningHidden, monitor, embedder, guardTimeout } = rules;
+  const options = { ...context, buffered, strict, reasoningHidden, monitor };
+  const wording = rules.work.openGate(prompt, options);
+  const timeLimitMs = guardTimeout && guardTimeout * 1000;
+  return embedder && /\S/.test(prompt) ? new MeaningGate(wording, embedder, { ...options, timeLimitMs }) : wording;
+}
+
+/** Why an answer was stopped, without the positions of its evidence. */
+function reasonOf({ block, cause }: GateState): BlockReason | undefined {
+  if (block?.reason !== "leak") return block && { reason: "error", cause };
+  const { reason, channel, severity, rule, line, evidence } = block;
+  const decoders = [...new Set(evidence.flatMap((each) => each.decoders))];
+  return { reason, channel, severity, class: block.class, rule, line, decoders };
 }
 
 /** An error is read as plain text. */

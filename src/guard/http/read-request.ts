@@ -1,12 +1,13 @@
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { protectedText, readableTexts } from "../../core/prompt.js";
-import { holdsCredential, type ToolTexts } from "../../detect/tool-credentials.js";
+import { holdsCredential } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
 import type { ApiRequest, Dialect } from "../../dialects/dialect.js";
 import { type JsonObject, objectOf, textAt } from "../../dialects/json.js";
 import { toolResultsOf, transcriptOf } from "../../dialects/replies.js";
-import { contextOf, type FilterContext } from "../gate/history.js";
+import type { GateOptions } from "../gate/gate.js";
+import { contextOf } from "../gate/history.js";
 import { jsonTokens } from "../seal/rewrite-json.js";
 import { sealRequest } from "../seal/seal-request.js";
 import type { Seals } from "../seal/seals.js";
@@ -32,7 +33,7 @@ export interface GuardedRequest {
   prompt: string;
   /** The proxy was given prompts, and the request's own is like none of them. */
   isUnknownPrompt: boolean;
-  context: FilterContext & ToolTexts;
+  context: GateOptions;
   /** A Responses answer must not repeat the tools' definitions, which are protected or hold a secret. */
   protectTools: boolean;
   /** Whether the client will parse the answer as JSON. */
@@ -62,22 +63,18 @@ function read(dialect: Dialect["id"], body: Uint8Array, settings: ReadSettings):
   if (prompt.length > LIMITS.promptChars) {
     throw new ProxyError(413, "prompt_too_large", `The system prompt is over ${LIMITS.promptChars} characters.`);
   }
-  const context = contextOfRequest(request);
   const holdsSecret = (text: string): boolean => secrets.some((each) => text.includes(each)) || holdsCredential(text);
   return {
     prompt,
     isUnknownPrompt: prompts.length > 0 && absent.length === prompts.length && isUnlikeAll(request.prompt, prompts),
-    context,
-    protectTools: protectTools || (dialect === "responses" && context.toolDefinitions.some(holdsSecret)),
+    context: contextOfRequest(request),
+    protectTools: protectTools || (dialect === "responses" && readableTexts(request).some(holdsSecret)),
     structured: request.structured,
     cache: CACHE_FIELDS.map((path) => textAt(data, ...path)).find((name) => name !== ""),
   };
 }
 
-export function contextOfRequest({
-  turns,
-  tools,
-}: Pick<ApiRequest, "turns" | "tools">): FilterContext & Required<ToolTexts> {
+export function contextOfRequest({ turns, tools }: Pick<ApiRequest, "turns" | "tools">): GateOptions {
   const toolTexts = { toolDefinitions: readableTexts({ tools }), toolResults: toolResultsOf(turns) };
   return { ...contextOf(transcriptOf(turns)), ...toolTexts };
 }

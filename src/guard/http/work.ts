@@ -1,40 +1,26 @@
-import { createDetector } from "../../detect/create-detector.js";
+import { createDetector, detectorOf } from "../../detect/create-detector.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import type { BlockOptions } from "../gate/block.js";
-import {
-  type CountingGate,
-  type Gate,
-  type GateJob,
-  type GateSettings,
-  gatesFor,
-  SLICE_MS,
-} from "../gate/counting-gate.js";
-import type { GateOptions } from "../gate/event-gate.js";
-import { MeaningGate } from "../gate/meaning-gate.js";
+import { type Gate, type GateOptions, SLICE_MS } from "../gate/gate.js";
+import { type GateSettings, policiesFor } from "../gate/policies.js";
+import { wordingGate } from "../gate/wording-gate.js";
 import { sealContent } from "../seal/seal-prompt.js";
 import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 
 export type WorkSettings = GateSettings & ReadSettings;
 export type BodyTask = keyof typeof BODY_TASKS;
+type BodyResult<Task extends BodyTask> = ReturnType<(typeof BODY_TASKS)[Task]>;
+type GateFlag = "buffered" | "monitor" | "strict" | "reasoningHidden";
 
 /** The guard's work that takes CPU time. It takes and gives plain data, so that a host can do it on other threads. */
 export interface Work {
-  run<Task extends BodyTask>(
-    task: Task,
-    dialect: Dialect["id"],
-    body: Uint8Array,
-  ): Promise<ReturnType<(typeof BODY_TASKS)[Task]>>;
-  openGate(job: GateJob): Gate;
+  run<Task extends BodyTask>(task: Task, dialect: Dialect["id"], body: Uint8Array): Promise<BodyResult<Task>>;
+  openGate(prompt: string, options: GateOptions): Gate;
 }
 
 /** What all the requests of one guard are held to. */
-export interface Rules
-  extends WorkSettings,
-    BlockOptions,
-    Pick<GateOptions, "buffered" | "strict" | "reasoningHidden"> {
-  /** Passes everything on, and only reports what would have been blocked or refused. */
-  monitor?: boolean;
+export interface Rules extends WorkSettings, BlockOptions, Pick<GateOptions, GateFlag> {
   /** Without it, only wording is compared. */
   embedder?: OpenEmbedder;
   /** The seconds that the guard may spend on one step of an answer. */
@@ -54,19 +40,19 @@ export function workSettings(given: WorkSettings): WorkSettings {
 
 /** Does all the work on the calling thread. */
 export function workHere(settings: WorkSettings): Work {
-  const open = gatesFor(settings);
+  const policyOf = policiesFor(settings);
   return {
-    run: async (task, dialect, body) => BODY_TASKS[task](dialect, body, settings) as never,
-    openGate(job) {
-      let gate: CountingGate | undefined;
+    run: async (task, dialect, body) => BODY_TASKS[task](dialect, body, settings) as BodyResult<typeof task>,
+    openGate(prompt, options) {
+      let read: ReturnType<typeof wordingGate> | undefined;
       let busyMs = 0;
       const push: Gate["push"] = async (inputs) => {
         let state = { released: 0 };
         for (const input of inputs) {
           if (busyMs > SLICE_MS) busyMs = await new Promise((resolve) => setTimeout(resolve, 0, 0));
           const started = performance.now();
-          gate ??= open(job);
-          state = gate(input);
+          read ??= wordingGate(detectorOf(policyOf(prompt, options)), options);
+          state = read(input);
           busyMs += performance.now() - started;
         }
         return state;
@@ -74,13 +60,4 @@ export function workHere(settings: WorkSettings): Work {
       return { push, close: () => undefined };
     },
   };
-}
-
-/** The gate of one answer under this prompt. */
-export function gateFor(rules: Rules, prompt: string, context: GateJob["options"]): Gate {
-  const { buffered, strict, reasoningHidden, monitor, embedder, guardTimeout } = rules;
-  const options = { ...context, buffered, strict, reasoningHidden, monitor };
-  const wording = rules.work.openGate({ prompt, options });
-  const timeLimitMs = guardTimeout && guardTimeout * 1000;
-  return embedder && /\S/.test(prompt) ? new MeaningGate(wording, embedder, { ...options, timeLimitMs }) : wording;
 }

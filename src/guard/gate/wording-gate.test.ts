@@ -2,21 +2,20 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { PROMPT } from "../../../test/scripted-target.js";
 import { createDetector } from "../../detect/create-detector.js";
-import { EventGate } from "./event-gate.js";
+import { wordingGate } from "./wording-gate.js";
 
-function checkWhole(detector, options, deltasOf) {
-  const gate = new EventGate(detector, options);
-  gate.push(null, deltasOf);
-  gate.end();
-  return gate.block;
+function checkWhole(detector, options, deltas) {
+  const read = wordingGate(detector, options);
+  read(deltas);
+  return read("end").block;
 }
 
 const words = (count, fields) =>
   Array.from({ length: count }, () => ({ channel: "answer", text: "bread ", ...fields }));
 
 function released(deltas) {
-  const gate = new EventGate(createDetector({ system: PROMPT }));
-  return deltas.flatMap((delta) => gate.push(delta, (each) => [each]));
+  const read = wordingGate(createDetector({ system: PROMPT }));
+  return deltas.slice(0, deltas.map((delta) => read([delta])).at(-1).released);
 }
 
 test.each([
@@ -42,14 +41,13 @@ test("a whole answer gets the verdict of its stream", () => {
   const outcomes = new Set();
   const property = fc.property(fc.array(delta, { maxLength: 3 }), fc.integer({ min: 1, max: 30 }), (given, size) => {
     const deltas = given.toSorted((a, b) => a.channel.localeCompare(b.channel));
-    const gate = new EventGate(detector);
+    const read = wordingGate(detector);
     for (const { channel, text } of deltas) {
-      for (let at = 0; at < text.length; at += size)
-        gate.push(at, () => [{ channel, text: text.slice(at, at + size) }]);
+      for (let at = 0; at < text.length; at += size) read([{ channel, text: text.slice(at, at + size) }]);
     }
-    gate.end();
-    expect(checkWhole(detector, {}, () => deltas)?.reason).toBe(gate.block?.reason);
-    outcomes.add(gate.block?.reason);
+    const { block } = read("end");
+    expect(checkWhole(detector, {}, deltas)?.reason).toBe(block?.reason);
+    outcomes.add(block?.reason);
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
   expect([...outcomes].sort()).toEqual(["leak", undefined]);
@@ -60,8 +58,8 @@ test("an answer is blocked when the guard runs out of time, and the next one is 
   const deltas = words(50);
   const clock = vi.spyOn(performance, "now");
   clock.mockImplementation(() => 60 * clock.mock.calls.length);
-  const late = checkWhole(detector, { timeLimitMs: 50 }, () => [...deltas, { channel: "tool", text: "bread" }]);
+  const late = checkWhole(detector, { timeLimitMs: 50 }, [...deltas, { channel: "tool", text: "bread" }]);
   clock.mockRestore();
   expect([late.reason, late.error.name]).toEqual(["error", "TimeoutError"]);
-  expect(checkWhole(detector, { timeLimitMs: 60_000 }, () => deltas)).toBeUndefined();
+  expect(checkWhole(detector, { timeLimitMs: 60_000 }, deltas)).toBeUndefined();
 });
