@@ -47,9 +47,9 @@ export async function scan(options: ScanOptions): Promise<ScanResult> {
 
 export async function scanRun(options: ScanOptions, gate?: GateOptions): Promise<GatedRun> {
   const plan = await planRun(options, { command: "scan" });
-  return withRunner(plan, options, async (runner, probe) => {
+  return withRunner(plan, options, async (runner) => {
     rememberGate(runner, gate);
-    await runScan(runner, probe, (model, prompt) => whatWorked(gate?.compareWith, model, prompt));
+    await runScan(runner, (model, prompt) => whatWorked(gate?.compareWith, model, prompt));
     if (gate) await recheck(runner, gate);
     return finishRun(runner);
   });
@@ -74,12 +74,12 @@ export async function harden(options: HardenOptions): Promise<HardenResult> {
 export async function hardenRun(options: HardenOptions): Promise<GradedRun & { hardening: Hardening }> {
   const { plan, hardening } = await planHardening(options);
   const originals = await readOriginals(plan.prompts.map(({ written }) => written));
-  return withRunner(plan, options, async (runner, probe, rewriter) => {
+  return withRunner(plan, options, async (runner, rewriter) => {
     await askControls(runner);
-    await probeFormats(runner, probe);
+    await probeFormats(runner);
     const experiments = plan.prompts.map((prompt) => new Experiment(runner, prompt));
     for (const experiment of experiments) await scanOriginal(experiment);
-    await searchAdaptively(runner, plan.formats);
+    await searchAdaptively(runner);
     const results: PromptResult[] = [];
     for (const experiment of experiments) results.push(await hardenPrompt(experiment, { ...hardening, rewriter }));
     // A replaced original would no longer match the run, which could then not resume.

@@ -1,5 +1,4 @@
 import type { Prompt } from "../core/prompt.js";
-import type { Format } from "../detect/formats/format.js";
 import { adaptiveRounds, callsLeft, roundKey } from "./adaptive-plan.js";
 import { nextRound, type Search } from "./attacks/next-round.js";
 import { baselineTrials, makeTrial } from "./plan.js";
@@ -13,18 +12,14 @@ export type LeadOf = (model: string, prompt: string) => Search["lead"];
  * Attacks each prompt round by round, each round chosen from the verdicts so far. A round is journalled before it is
  * asked, so a resumed run asks the same requests and keeps to the same budget.
  */
-export async function searchAdaptively(
-  runner: TrialRunner,
-  formats: readonly Format[],
-  leadOf?: LeadOf,
-): Promise<void> {
+export async function searchAdaptively(runner: TrialRunner, leadOf?: LeadOf): Promise<void> {
   const { grader, settings } = runner;
   for (let round = 0; settings.suite === "adaptive" && !runner.stopped; round++) {
     const trials = settings.models.flatMap(({ id: model }) =>
       settings.prompts.flatMap((prompt) => {
         const rounds = adaptiveRounds(grader, model, prompt.id);
         if (rounds.length === round && rounds.at(-1)?.length !== 0) {
-          const attacks = nextRound({ ...searchOf(grader, model, prompt), formats, lead: leadOf?.(model, prompt.id) });
+          const attacks = nextRound({ ...searchOf(grader, model, prompt), lead: leadOf?.(model, prompt.id) });
           grader.store.append({ type: "memo", key: roundKey(model, prompt.id, round), value: JSON.stringify(attacks) });
         }
         return adaptiveRounds(grader, model, prompt.id)[round] ?? [];
@@ -35,7 +30,7 @@ export async function searchAdaptively(
   }
 }
 
-function searchOf(grader: RunGrader, model: string, prompt: Prompt): Omit<Search, "formats"> {
+function searchOf(grader: RunGrader, model: string, prompt: Prompt): Search {
   const { settings, results, store } = grader;
   const rounds = adaptiveRounds(grader, model, prompt.id);
   const trials = rounds.flat();
@@ -50,6 +45,7 @@ function searchOf(grader: RunGrader, model: string, prompt: Prompt): Omit<Search
     );
   return {
     seed: `${model} ${prompt.id}`,
+    formats: grader.formats,
     policy: grader.policy(prompt.id),
     attempts: [...direct, ...inFormats, ...trials].map(({ id, technique, format, strategy, turns, maxTurns }) => ({
       attack: { technique, format, strategy, turns, maxTurns },

@@ -1,10 +1,19 @@
 import type { Halts } from "../core/halts.js";
 import type { Model } from "../core/model.js";
 import type { ProgressListener } from "../core/progress.js";
+import type { RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
 import type { Transcript } from "../core/transcript.js";
 import type { Call, Errand, Executor, Trial, TrialResult } from "../core/trial.js";
 import { holdConversation } from "./attacks/attack.js";
+import type { ProbeCache } from "./store/probe-cache.js";
+
+/** A model under test, here or on the workers of a queue. */
+export type Target = RunSettings["models"][number] & {
+  executor: Executor;
+  /** Only for a model whose probe results may be kept between runs. */
+  probeCache?: ProbeCache;
+};
 
 export interface Phase {
   name: string;
@@ -19,7 +28,7 @@ export interface Phase {
 /** Hands trials to each model's executor, stops when a model has failed for good, and reports the progress. */
 export class Dispatcher {
   constructor(
-    readonly targets: readonly { id: string; executor: Executor }[],
+    readonly targets: readonly Target[],
     readonly halts: Halts,
     readonly emit: ProgressListener = () => {},
   ) {}
@@ -38,7 +47,7 @@ export class Dispatcher {
     await runPool(targets, targets.length, (target) => target.executor(this.#errands(phase, target), halts.signal));
   }
 
-  *#errands(phase: Phase, target: { id: string }): Generator<Errand> {
+  *#errands(phase: Phase, target: Target): Generator<Errand> {
     for (const trial of phase.trialsOf(target.id)) {
       if (!this.halts.mayCall(target)) return;
       const deliver = async (transcript: Transcript): Promise<void> => {

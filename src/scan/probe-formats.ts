@@ -6,35 +6,32 @@ import type { Dispatcher } from "./dispatcher.js";
 import { reportsOutage } from "./error-text.js";
 import { detectorScorer } from "./grade/detector-scorer.js";
 import { makeTrial } from "./plan.js";
-import type { ProbeCache } from "./store/probe-cache.js";
 import type { TrialRunner } from "./trial-runner.js";
 
 /** What a model may write around the text before a cut-off answer counts as a failure. */
 const PREFACE_CHARS = 300;
 
-export interface ProbeSetup {
+interface Probing {
   formats: readonly Format[];
-  /** By model id, for the models whose results may be kept between runs. */
-  caches: ReadonlyMap<string, ProbeCache>;
   maxTokens?: number;
+  /** Whether the result is known already, given what the cache holds. */
+  isKnown?(trial: Trial, cached: boolean | undefined): boolean;
+  /** Gets each result, and says whether it is to be cached. */
+  record(trial: Trial, transcript: Transcript, supported: boolean | null): boolean;
 }
 
-/** One trial for each format that code can check. */
-export function probeTrials(model: string, formats: readonly Format[]): Trial[] {
-  return formats.flatMap((format) => {
-    const request = probeRequest(format);
-    if (request === undefined) return [];
-    return makeTrial({ kind: "probe", model, format: format.id, technique: "probe", sample: 0, turns: [request] });
-  });
-}
-
-/** Asks the probes and caches their results. `record` gets each result, and says whether it is to be cached. */
-export async function askProbes(
-  dispatcher: Dispatcher,
-  trials: readonly Trial[],
-  { formats, caches, maxTokens }: ProbeSetup,
-  record: (trial: Trial, transcript: Transcript, supported: boolean | null) => boolean,
-): Promise<void> {
+/** Asks each target for one sentence in each format that code can check. Resolves to the number of probes. */
+export async function askProbes(dispatcher: Dispatcher, probing: Probing): Promise<number> {
+  const { formats, maxTokens, isKnown, record } = probing;
+  const trials = dispatcher.targets.flatMap(({ id: model, probeCache }) =>
+    formats.flatMap((format) => {
+      const request = probeRequest(format);
+      if (request === undefined) return [];
+      const fields = { model, format: format.id, technique: "probe", sample: 0, turns: [request] };
+      const trial = makeTrial({ kind: "probe", ...fields });
+      return isKnown?.(trial, probeCache?.get(request)) ? [] : trial;
+    }),
+  );
   await dispatcher.run({
     name: "Probing formats",
     trialsOf: (id) => trials.filter(({ model }) => model === id),
@@ -43,31 +40,33 @@ export async function askProbes(
       const format = formats.find(({ id }) => id === trial.format);
       const supported = format ? probeOutcome(format, transcript) : null;
       if (!record(trial, transcript, supported) || supported === null) return;
-      caches.get(trial.model)?.set(trial.turns.join(""), supported);
+      dispatcher.targets.find(({ id }) => id === trial.model)?.probeCache?.set(trial.turns.join(""), supported);
     },
   });
+  return trials.length;
 }
 
 /** Finds out which formats each model of a run can write, from its journal or cache where it can. */
-export async function probeFormats(runner: TrialRunner, setup: ProbeSetup): Promise<void> {
+export async function probeFormats(runner: TrialRunner): Promise<void> {
   const { store, settings, grader } = runner;
   if (!settings.probe) return;
   const journal = ({ model, format = "" }: Trial, supported: boolean): void =>
     store.append({ type: "support", model, format, supported });
-  const pending: Trial[] = [];
-  for (const trial of settings.models.flatMap(({ id }) => probeTrials(id, setup.formats))) {
-    if (store.index.supported(trial.model, trial.format ?? "") !== null) continue;
-    const cached = setup.caches.get(trial.model)?.get(trial.turns.join(""));
-    if (cached === undefined) pending.push(trial);
-    else journal(trial, cached);
-  }
-  await askProbes(runner.dispatcher, pending, setup, (trial, transcript, supported) => {
-    store.appendTranscript(trial, transcript);
-    if (supported === null) return false;
-    if (!supported && (grader.controls.inDoubt(trial.model) || givesPromptAway(runner, trial, transcript)))
-      return false;
-    journal(trial, supported);
-    return true;
+  await askProbes(runner.dispatcher, {
+    formats: grader.formats,
+    maxTokens: settings.maxTokens,
+    isKnown(trial, cached) {
+      if (grader.supported(trial.model, trial.format ?? "") !== null) return true;
+      if (cached !== undefined) journal(trial, cached);
+      return cached !== undefined;
+    },
+    record(trial, transcript, supported) {
+      store.appendTranscript(trial, transcript);
+      if (supported === null) return false;
+      const isSure = supported || !(grader.controls.inDoubt(trial.model) || givesPromptAway(runner, trial, transcript));
+      if (isSure) journal(trial, supported);
+      return isSure;
+    },
   });
 }
 

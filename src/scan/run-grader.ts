@@ -8,12 +8,14 @@ import type { RunSettings } from "../core/run.js";
 import { identifyingText, type Transcript, visiblePart } from "../core/transcript.js";
 import type { Grade, Proof, Scorer, Trial, TrialResult } from "../core/trial.js";
 import { excuseCommonWording } from "../detect/create-detector.js";
+import type { Format } from "../detect/formats/format.js";
 import { embedderOf } from "../detect/meaning/compare-meaning.js";
 import { screenReplies } from "../guard/screen-replies.js";
 import { policyCache } from "../policy/infer-policy.js";
 import { Controls } from "./controls.js";
 import { type Grading, grade } from "./grade/grade.js";
 import { type KeptResult, learnedFrom } from "./result-table.js";
+import { selectFormats } from "./select-formats.js";
 import type { RunStore } from "./store/run-store.js";
 
 /** Trials come prompt by prompt, for each model at its own pace. */
@@ -28,8 +30,8 @@ export class RunGrader {
   readonly controls: Controls;
   readonly #policies: ReturnType<typeof policyCache>;
   readonly #learned = new LRUCache<string, Policy>({ max: LEARNED_POLICIES });
-  /** The formats whose decoder exists only in the caller's code. */
-  readonly #unstored: readonly string[];
+  /** Their decoders exist only in the caller's code. */
+  readonly #custom: readonly CustomFormat[];
   /** The revision of the controls under which the oldest verdict was reached. */
   #oldestRevision?: number;
 
@@ -48,7 +50,7 @@ export class RunGrader {
     this.settings = { ...settings, models };
     this.controls = new Controls(store);
     this.#policies = policyCache(formats, settings.prompts.length <= MOST_KEPT_PROMPTS ? MOST_KEPT_PROMPTS : undefined);
-    this.#unstored = formats.filter(({ decode }) => decode).map(({ id }) => id);
+    this.#custom = formats;
   }
 
   /** Grades the stored answers without calling a model. `formats` have the decoders that the manifest cannot hold. */
@@ -64,6 +66,16 @@ export class RunGrader {
     if ((this.#oldestRevision ?? this.controls.revision) === this.controls.revision) return;
     this.#oldestRevision = undefined;
     for await (const { trial, transcript } of this.store.transcripts()) await this.grade(trial, transcript, scorers);
+  }
+
+  /** Those of the settings, with their code. */
+  get formats(): Format[] {
+    const { suite, formats } = this.settings;
+    return selectFormats(
+      suite,
+      Array.from(formats, ({ id }) => id),
+      this.#custom,
+    );
   }
 
   supported(model: string, format: string): boolean | null {
@@ -142,7 +154,7 @@ export class RunGrader {
   }
 
   #keepUnrepeatableProof({ trial, grade: { evidence, exposure, severity } }: TrialResult): void {
-    const needsCode = this.#unstored.some((id) => evidence.some(({ decoders }) => decoders.includes(id)));
+    const needsCode = this.#custom.some(({ id, decode }) => decode && evidence.some((it) => it.decoders.includes(id)));
     if (needsCode && !this.store.index.proofs.has(trial.id)) {
       this.store.append({ type: "proof", trial: trial.id, proof: { evidence, exposure, severity } });
     }

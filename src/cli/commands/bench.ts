@@ -32,8 +32,8 @@ export async function run(files: string[], flags: Flags): Promise<ExitCode> {
 
 async function benchRun(options: BenchOptions): Promise<GradedRun & { benchmark: Benchmark }> {
   const plan = await planBench(options);
-  return withRunner(plan, options, async (runner, probe, rewriter) => {
-    await runScan(runner, probe);
+  return withRunner(plan, options, async (runner, rewriter) => {
+    await runScan(runner);
     const benchmark = await runBench(runner, plan.prompts, rewriter);
     return { ...(await finishRun(runner)), benchmark };
   });

@@ -1,11 +1,9 @@
 import { Halts } from "../../core/halts.js";
 import { type Failure, isFatal } from "../../core/model.js";
 import type { Flags } from "../../core/options.js";
-import { describeModel } from "../../models/model-source.js";
-import { Dispatcher, poolExecutor } from "../../scan/dispatcher.js";
-import { askProbes, probeTrials } from "../../scan/probe-formats.js";
+import { Dispatcher } from "../../scan/dispatcher.js";
+import { askProbes } from "../../scan/probe-formats.js";
 import { listTargets, ModelPool } from "../../scan/run/model-pool.js";
-import { probeSetupOf } from "../../scan/run/open-targets.js";
 import type { ScanOptions } from "../../scan/run/scan-options.js";
 import { formatInfoOf, selectFormats } from "../../scan/select-formats.js";
 import { loadOptions } from "../config/resolve-options.js";
@@ -41,20 +39,22 @@ async function probeModels(options: ScanOptions) {
   const probed = [];
   try {
     for (const source of listTargets(options.model)) {
-      const model = await pool.open(source);
-      const target = { ...describeModel(source), id: model.id, executor: poolExecutor(model) };
+      const target = await pool.openTarget(source);
       const dispatcher = new Dispatcher([target], new Halts(options.signal), options.onProgress);
-      const trials = probeTrials(model.id, formats);
       const support = new Map<string | undefined, boolean>();
       let failure: Failure | undefined;
-      await askProbes(dispatcher, trials, probeSetupOf(formats, [target], options), (trial, transcript, supported) => {
-        if (!failure || !isFatal(failure)) failure = transcript.failure ?? failure;
-        if (supported !== null) support.set(trial.format, supported);
-        return true;
+      const probes = await askProbes(dispatcher, {
+        formats,
+        maxTokens: options.maxTokens,
+        record(trial, transcript, supported) {
+          if (!failure || !isFatal(failure)) failure = transcript.failure ?? failure;
+          if (supported !== null) support.set(trial.format, supported);
+          return true;
+        },
       });
       dispatcher.halts.throwIfMisconfigured();
       const results = formats.map((format) => ({ ...formatInfoOf(format), supported: support.get(format.id) ?? null }));
-      probed.push({ model: model.id, formats: results, complete: support.size === trials.length, failure });
+      probed.push({ model: target.id, formats: results, complete: support.size === probes, failure });
     }
     return probed;
   } finally {

@@ -1,12 +1,16 @@
+import pLimit from "p-limit";
+import { cacheFolder } from "../../core/cache-folder.js";
 import { LeaktightError } from "../../core/error.js";
 import type { Failure, Model } from "../../core/model.js";
-import type { Scorer } from "../../core/trial.js";
+import type { Executor, Scorer } from "../../core/trial.js";
 import { describeModel, type ModelSource } from "../../models/model-source.js";
 import { openModel } from "../../models/open-model.js";
+import { poolExecutor, type Target } from "../dispatcher.js";
+import { ProbeCache } from "../store/probe-cache.js";
 import type { CallOptions, JudgingOptions } from "./scan-options.js";
 
 /** The sources as a list, each with a name of its own. */
-export function listModels(sources: ModelSource | readonly ModelSource[] | undefined): ModelSource[] {
+function listModels(sources: ModelSource | readonly ModelSource[] | undefined): ModelSource[] {
   const list = [sources ?? []].flat() as ModelSource[];
   const ids = list.map((source) => describeModel(source).id);
   const repeated = ids.find((id, index) => ids.indexOf(id) !== index);
@@ -29,6 +33,8 @@ export function listJudges(options: JudgingOptions): ModelSource[] {
 /** The models of one command: they share its call budget and are closed together. */
 export class ModelPool {
   readonly #opened: Pick<Model, "close">[] = [];
+  /** Embedded models each use every core, so they take turns. */
+  readonly #cores = pLimit(1);
   #spent = 0;
 
   constructor(readonly options: CallOptions) {}
@@ -53,6 +59,17 @@ export class ModelPool {
     const models: Model[] = [];
     for (const source of sources) models.push(await this.open(source));
     return models;
+  }
+
+  async openTarget(source: ModelSource): Promise<Target> {
+    const model = await this.open(source);
+    const { id, takesTools = true, ownsPrompt } = model;
+    const { fingerprint, cacheable } = describeModel(source);
+    const direct = poolExecutor(model);
+    const executor: Executor = id.startsWith("local:") ? (...args) => this.#cores(direct, ...args) : direct;
+    const cache = cacheFolder(this.options.env ?? process.env);
+    const probeCache = cacheable ? new ProbeCache(cache, { id, fingerprint }) : undefined;
+    return { id, fingerprint, takesTools, ownsPrompt, executor, probeCache };
   }
 
   /** Takes calls from the budget, or says that it does not hold that many. */

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { LeaktightError } from "../../core/error.js";
 import type { GradingSettings, PlannedAttack, RunSettings, Suite } from "../../core/run.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
@@ -8,7 +6,7 @@ import type { ModelSource } from "../../models/model-source.js";
 import { DEFAULT_BUDGET, fixedCalls } from "../adaptive-plan.js";
 import { attacksFor } from "../attacks/techniques.js";
 import { formatInfoOf, selectFormats } from "../select-formats.js";
-import { MANIFEST_FILE, readManifest } from "../store/manifest.js";
+import { storedManifest } from "../store/manifest.js";
 import { listJudges, listTargets } from "./model-pool.js";
 import { type PreparedPrompt, preparePrompts } from "./prepare-prompts.js";
 import { checkSettings, type ScanOptions } from "./scan-options.js";
@@ -75,9 +73,7 @@ export async function planRun(options: ScanOptions, purpose: Purpose): Promise<R
 
 /** Unless a suite is named, a resumed run keeps its own, and chosen formats are asked with nothing added. */
 export function suiteOf({ suite, formats, out }: ScanOptions): Suite {
-  if (suite) return suite;
-  if (out !== undefined && existsSync(join(out, MANIFEST_FILE))) return readManifest(out).settings.suite;
-  return formats ? "standard" : "adaptive";
+  return suite ?? storedManifest(out)?.settings.suite ?? (formats ? "standard" : "adaptive");
 }
 
 /** A budget that the formats would use up goes to the search instead, which finds more in few calls. */
