@@ -46,6 +46,16 @@ describeWithRedis("what a scan reads from Redis", () => {
     expect(stderr).toContain("Waiting up to 3 s for a worker");
   });
 
+  test("a call is lost when it has neither a job nor an answer", async () => {
+    const { client } = await queueRig();
+    const board = new JobBoard({ redis: client, bullmq }, "queue", { run: "run" });
+    const calls = ["waiting", "answered", "lost"].map((id) => ({ id, model: MODEL, turns: ["One."] }));
+    await board.post(calls);
+    await storeAnswer(client, "queue", { run: "run", call: "answered" }, { replies: [] });
+    await client.del("leaktight:1:queue:run-answered", "leaktight:1:queue:run-lost");
+    expect(await board.findLost(calls.map((call) => ({ call })))).toEqual([{ call: calls[2] }]);
+  });
+
   test.each([
     ["of the wrong shape", { replies: [{ text: 7 }] }],
     ["without a reply", { replies: [] }],
