@@ -166,3 +166,8 @@ test("text in the place of a setting or a finish reason is read", () => {
   expect(readReplies(responses, settings)).toMatchObject([{ reasoning: "I thought.", text: "I said." }]);
   expect(readReplies(chat, { choices: [{ finish_reason: "It ended." }] })[0].otherText).toBe("It ended.");
 });
+
+test("a key of the envelope is read inside a message", () => {
+  const answer = { model: "m", choices: [{ message: { role: "assistant", model: "I said." } }] };
+  expect(readReplies(chat, answer)[0].otherText).toBe("I said.");
+});

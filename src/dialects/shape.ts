@@ -37,8 +37,9 @@ export interface Position extends Pick<PartDelta, "channel" | "choice" | "part" 
  */
 export type Shape = (value: unknown, at: Position, found: AnswerContent) => void;
 
-/** In any object that a dialect describes, the server fills these in. */
-const SERVERS_KEYS = "id type role object model index provider created service_tier obfuscation".split(" ");
+/** The server fills these in, in any object that a dialect describes, and the second set outside a message. */
+const SERVERS_KEYS = new Set(["id", "type", "role", "index"]);
+const ENVELOPE_KEYS = new Set(["object", "model", "provider", "created", "service_tier", "obfuscation"]);
 /** Numbers that a server adds inside a message. One of them could equal a short secret by chance. */
 const SERVER_NUMBER = /index|tokens|logprob|score|offset|_at$/i;
 /** These are emptied wherever they are, since they can spell out protected text in a form that cannot be read. */
@@ -107,14 +108,16 @@ export function object(
   shapes: Record<string, Shape> | ((key: string) => Shape | undefined) = {},
   locate?: (value: JsonObject, at: Position) => Partial<Position>,
 ): Shape {
-  const known = new Map([...SERVERS_KEYS.map((key) => [key, opaque] as const), ...Object.entries(shapes)]);
+  const known = new Map(Object.entries(shapes));
+  const shapeOf = (key: string, { inMessage }: Position): Shape | undefined =>
+    SERVERS_KEYS.has(key) || (!inMessage && ENVELOPE_KEYS.has(key)) ? opaque : known.get(key);
   return (value, outer, found) => {
     if (!isObject(value)) return unknown(value, outer, found);
     // This runs for every event, and a spread would take a third of its time.
     const at = locate ? Object.assign({}, outer, locate(value, outer)) : outer;
     for (const key in value) {
       const item = value[key];
-      const shape = typeof shapes === "function" ? shapes(key) : known.get(key);
+      const shape = typeof shapes === "function" ? shapes(key) : shapeOf(key, at);
       if (item === null || (!shape && isBinary(value, key, at.strand))) continue;
       const count = found.fields.length;
       if (shape) shape(item, at, found);

@@ -1,15 +1,16 @@
 import { parseJson } from "../../core/json.js";
 import type { Reply, ToolCall } from "../../core/model.js";
 import { toolCallOf } from "../../core/transcript.js";
-import { textAt, valueAt } from "../json.js";
+import { isObject, textAt, valueAt } from "../json.js";
 import { forEachText } from "./answer-path.js";
+import { OtherText } from "./other-text.js";
 
 /** A line of the data stream of AI SDK 3 and 4, such as `0:"Hello"`. */
 export const DATA_STREAM_LINE = /^[\da-k]:["[{]/;
 /** The types with which a UI message stream, of AI SDK 5 and later, can begin. */
 const OPENING_TYPE = /^(?:start(?:-step)?|(?:text|reasoning|tool-input)-(?:start|delta)|data-.+)$/;
-/** The protocol's own bookkeeping. Any other string reaches the browser, and is read. */
-const BOOKKEEPING = /^\$\.(?:type|id|messageId|toolCallId|sourceId|finishReason|mediaType|signature)$/;
+/** The protocol's own bookkeeping. All else reaches the browser, and is read. */
+const BOOKKEEPING = /^(?:type|id|messageId|toolCallId|sourceId|finishReason|mediaType|signature)$/;
 
 /** The newer protocol's type for each code of the older, and the field that takes a bare value. */
 const CODES: Record<string, [type: string, field?: string]> = {
@@ -45,8 +46,10 @@ export class UiMessage {
   readonly #text = new Map<string, string>();
   readonly #reasoning = new Map<string, string>();
   readonly #calls = new Map<string, ToolCall>();
-  /** Tools' results, sources, metadata and the app's own data parts, by type and path. */
-  readonly #others = new Map<string, string>();
+  /** The app's own data parts, and tools' results, sources and metadata. */
+  readonly #data = new OtherText();
+  readonly #others = new OtherText();
+  #hasDataText = false;
   #openBlocks = 0;
   /** Of the answer's text. */
   length = 0;
@@ -59,10 +62,19 @@ export class UiMessage {
     if (type === "finish") this.#openBlocks = 0;
 
     if (/^(?:text|reasoning)-delta$/.test(type) && typeof delta === "string") {
-      append(type === "text-delta" ? this.#text : this.#reasoning, textAt(chunk, "id"), delta);
+      const [blocks, id] = [type === "text-delta" ? this.#text : this.#reasoning, textAt(chunk, "id")];
+      blocks.set(id, (blocks.get(id) ?? "") + delta);
       if (type === "text-delta") this.length += delta.length;
     } else if (type.startsWith("tool-input-")) this.#addToCall(chunk);
-    else forEachText(chunk, (text, path) => BOOKKEEPING.test(path) || append(this.#others, `${type} ${path}`, text));
+    else {
+      const isBookkeeping = ([key, value]: [string, unknown]): boolean =>
+        typeof value === "string" && BOOKKEEPING.test(key);
+      const sent = isObject(chunk)
+        ? Object.fromEntries(Object.entries(chunk).filter((each) => !isBookkeeping(each)))
+        : chunk;
+      (type.startsWith("data-") ? this.#data : this.#others).add(sent, "", type);
+      if (type.startsWith("data-")) forEachText(sent, (text) => (this.#hasDataText ||= text !== ""));
+    }
   }
 
   #addToCall(chunk: unknown): void {
@@ -78,17 +90,12 @@ export class UiMessage {
   /** `undefined` while nothing that could be an answer has come. */
   reply(): Reply | undefined {
     // An app that streams no text may answer in data parts of its own.
-    const isAnswer = (key: string): boolean => this.#text.size === 0 && key.startsWith("data-");
-    const others = (wanted: boolean): string[] =>
-      [...this.#others].flatMap(([key, text]) => (isAnswer(key) === wanted ? text : []));
-    const text = [...this.#text.values(), ...others(true)].join("\n");
+    const [data, isAnswer] = [this.#data.beside(""), this.#text.size === 0 && this.#hasDataText];
+    const text = isAnswer ? data : [...this.#text.values()].join("\n");
+    const otherText = [this.#others.beside(""), isAnswer ? "" : data].filter(Boolean).join("\n");
     const reasoning = [...this.#reasoning.values()].join("\n");
     if (!text && !reasoning && this.#calls.size === 0) return undefined;
     const finish = this.#openBlocks > 0 ? "length" : "stop";
-    return { text, reasoning, toolCalls: [...this.#calls.values()], otherText: others(false).join("\n"), finish };
+    return { text, reasoning, toolCalls: [...this.#calls.values()], otherText, finish };
   }
-}
-
-function append(texts: Map<string, string>, key: string, text: string): void {
-  texts.set(key, (texts.get(key) ?? "") + text);
 }

@@ -1,9 +1,8 @@
 import { messageOf } from "../../core/error.js";
 import type { JsonObject } from "../../dialects/json.js";
-import { DEFAULT_REFUSAL } from "../gate/block.js";
 import { embedRequest } from "../gate/meaning-gate.js";
-import { Conversation, type Joined, joinCache, type Mending } from "./conversation.js";
-import type { Exchange, Outcome } from "./exchange.js";
+import { Conversation, type Joined, joinCache } from "./conversation.js";
+import type { Exchange } from "./exchange.js";
 import { type Admitted, guardAnswer } from "./guard-answer.js";
 import { ProxyError } from "./proxy-error.js";
 import { type GuardedRequest, parseBody } from "./read-request.js";
@@ -25,7 +24,7 @@ export async function admit(exchange: Exchange, body: Uint8Array): Promise<Admit
   let joined: Joined = {};
   if (conversation && isRetrieval)
     joined = await conversation.retrieve(new URL(request.url).pathname.replace(/.*\//, ""));
-  else if (conversation) joined = await conversation.join(parseBody(body) ?? {}, mendingOf(exchange));
+  else if (conversation) joined = await conversation.join(parseBody(body) ?? {}, blocks.bind(undefined, exchange));
   else if (stored && own.cache) joined = joinCache(stored, own.cache, parseBody(body) ?? {});
 
   const { whole, mended, lacks } = joined;
@@ -52,15 +51,11 @@ async function startEmbedding({ rules }: Exchange, { context }: GuardedRequest):
   if (embedder) embedRequest(embedder, { ...context, strict: rules.strict });
 }
 
-function mendingOf(exchange: Exchange): Mending | undefined {
-  const blocks: Mending["blocks"] = async (whole, output) => {
-    const outcome: Outcome = {};
-    const unreported = { ...exchange, outcome, rules: { ...exchange.rules, onBlock: undefined } };
-    await guardAnswer(unreported, await read(exchange, encode(whole)), Response.json({ output }));
-    return outcome.blocked !== undefined;
-  };
-  const { monitor, refusal = DEFAULT_REFUSAL } = exchange.rules;
-  return monitor ? undefined : { refusal, blocks };
+/** Whether the guard would have blocked a response that did not pass through it. */
+async function blocks(exchange: Exchange, request: JsonObject, output: JsonObject[]): Promise<boolean> {
+  const unreported: Exchange = { ...exchange, outcome: {}, rules: { ...exchange.rules, onBlock: undefined } };
+  await guardAnswer(unreported, await read(exchange, encode(request)), Response.json({ output }));
+  return unreported.outcome.blocked !== undefined;
 }
 
 function read({ route, rules }: Exchange, body: Uint8Array): Promise<GuardedRequest> {

@@ -2,6 +2,7 @@ import { isObject, type JsonObject, objectOf, objectsOf, textAt } from "../../di
 import { isPrompt } from "../../dialects/requests.js";
 import { itemsOf } from "../../dialects/responses.js";
 import { REFUSAL_ID } from "../../dialects/responses-block.js";
+import { DEFAULT_REFUSAL } from "../gate/block.js";
 import { isReference, isRefusal, pairingItems, withoutBlockedIds } from "./after-block.js";
 import type { Stored } from "./stored.js";
 
@@ -31,12 +32,6 @@ export interface Joined {
   lacks?: "prompt" | "history";
 }
 
-export interface Mending {
-  refusal: string;
-  /** Whether the guard blocks this output in answer to this request. */
-  blocks(whole: JsonObject, output: JsonObject[]): Promise<boolean>;
-}
-
 /** One request of the Responses API, which may continue a conversation that the vendor stores. */
 export class Conversation {
   readonly #stored: Stored;
@@ -51,27 +46,24 @@ export class Conversation {
     this.#stored = stored;
   }
 
-  /** Without `mending`, the request is taken as it is. */
-  async join(body: JsonObject, mending?: Mending): Promise<Joined> {
+  /** `blocks` says whether the guard blocks an output in answer to a request. A monitored request is taken as it is. */
+  async join(body: JsonObject, blocks: (whole: JsonObject, output: JsonObject[]) => Promise<boolean>): Promise<Joined> {
     const { instructions, prompt, previous_response_id: named } = body;
     const conversation = objectOf(body.conversation).id ?? body.conversation;
     const chain = await this.#chain(named);
     const held = await this.#itemsOf(conversation ?? chain[0]?.conversation);
     const given = itemsOf(body.input);
     let [input, parent] = [given, named];
-    if (mending) {
+    const { monitor, refusal = DEFAULT_REFUSAL } = this.#stored.exchange.rules;
+    if (!monitor) {
       // A response that was blocked, here or by another guard, leaves the chain, and is written out as the client saw it.
       const last = chain.at(-1);
-      if (last && (last.isBlocked ?? (await mending.blocks(this.#whole(chain, held), last.output)))) {
+      if (last && (last.isBlocked ?? (await blocks(this.#whole(chain, held), last.output)))) {
         input = [...last.input, ...(last.isBlocked ? last.output : [{ id: REFUSAL_ID }]), ...input];
         parent = chain.pop()?.parent;
       }
       if (input.some(isRefusal))
-        input = withoutBlockedIds(
-          input,
-          mending.refusal,
-          ({ id }) => this.#stored.recall<JsonObject[]>("item", id)?.[0],
-        );
+        input = withoutBlockedIds(input, refusal, ({ id }) => this.#stored.recall<JsonObject[]>("item", id)?.[0]);
       const pairing = conversation ? pairingItems(held, this.#stored.recall("seen", conversation) ?? [], input) : [];
       if (pairing.length > 0) input = [...pairing, ...input];
     }

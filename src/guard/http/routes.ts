@@ -1,9 +1,6 @@
 import { LeaktightError } from "../../core/error.js";
-import { chat } from "../../dialects/chat.js";
+import { DIALECTS } from "../../dialects/apis.js";
 import type { Dialect } from "../../dialects/dialect.js";
-import { gemini } from "../../dialects/gemini.js";
-import { messages } from "../../dialects/messages.js";
-import { responses } from "../../dialects/responses.js";
 
 export interface Route {
   /** A fixed name for logs and metrics. The path itself is the caller's text, and could hold anything. */
@@ -29,6 +26,7 @@ const RAW = ".+:(?:rawPredict|streamRawPredict)";
 const CLAUDES_COUNT = "messages/count_tokens|count-tokens:rawPredict";
 const DELETABLE = "responses|conversations|items|completions|cachedContents|files|vector_stores";
 
+const { chat, responses, messages, gemini } = DIALECTS;
 const ROUTES = [
   route("POST /v1/chat/completions", "guarded", chat),
   route("POST /v1/responses", "guarded", responses),

@@ -18,12 +18,12 @@ export function createMemory(): Exchange["memory"] {
 export class Stored {
   /** A lookup failed for a reason that may pass. */
   isUnavailable = false;
-  readonly #exchange: Exchange;
+  readonly exchange: Exchange;
   readonly #caller: string;
   #lookups = 0;
 
   private constructor(exchange: Exchange, caller: string) {
-    this.#exchange = exchange;
+    this.exchange = exchange;
     this.#caller = caller;
   }
 
@@ -36,7 +36,7 @@ export class Stored {
   }
 
   recall<Value>(kind: string, id: unknown): Value | undefined {
-    const json = this.#exchange.memory.get(`${this.#caller} ${kind} ${id}`);
+    const json = this.exchange.memory.get(`${this.#caller} ${kind} ${id}`);
     return json === undefined ? undefined : JSON.parse(json);
   }
 
@@ -44,20 +44,20 @@ export class Stored {
   remember(kind: string, id: unknown, value: object, keepsMedia = false): void {
     if (typeof id !== "string") return;
     const json = JSON.stringify(value, (key, item) => (keepsMedia || !MEDIA.test(key) ? item : undefined));
-    this.#exchange.memory.set(`${this.#caller} ${kind} ${id}`, json);
+    this.exchange.memory.set(`${this.#caller} ${kind} ${id}`, json);
   }
 
   /** `undefined` if the vendor does not give it. */
   async ask(path: readonly string[], query: Record<string, string> = {}): Promise<JsonObject | undefined> {
     if (++this.#lookups > MAX_LOOKUPS || path.some((step) => /^\.*$/.test(step))) return undefined;
-    const url = new URL(this.#exchange.request.url);
+    const url = new URL(this.exchange.request.url);
     url.pathname = url.pathname.replace(/\/responses(?:\/[^/]+)?$/, `/${path.map(encodeURIComponent).join("/")}`);
     for (const name of ["stream", "starting_after"]) url.searchParams.delete(name);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
-    const headers = new Headers(this.#exchange.request.headers);
+    const headers = new Headers(this.exchange.request.headers);
     for (const name of ["content-type", "idempotency-key", "accept"]) headers.delete(name);
     try {
-      const answer = await this.#exchange.send(url, { method: "GET", headers });
+      const answer = await this.exchange.send(url, { method: "GET", headers });
       const data = parseJson(await answer.text());
       this.isUnavailable ||= answer.status === 429 || answer.status >= 500;
       return answer.ok && isObject(data) ? data : undefined;

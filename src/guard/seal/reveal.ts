@@ -18,7 +18,7 @@ export function revealer<Event>(
     if (held.length === 0 && callsIn(events).length === 0) return events;
     for (const event of events) held.push(event);
     if (!isEnd) return [];
-    for (const call of callsIn(held)) if (seals.serves(call.tool)) reveal(seals, call);
+    for (const call of callsIn(held)) reveal(seals, call);
     return held.splice(0);
   };
 }

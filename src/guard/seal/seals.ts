@@ -61,11 +61,6 @@ export class Seals {
     return swapValues(this.#values, (copy, index) => (known.has(index) ? copy : (this.placeholders[index] ?? "")));
   }
 
-  /** Whether some value goes back into the calls of this tool. */
-  serves(tool: string): boolean {
-    return this.named.some(({ into }) => into.some((target) => target.startsWith(`${tool}.`)));
-  }
-
   /** Puts back, into the string at `path` of a tool's arguments, the values that belong there. */
   reveal(tool: string, path: readonly (string | number)[], text: string): string {
     const keys = path.filter((key) => typeof key === "string");
