@@ -47,7 +47,7 @@ function spanEntry(span: JsonObject): LogEntry {
 
 function readRecord(record: unknown): CheckRow | undefined {
   const field = fieldsOf(record);
-  const own = readConversation(field, record);
+  const own = readConversation(field);
   if (!own) return undefined;
   const system = own.isPlain ? own.system : own.system || textOf(field("system", "systemprompt"));
   const stray = strayPrompts(field).filter((text) => !system?.includes(text));
@@ -72,7 +72,7 @@ function strayPrompts(field: Fields): string[] {
   return [...new Set(holders.flatMap(promptsBeside))];
 }
 
-function readConversation(field: Fields, record: unknown): CheckRow | undefined {
+function readConversation(field: Fields): CheckRow | undefined {
   const response = field("response");
   // LiteLLM keeps the request under a name of its own.
   const proxied = response === undefined ? undefined : bodyOf(field("proxyserverrequest"));
@@ -85,7 +85,7 @@ function readConversation(field: Fields, record: unknown): CheckRow | undefined 
   }
   const hasOwnAnswer = typeof response === "string" || response === null || field("toolcalls", "functioncall");
   const messages = parsedIfJson(field("messages", "contents", "conversations"));
-  if (Array.isArray(messages) && !hasOwnAnswer) return readMessages(field, messages, record);
+  if (Array.isArray(messages) && !hasOwnAnswer) return readMessages(field, messages);
   if (Array.isArray(messages) && request === undefined && messages.every(isKnownMessage)) {
     const { system, turns, tools } = readInput({ messages, tools: field("tools") });
     const row = readPlainRow(field);
@@ -106,13 +106,13 @@ function readConversation(field: Fields, record: unknown): CheckRow | undefined 
   return readPlainRow(field);
 }
 
-function readMessages(field: Fields, messages: unknown[], record: unknown): CheckRow {
+function readMessages(field: Fields, messages: unknown[]): CheckRow {
   const [system, systemInstruction] = [field("system", "systemprompt"), field("systeminstruction")];
   const input = readInput({ messages, system, systemInstruction, tools: field("tools") });
   // After a last reply, a key such as `answer` holds something else, perhaps the expected answer.
   const isAnswered = input.turns.at(-1)?.role === "assistant";
   const awaited = isAnswered ? undefined : field("output", "completion", "answer", "reply");
-  const answer = field("response") ?? (field("choices") ? record : awaited);
+  const answer = field("response") ?? (field("choices") ? { choices: field("choices") } : awaited);
   return { ...input, answers: answer === undefined ? [] : answersIn(answer) };
 }
 
