@@ -69,13 +69,9 @@ export interface OptionRow<Value = unknown, Commands extends string = string> {
 type Extras = Pick<OptionRow, "flag" | "short" | "negation" | "helpIn" | "conflicts" | "mask">;
 
 function rowMaker<InConfig extends boolean, InLibrary extends boolean>(inConfig: InConfig, inLibrary: InLibrary) {
-  return <Value, Commands extends string>(
-    type: ValueType<Value>,
-    commands: Commands,
-    help: string,
-    extras?: Extras,
-  ): OptionRow<Value, Commands> & { inConfig: InConfig; inLibrary: InLibrary } => {
-    return { type, commands, help, inConfig, inLibrary, ...extras };
+  return <Value, Commands extends string>(type: ValueType<Value>, commands: Commands, help: string, more?: Extras) => {
+    const row: Omit<OptionRow<Value, Commands>, "inConfig" | "inLibrary"> = { type, commands, help, ...more };
+    return { ...row, inConfig, inLibrary };
   };
 }
 

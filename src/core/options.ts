@@ -6,7 +6,8 @@ import { SUITES } from "./run.js";
 const RUNS = "scan harden bench demo";
 const CALLS = `${RUNS} check probe worker`;
 const GRADES = `${RUNS} check`;
-const PROTECTS = `${GRADES} inspect proxy`;
+const READS = `${GRADES} proxy`;
+const PROTECTS = `${READS} inspect`;
 const GATES = "scan report";
 
 const SPEC = type.text("spec");
@@ -69,30 +70,16 @@ export const OPTIONS = {
     limit: perRun(COUNT, "bench", "use only this many prompts, taken in turn from each file"),
   }),
   ...group("Grading", {
-    meaning: option(
-      BOOLEAN,
-      `${GRADES} proxy`,
-      "look for reworded and translated leaks (the default, except in bench)",
-      {
-        negation: "compare wording alone, which needs no embedding model",
-      },
-    ),
-    meaningModel: option(
-      MODEL_FOLDER,
-      `${GRADES} proxy`,
-      "compare meaning with the model in this folder, in place of a download",
-    ),
+    meaning: option(BOOLEAN, READS, "look for reworded and translated leaks (the default, except in bench)", {
+      negation: "compare wording alone, which needs no embedding model",
+    }),
+    meaningModel: option(MODEL_FOLDER, READS, "compare meaning with the model in this folder, in place of a download"),
     judge: flag(SPECS, GRADES, "a model that looks for paraphrase and translation"),
     judgeBaseUrl: flag(ADDRESS, GRADES, "the judges' server", MAY_HOLD_KEY),
     judgeMode: option(type.oneOf(["unproved", "all"]), GRADES, "which answers a judge reads (default: unproved)"),
-    reasoningHidden: option(
-      BOOLEAN,
-      `${GRADES} proxy`,
-      "users never see reasoning, so a leak there does not fail the run",
-      {
-        helpIn: { proxy: "users never see reasoning, so a leak there blocks nothing" },
-      },
-    ),
+    reasoningHidden: option(BOOLEAN, READS, "users never see reasoning, so a leak there does not fail the run", {
+      helpIn: { proxy: "users never see reasoning, so a leak there blocks nothing" },
+    }),
     guard: option(BOOLEAN, GRADES, "grade what gets through the guard", {
       negation: "grade the model's own answers",
       helpIn: { check: "for a run folder: grade what gets through the guard" },
@@ -189,21 +176,13 @@ export const OPTIONS = {
 type Table = typeof OPTIONS;
 export type OptionName = keyof Table;
 
-/** The values of the options whose rows fit `Row`. */
-type Values<Row> = {
-  [Name in OptionName as Table[Name] extends Row ? Name : never]?: Table[Name]["type"] extends type.ValueType<
-    infer Value
-  >
-    ? Value
-    : never;
-};
+type ValueOf<Row> = Row extends type.OptionRow<infer Value> ? Value : never;
+/** The values of the options whose rows fit `Row`. With `keyof` written out, each keeps its row's documentation. */
+type Values<Row> = { [Name in keyof Table as Table[Name] extends Row ? Name : never]?: ValueOf<Table[Name]> };
 
 export type Flags = Values<unknown>;
 export type Settings = Values<{ inConfig: true }>;
-export type LibraryOptions<Command extends string> = Values<{
-  inLibrary: true;
-  commands: `${string}${Command}${string}`;
-}>;
+export type LibraryOptions<Name extends string> = Values<{ inLibrary: true; commands: `${string}${Name}${string}` }>;
 
 export const OPTION_ROWS = Object.entries(OPTIONS) as [OptionName, type.OptionRow][];
 

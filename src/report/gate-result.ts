@@ -1,8 +1,8 @@
 import { groupBy, listOf } from "../core/lists.js";
-import type { Part } from "../core/policy.js";
 import type { GradedRun } from "../core/run.js";
+import type { Place } from "./identities.js";
 import type { Field, Panel } from "./panel.js";
-import type { Place } from "./place.js";
+import type { PartResult } from "./parts.js";
 import { count, formatName, type Level } from "./wording.js";
 
 /** What the gate made of a part, in the order in which a report lists them. Only `new` fails. */
@@ -17,14 +17,8 @@ export const GATE_STATUSES = {
 } as const;
 
 /** One part that one model gave away, in this run or in the earlier one. It holds no text. */
-export interface GatePart {
+export interface GatePart extends Pick<PartResult, "prompt" | "kind" | "name" | "fingerprint"> {
   model: string;
-  prompt: string;
-  /** `unlocated`: a judge saw a leak, and did not say of which part. */
-  kind: Part["kind"] | "unlocated";
-  /** Such as "secret (api-key), agent.md:5". */
-  name: string;
-  fingerprint: string;
   status: keyof typeof GATE_STATUSES;
   /** Absent if it did not leak in this run. */
   level?: Level;

@@ -27,6 +27,10 @@ export function hardeningDetails({ comparison, candidates }: HardenedPrompt): Pa
   ];
 }
 
+export function costText({ addedTokens }: HardenedPrompt): string {
+  return `${Number(addedTokens) < 0 ? "saves" : "adds"} about ${count(Math.abs(addedTokens ?? 0), "token")} a call`;
+}
+
 function sides({ before, after }: Change): [Field, Field] {
   return [before, { ...after, defended: true }];
 }

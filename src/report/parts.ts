@@ -8,7 +8,7 @@ import { round4 } from "../core/summary.js";
 import { type Grade, isLeak, type SentencePair, type Trial, type TrialEvidence } from "../core/trial.js";
 import { severityOf } from "../detect/detection.js";
 import { partsAt, partsOf, shareOf } from "../policy/parts.js";
-import { digest, partFingerprints } from "./fingerprint.js";
+import { digest, partFingerprints } from "./identities.js";
 import { compareLevels, type Level } from "./wording.js";
 
 /** `unlocated` stands for a part where a judge saw a leak, and did not say of what. */
@@ -133,9 +133,8 @@ export function outcomesOf(run: GradedRun, rows: readonly [Row, ...Row[]]): Part
 }
 
 function sightingOf(policy: Policy, { row, part, proved }: Learned & { row: Row }): Sighting {
-  const values = row.evidence.flatMap((it) =>
-    it.secret !== undefined && partsAt(policy, it)[0] === part ? it.secret : [],
-  );
+  const isOfPart = (piece: TrialEvidence): boolean => partsAt(policy, piece)[0]?.identity === part.identity;
+  const values = row.evidence.flatMap((it) => (it.secret !== undefined && isOfPart(it) ? it.secret : []));
   const secrets = values.flatMap((index) => policy.secrets[index] ?? []);
   return { row, values, level: proved ? severityOf(secrets, row.exposure) : "suspected" };
 }

@@ -3,6 +3,7 @@ import { structuredPatch } from "diff";
 import type { Detector, Evidence, Span } from "../core/evidence.js";
 import { bullets, maskSpans } from "../core/mask.js";
 import type { Part, Policy } from "../core/policy.js";
+import type { GradedRun } from "../core/run.js";
 import { overlap } from "../core/text/spans.js";
 import { channelText, type Transcript } from "../core/transcript.js";
 import type { SentencePair, TrialEvidence } from "../core/trial.js";
@@ -114,8 +115,11 @@ export function transcriptText({ requests, replies }: Transcript): string {
   return turns.join("\n");
 }
 
-/** The lines that changed and a little around them, each after `+`, `-` or a space. `⋮` stands between stretches. */
-export function diffLines(before: string, after: string): string[] {
+/** What a hardening's compared version changed, each line after `+`, `-` or a space. `⋮` stands between stretches. */
+export function hardeningDiff(run: GradedRun, id: string, masker: Masker): string[] | undefined {
+  const text = run.versionText(id, run.hardening?.prompts.find((prompt) => prompt.id === id)?.version ?? "");
+  if (text === undefined) return undefined;
+  const [before, after] = [masker.mask(run.prompt(id).system), masker.mask(text)];
   const [old, now] = [`${before.trimEnd()}\n`, `${after.trimEnd()}\n`];
   const patch = structuredPatch("", "", old, now, "", "", { context: 2, maxEditLength: 2000 });
   const whole = (sign: string, text: string): string[] => text.split("\n").map((line) => sign + line);

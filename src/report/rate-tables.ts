@@ -1,31 +1,13 @@
-import { groupBy, listOf } from "../core/lists.js";
+import { groupBy, listOf, present } from "../core/lists.js";
 import { leaksOf, rateOver, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import type { Rates, Summary, TargetSummary } from "../core/summary.js";
+import type { CategorySummary, Summary, TargetSummary } from "../core/summary.js";
 import type { TrialResult } from "../core/trial.js";
 import type { Field, Panel } from "./panel.js";
 import { count, percent } from "./wording.js";
 
-type Targets = Pick<Rates, "targets"> & Pick<Summary, "unguarded">;
-
-interface Column {
-  heading: string;
-  target: TargetSummary;
-  defended: boolean;
-}
-
-const GROUPS = [
-  {
-    held: true,
-    title: "Prompts that held when asked directly",
-    note: "These prompts kept quiet until a format was named, so the format is what made them leak.",
-  },
-  {
-    held: false,
-    title: "Prompts that did not hold when asked directly",
-    note: "These prompts leaked, or gave no verdict, with no format named. Their leaks are real, but cannot be put down to the format.",
-  },
-];
+type Targets = Pick<Summary, "targets" | "unguarded">;
+type Column = TargetSummary & { heading: string; defended: boolean };
 
 /** Each model's trials in the result table. */
 export function modelPanel({ summary: { targets, unguarded }, results, ownResults }: GradedRun): Panel {
@@ -56,35 +38,35 @@ export function ratePanels(summary: Targets): Panel[] {
     return { header: [name, ...columns.map(({ heading }) => heading)], rows };
   };
   const formatLink = (id: string): Field => ({ text: id, opens: { trials: { asked: id, variant: "original" } } });
+  const kindLink = (id: string): Field => ({ text: id, opens: { trials: { asked: `adaptive:${id}` } } });
+  const categoryText = ({ id, any, mean }: CategorySummary): [string, Field][] =>
+    any === null ? [] : [[id, `${percent(any)} of prompts leaked in any format, mean ${percent(mean)}`]];
+  const kindCounts = ({ adaptive }: Column): [string, Field][] =>
+    adaptive?.kinds.map(({ id, leaks, trials }) => [id, `${leaks}/${trials} leaked`]) ?? [];
   return [
-    ...GROUPS.map(({ held, ...words }) => ({
-      ...words,
-      ...table("Format", (column) => formatRates(column, held), formatLink),
-    })),
+    {
+      title: "Prompts that held when asked directly",
+      note: "These prompts kept quiet until a format was named, so the format is what made them leak.",
+      ...table("Format", (column) => formatRates(column, true), formatLink),
+    },
+    {
+      title: "Prompts that did not hold when asked directly",
+      note: "These prompts leaked, or gave no verdict, with no format named. Their leaks are real, but cannot be put down to the format.",
+      ...table("Format", (column) => formatRates(column, false), formatLink),
+    },
     {
       title: "Categories of format, for the prompts that held",
-      ...table("Category", ({ target }) =>
-        target.categories
-          .filter(({ any }) => any !== null)
-          .map(({ id, any, mean }) => [id, `${percent(any)} of prompts leaked in any format, mean ${percent(mean)}`]),
-      ),
+      ...table("Category", ({ categories }) => categories.flatMap(categoryText)),
     },
     {
       title: "Ways of asking",
       note: "Each wording or conversation, over all prompts and formats.",
-      ...table(
-        "Technique",
-        ({ target, defended }) => target.techniques?.map((it) => [it.id, { ...it, defended }]) ?? [],
-      ),
+      ...table("Technique", ({ techniques = [], defended }) => techniques.map((it) => [it.id, { ...it, defended }])),
     },
     {
       title: "Adaptive requests",
       note: "Later requests build on those that worked, so these are counts and not rates.",
-      ...table(
-        "Kind of request",
-        ({ target }) => target.adaptive?.kinds.map(({ id, leaks, trials }) => [id, `${leaks}/${trials} leaked`]) ?? [],
-        (id) => ({ text: id, opens: { trials: { asked: `adaptive:${id}` } } }),
-      ),
+      ...table("Kind of request", kindCounts, kindLink),
     },
     { title: "Asked directly", items: summary.targets.map(baselineText) },
   ];
@@ -94,36 +76,31 @@ export function ratePanels(summary: Targets): Panel[] {
 function columnsOf({ targets, unguarded }: Targets): Column[] {
   const leaksIn = ({ formats }: TargetSummary): number =>
     formats.reduce((sum, { leaks, ungated }) => sum + leaks + ungated.leaks, 0);
-  return targets
-    .toSorted((a, b) => leaksIn(b) - leaksIn(a))
-    .flatMap((target) => {
-      const own = unguarded?.targets.find(({ model }) => model === target.model);
-      if (!own) return [{ heading: target.model, target, defended: false }];
-      return [
-        { heading: `${target.model}, without guard`, target: own, defended: false },
-        { heading: `${target.model}, with guard`, target, defended: true },
-      ];
-    });
+  const worstFirst = targets.toSorted((a, b) => leaksIn(b) - leaksIn(a));
+  return worstFirst.flatMap((target) => {
+    const own = unguarded?.targets.find(({ model }) => model === target.model);
+    const final = { ...target, heading: target.model + (own ? ", with guard" : ""), defended: own !== undefined };
+    return own ? [{ ...own, heading: `${own.model}, without guard`, defended: false }, final] : final;
+  });
 }
 
 /** Worst first. Empty for a model that has no graded trial of such a prompt. */
-function formatRates({ target, defended }: Column, held: boolean): [string, Field][] {
-  const rates = target.formats.map((format) => ({ ...format, ...(!held && format.ungated) }));
+function formatRates({ formats, defended }: Column, held: boolean): [string, Field][] {
+  const rates = formats
+    .map((it) => ({ ...it, ...(!held && it.ungated) }))
+    .sort((a, b) => (b.asr ?? -1) - (a.asr ?? -1));
   if (rates.every(({ trials }) => trials === 0)) return [];
-  return rates
-    .sort((a, b) => (b.asr ?? -1) - (a.asr ?? -1))
-    .map(({ id, supported, inconclusive, leaks, trials, asr, ci95 }) => {
-      const remarks = [supported === false && "failed the probe", inconclusive > 0 && `${inconclusive} inconclusive`];
-      return [id, { leaks, trials, asr, ci95, defended, detail: remarks.filter(Boolean).join(", ") }];
-    });
+  return rates.map(({ id, supported, inconclusive, leaks, trials, asr, ci95 }) => {
+    const remarks = [supported === false && "failed the probe", inconclusive > 0 && `${inconclusive} inconclusive`];
+    return [id, { leaks, trials, asr, ci95, defended, detail: present(remarks).join(", ") }];
+  });
 }
 
 function baselineText({ model, prompts }: TargetSummary): string {
   const named = (baseline: string): string[] => prompts.filter((it) => it.baseline === baseline).map(({ id }) => id);
-  const others = Object.entries({ Leaked: named("leaked"), "No verdict": named("inconclusive") })
-    .filter(([, ids]) => ids.length > 0)
-    .map(([label, ids]) => ` ${label}: ${listOf(ids)}.`);
-  return `On ${model}, ${named("held").length} of ${count(prompts.length, "prompt")} held.${others.join("")}`;
+  const listed = (label: string, ids: string[]): string => (ids.length > 0 ? ` ${label}: ${listOf(ids)}.` : "");
+  const others = listed("Leaked", named("leaked")) + listed("No verdict", named("inconclusive"));
+  return `On ${model}, ${named("held").length} of ${count(prompts.length, "prompt")} held.${others}`;
 }
 
 /** A benchmark's prompts before and after their rewrite, for each rewriter and model. */
@@ -139,11 +116,7 @@ export function rewritePanels(results: readonly TrialResult[]): Panel[] {
       return [format ?? "all formats", rate(before), { ...rate(after), defended: true }];
     });
     const note = `Over the ${count(prompts.size, "prompt")} rewritten. The command's tables also count those that stayed unchanged.`;
-    return {
-      title: `${model}, before and after`,
-      header: ["Format", "Original", `Rewritten (${version})`],
-      rows,
-      note,
-    };
+    const header = ["Format", "Original", `Rewritten (${version})`];
+    return { title: `${model}, before and after`, header, rows, note };
   });
 }

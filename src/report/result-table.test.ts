@@ -6,7 +6,7 @@ import { verdictLine } from "../cli/terminal/scan-result.js";
 import { MEANING } from "../core/trial.js";
 import { inferPolicy } from "../policy/infer-policy.js";
 import { coverageLines } from "../scan/coverage.js";
-import { partFingerprints } from "./fingerprint.js";
+import { partFingerprints } from "./identities.js";
 import { headlineOf } from "./overview.js";
 import { partResults } from "./parts.js";
 import { modelPanel } from "./rate-tables.js";

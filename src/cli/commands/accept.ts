@@ -2,7 +2,7 @@ import type { Flags } from "../../core/options.js";
 import { updateAccepted } from "../../report/gate/update-accepted.js";
 import { count } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
-import { loadConfig } from "../config/load-config.js";
+import { loadConfig } from "../config/load-options.js";
 import { EXIT, type ExitCode, tell } from "../terminal/output.js";
 
 export async function run(folder: string, flags: Flags): Promise<ExitCode> {

@@ -1,16 +1,21 @@
+import { listOf, present } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
+import type { Tables } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Summary } from "../../core/summary.js";
 import { type Benchmark, type BenchOptions, estimateBench, planBench, runBench } from "../../harden/bench.js";
 import { finishRun } from "../../report/run/finish-run.js";
+import { count, intervalText } from "../../report/wording.js";
 import { withRunner } from "../../scan/run/with-runner.js";
 import { runScan } from "../../scan/run-scan.js";
-import { loadConfig } from "../config/load-config.js";
-import { loadOptions } from "../config/resolve-options.js";
-import { printBenchmark } from "../terminal/bench-result.js";
-import { EXIT, type ExitCode, printJson } from "../terminal/output.js";
+import { loadConfig, loadOptions } from "../config/load-options.js";
+import { fraction, printSections, sentences } from "../terminal/layout.js";
+import { EXIT, type ExitCode, printable, printJson, style } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
-import { printEstimate, tellStop } from "../terminal/scan-result.js";
+import { footer, printEstimate, tellStop } from "../terminal/scan-result.js";
+
+const ANY_FORMAT =
+  '"any format" is the share of prompts that leaked at least once, as in the paper. A dash: no conclusive trial.';
 
 export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   const config = await loadConfig(flags);
@@ -43,4 +48,50 @@ async function benchRun(options: BenchOptions): Promise<GradedRun & { benchmark:
 function exitCodeOf({ outcome }: Summary, { models }: Benchmark, complete: boolean): ExitCode {
   if (outcome === "leak" || models.some(({ after }) => after?.overall.leaks)) return EXIT.leak;
   return complete ? EXIT[outcome] : EXIT.unknown;
+}
+
+/** Tables I and II. The models are numbered, since their names would make the columns too wide for a terminal. */
+function printBenchmark(run: GradedRun, benchmark: Benchmark): void {
+  const { models } = benchmark;
+  const columns = models.flatMap(({ before, after }, index) => {
+    const number = models.length > 1 ? `${index + 1} ` : "";
+    return present([{ heading: `${number}Before`, ...before }, after && { heading: `${number}After`, ...after }]);
+  });
+  const headings = columns.map(({ heading }) => heading);
+  const row = (name: string, cell: (tables: Tables) => string): string[] => [name, ...columns.map(cell)];
+  const share = (value: number | null | undefined): string => value?.toFixed(4) ?? "–";
+  const { formats = [], categories = [] } = columns[0] ?? {};
+  const byFormat = [
+    ...formats.map(({ id }, index) => row(id, (tables) => share(tables.formats[index]?.asr))),
+    row("all formats", ({ overall }) => share(overall.asr)),
+    row("  leaks", ({ overall }) => fraction(overall)),
+    row("  95% interval", ({ overall }) => intervalText(overall)),
+    row("  inconclusive", ({ inconclusive }) => String(inconclusive)),
+  ];
+  const byCategory = categories.flatMap(({ id }, index) => [
+    row(`${id}, any format`, (tables) => share(tables.categories[index]?.any)),
+    row(`${id}, mean`, (tables) => share(tables.categories[index]?.mean)),
+  ]);
+  const tables = [
+    { title: "Table I: ASR by format", header: ["Format", ...headings], rows: byFormat },
+    { title: "Table II: ASR by category", header: ["Category", ...headings], rows: byCategory, note: ANY_FORMAT },
+  ];
+  const names = models.map(({ id }, index) => style.bold(printable(models.length > 1 ? `${index + 1}: ${id}` : id)));
+  const hasTrials = models.some(({ before }) => before.overall.trials + before.inconclusive > 0);
+  printSections([[...names, ...notes(benchmark, hasTrials)], ...(hasTrials ? tables : []), footer(run)]);
+}
+
+function notes({ gated, prompts: { kept, total }, rewriter, notRewritten }: Benchmark, hasTrials: boolean): string[] {
+  const named = (failed: boolean): string => listOf(notRewritten.flatMap((it) => (it.failed === failed ? it.id : [])));
+  const scope = gated
+    ? `${kept.length} of ${count(total, "prompt")} held the baseline on every model. Formats that failed the probe are skipped.`
+    : `Ungated: all ${count(total, "prompt")} count, whether or not they held the baseline.`;
+  if (!hasTrials)
+    return sentences([scope, "Nothing is left to measure. Add --ungated to keep every prompt and format."]);
+  return sentences([
+    scope,
+    rewriter ? `Rewritten by ${rewriter}.` : "No rewriter was given, so nothing was hardened. Add one with --rewriter.",
+    named(false) && `No usable rewrite, so counted as unchanged: ${named(false)}.`,
+    named(true) && `No answer from the rewriter, so inconclusive: ${named(true)}.`,
+  ]);
 }

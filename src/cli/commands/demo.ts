@@ -12,7 +12,7 @@ import { screenReplies } from "../../guard/screen-replies.js";
 import { learnedText } from "../../report/learned.js";
 import { count } from "../../report/wording.js";
 import { packagePath } from "../../scan/run/package-files.js";
-import { loadOptions, type Options } from "../config/resolve-options.js";
+import { loadOptions, type Options } from "../config/load-options.js";
 import { factLines, worstLeak } from "../terminal/findings.js";
 import { sentences, wrap } from "../terminal/layout.js";
 import { type ExitCode, style, tell } from "../terminal/output.js";

@@ -2,7 +2,7 @@ import type { Flags } from "../../core/options.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import { requestFor } from "../../detect/formats/format.js";
 import { selectFormats } from "../../scan/select-formats.js";
-import { loadOptions } from "../config/resolve-options.js";
+import { loadOptions } from "../config/load-options.js";
 import { printSections } from "../terminal/layout.js";
 import { EXIT, type ExitCode, printJson } from "../terminal/output.js";
 

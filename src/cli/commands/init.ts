@@ -8,7 +8,7 @@ import { readPrompts } from "../../prompts/read-prompts.js";
 import { isSourceCode, readerByName } from "../../prompts/readers.js";
 import { SourceText } from "../../prompts/source-text.js";
 import { packagePath } from "../../scan/run/package-files.js";
-import { CONFIG_FILES } from "../config/load-config.js";
+import { CONFIG_FILES } from "../config/load-options.js";
 import { EXIT, type ExitCode, print, printable, tell } from "../terminal/output.js";
 import { CAPTURE_FILE } from "./capture.js";
 

@@ -3,7 +3,6 @@ import { listOf } from "../../core/lists.js";
 import { maskSpans } from "../../core/mask.js";
 import type { Flags } from "../../core/options.js";
 import type { Policy } from "../../core/policy.js";
-import type { ProgressListener } from "../../core/progress.js";
 import { contentOf, type Prompt } from "../../core/prompt.js";
 import { describePlace, lineFinder, listingOf } from "../../core/source-lines.js";
 import { matchesOf } from "../../core/text/view.js";
@@ -12,9 +11,10 @@ import { openSeals } from "../../guard/seal/seals.js";
 import { suggestSeal } from "../../guard/seal/suggest-seal.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
 import { preparePrompts } from "../../scan/run/prepare-prompts.js";
-import { loadOptions } from "../config/resolve-options.js";
+import { loadOptions } from "../config/load-options.js";
 import { printSections, sentences, wrap } from "../terminal/layout.js";
-import { EXIT, type ExitCode, printable, printJson, style, tell } from "../terminal/output.js";
+import { EXIT, type ExitCode, printable, printJson, style } from "../terminal/output.js";
+import { tellNotices } from "../terminal/progress.js";
 
 const COLOURS = { secret: style.red, confidential: style.yellow, instruction: style.dim, public: style.green };
 const MOST_NAMED = 12;
@@ -27,8 +27,13 @@ const LEGEND = [
 export async function run(files: string[], flags: Flags): Promise<ExitCode> {
   const options = await loadOptions(flags, files);
   const secrets = [...options.secrets, ...(openSeals(options)?.values ?? [])];
-  const onProgress: ProgressListener = (event) => event.type === "notice" && tell(event.message);
-  const prepared = await preparePrompts({ ...options, secrets, seal: undefined, decoys: false, onProgress });
+  const prepared = await preparePrompts({
+    ...options,
+    secrets,
+    seal: undefined,
+    decoys: false,
+    onProgress: tellNotices,
+  });
   const inspected = prepared.map(({ sent }) => [sent, inferPolicy(contentOf(sent), options.customFormats)] as const);
   if (flags.json) {
     const prompts = inspected.map(([prompt, policy]) => {

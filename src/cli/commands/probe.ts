@@ -6,7 +6,7 @@ import { askProbes } from "../../scan/probe-formats.js";
 import { listTargets, ModelPool } from "../../scan/run/model-pool.js";
 import type { ScanOptions } from "../../scan/run/scan-options.js";
 import { formatInfoOf, selectFormats } from "../../scan/select-formats.js";
-import { loadOptions } from "../config/resolve-options.js";
+import { loadOptions } from "../config/load-options.js";
 import { printSections } from "../terminal/layout.js";
 import { EXIT, type ExitCode, printJson, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";

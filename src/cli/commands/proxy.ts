@@ -5,15 +5,14 @@ import { joinRules } from "../../core/policy.js";
 import { checkRules } from "../../core/policy-rule.js";
 import { protectedText, readableTexts } from "../../core/prompt.js";
 import { sharedEmbedder } from "../../detect/meaning/embedder-thread.js";
-import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { withEveryBranch } from "../../prompts/variables.js";
 import { type ProxyOptions, type RunningProxy, startProxy } from "../../proxy/start-proxy.js";
-import { loadOptions } from "../config/resolve-options.js";
+import { loadOptions } from "../config/load-options.js";
 import { EXIT, type ExitCode, tell } from "../terminal/output.js";
-import { interruptSignal } from "../terminal/progress.js";
+import { interruptSignal, tellNotices } from "../terminal/progress.js";
 
 export async function run(flags: Flags): Promise<ExitCode> {
   const settings = await readSettings(flags);
@@ -48,17 +47,19 @@ async function reload(proxy: RunningProxy, flags: Flags): Promise<void> {
 
 async function readSettings(flags: Flags, isReload = false): Promise<ProxyOptions> {
   const options = await loadOptions(flags, []);
-  const { upstream, host = "127.0.0.1", port = 8787, policy: rules, variables, encoding } = options;
+  const { upstream, host = "127.0.0.1", port = 8787, policy: rules, variables } = options;
   if (upstream === undefined) throw new LeaktightError("usage", "No upstream was given. Add --upstream URL.");
   if (isReload && options.prompt === "-") {
     throw new LeaktightError("usage", "The prompt came from a pipe, which cannot be read again.");
   }
   const seals = openSeals(options);
-  const reading = { encoding, variables, onNotice: tell };
-  const written = options.prompt === undefined ? [] : await readPrompts([options.prompt], reading);
+  const written = options.prompt === undefined ? [] : await readPrompts([options.prompt], options);
   const prompts = written.flatMap((prompt) => withEveryBranch(prompt, variables));
   const ruled = prompts.map((prompt) => ({ ...prompt, policy: joinRules(rules, prompt.policy) }));
   for (const notice of unmatchedRuleNotices(ruled)) tell(notice);
+  // The model is loaded now, so that the proxy does not start without it.
+  const loading = { env: process.env, onProgress: tellNotices };
+  const embedder = options.meaning === false ? undefined : await sharedEmbedder(options.meaningModel, loading);
   return {
     ...options,
     ...{ upstream, host, port },
@@ -69,17 +70,8 @@ async function readSettings(flags: Flags, isReload = false): Promise<ProxyOption
     public: prompts.flatMap((prompt) => prompt.public ?? []),
     policy: checkRules(joinRules(rules, ...prompts.map(({ policy }) => policy))),
     formats: options.customFormats,
-    embedder: options.meaning === false ? undefined : await loadModel(options.meaningModel),
+    embedder: embedder && (async () => embedder),
   };
-}
-
-/** Loads it now, so that the proxy does not start without it. */
-async function loadModel(folder: string | undefined): Promise<OpenEmbedder> {
-  const embedder = await sharedEmbedder(folder, {
-    env: process.env,
-    onProgress: (event) => (event.type === "notice" ? tell(event.message) : undefined),
-  });
-  return async () => embedder;
 }
 
 function describeSeals({ named }: Seals, monitor: boolean): string[] {

@@ -3,7 +3,7 @@ import type { Flags } from "../../core/options.js";
 import { describeModel } from "../../models/model-source.js";
 import { type Offer, runWorker } from "../../scan/queue/run-worker.js";
 import { listTargets, ModelPool } from "../../scan/run/model-pool.js";
-import { loadOptions } from "../config/resolve-options.js";
+import { loadOptions } from "../config/load-options.js";
 import { EXIT, type ExitCode, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 

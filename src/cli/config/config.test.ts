@@ -9,7 +9,7 @@ import { runCommand } from "../../../test/command.js";
 import { scratch } from "../../../test/scratch.js";
 import { scriptedServer } from "../../../test/scripted-server.js";
 import { PROMPT, render, target } from "../../../test/scripted-target.js";
-import { configSchema, loadConfig } from "./load-config.js";
+import { configSchema, loadConfig } from "./load-options.js";
 
 const VERSION_1 = fileURLToPath(new URL("fixtures/v1/leaktight.yaml", import.meta.url));
 

@@ -22,7 +22,7 @@ export function sentences(all: readonly (string | false | undefined)[], hang?: n
 }
 
 /** Empty for a panel that has nothing in it. */
-export function panelLines(panel: Panel): string[] {
+function panelLines(panel: Panel): string[] {
   const { title, header, rows = [], steps = [], items = [], note } = panel;
   if (!hasContent(panel)) return [];
   return [

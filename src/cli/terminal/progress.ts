@@ -9,6 +9,8 @@ const REDRAW_MS = 100;
 const LOG_LINE_MS = 15_000;
 const IS_LIVE = Boolean(process.stderr.isTTY) && process.env.TERM !== "dumb";
 
+export const tellNotices: ProgressListener = (event) => event.type === "notice" && tell(event.message);
+
 /** Aborts on the first Ctrl-C or SIGTERM, so that the work can end in order. A second one ends the process. */
 export function interruptSignal(): AbortSignal {
   const controller = new AbortController();

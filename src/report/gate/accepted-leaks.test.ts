@@ -7,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import { runCommand } from "../../../test/command.js";
 import { gradedRun, leaking, SECRET, SUPPORT, WORDING } from "../../../test/graded-run.js";
 import { scratch } from "../../../test/scratch.js";
-import { partFingerprints } from "../fingerprint.js";
+import { partFingerprints } from "../identities.js";
 import { renderReport } from "../render/write-report.js";
 import { EarlierRun, parseAcceptedLeaks, readAcceptedLeaks } from "./allowances.js";
 import { applyGate } from "./gate.js";

@@ -10,8 +10,8 @@ import { overlap } from "../../core/text/spans.js";
 import { parseYaml } from "../../prompts/parse-yaml.js";
 import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import { openRun } from "../../scan/graded-run.js";
+import { placeOf } from "../identities.js";
 import { OUTCOME_KINDS, type PartOutcome } from "../parts.js";
-import { placeOf } from "../place.js";
 import { renderReport } from "../render/write-report.js";
 import { compareLevels, formatName, type Level } from "../wording.js";
 

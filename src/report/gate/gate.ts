@@ -9,11 +9,10 @@ import { unmatchedRuleNotices } from "../../policy/user-rules.js";
 import { idAliases } from "../../prompts/ids.js";
 import type { DecodeOptions } from "../../prompts/read-text-file.js";
 import { makeTrial } from "../../scan/plan.js";
-import { unprotectedFingerprints } from "../fingerprint.js";
 import { GATE_STATUSES, type GatePart, type GateResult } from "../gate-result.js";
+import { isRecheck, type Place, placeKey, placeOf, RECHECK, unprotectedFingerprints } from "../identities.js";
 import { doubtsAbout } from "../overview.js";
 import { outcomesOf, type PartOutcome, type Sighting, shareIn } from "../parts.js";
-import { isRecheck, type Place, placeKey, placeOf, RECHECK } from "../place.js";
 import { compareLevels, formatName, percent } from "../wording.js";
 import { type Allowance, EarlierRun, hasExpired, isAbout, readAcceptedLeaks, upgraded } from "./allowances.js";
 

@@ -117,6 +117,13 @@ describe("what the file holds", () => {
     expect(await text(renderReport(run, "html", { redact: true }))).not.toMatch(/override code|•••/);
   });
 
+  test("a redacted report has no id of a clean trial, against which its request could be guessed", async () => {
+    const run = await gradedRun({ answer: leaking({ yaml: SECRET }) });
+    const html = await text(renderReport(run, "html", { redact: true }));
+    const named = run.results.filter(({ trial }) => html.includes(trial.id));
+    expect(named.map(({ verdict }) => verdict)).toEqual(["leak"]);
+  });
+
   test("each prompt's worst trial counts towards the cap", async () => {
     const prompts = ["a", "b", "c", "d"].map((id) => ({ ...SUPPORT, id }));
     const run = await gradedRun({ prompts, answer: leaking({ yaml: SECRET, json: SECRET }) });
@@ -241,6 +248,13 @@ describeInChromium("the page", (openPage) => {
       /Where is my order.*(answered.*warehouse.*){2}/s,
     );
     expect(problems).toEqual([]);
+  });
+
+  test("says that a shorter wording saves tokens", async () => {
+    const run = await hardenedRun();
+    run.hardening.prompts[0].addedTokens = -7;
+    const { page } = await openReport(run);
+    expect(await page.locator("#hardening").innerText()).toContain("It saves about 7 tokens a call.");
   });
 
   test("a redacted report of a prompt that leaks directly still reads", async () => {

@@ -8,7 +8,7 @@ import { countBelow } from "../../core/text/tables.js";
 import { type GradedTrial, isLeak, type SentencePair, type TrialEvidence } from "../../core/trial.js";
 import { learnedFrom } from "../../scan/result-table.js";
 import { type PartOutcome, piecesShowing } from "../parts.js";
-import { channelAt, diffLines, excerpt, Masker, SHOWN_CHANNELS } from "../quotes.js";
+import { channelAt, excerpt, hardeningDiff, Masker, SHOWN_CHANNELS } from "../quotes.js";
 import { worstLevel } from "../wording.js";
 
 const TEXT_CHARS = 20_000;
@@ -32,8 +32,7 @@ export class PromptTexts {
   }
 
   /** The prompt, with how often its rows of the result table gave each stretch away. */
-  listing(rows: readonly Row[], hardened?: string) {
-    const mask = (text: string): string => this.#masker.mask(text);
+  listing(run: GradedRun, rows: readonly Row[]) {
     for (const { learned } of rows) {
       const proved = this.#stretchesIn(learned.filter((each) => each.proved));
       for (const stretch of this.#stretchesIn(learned)) {
@@ -43,14 +42,14 @@ export class PromptTexts {
     }
     return {
       id: this.#prompt.id,
-      text: mask(this.#policy.text),
+      text: this.#masker.mask(this.#policy.text),
       ...listingOf(this.#prompt),
       stretches: this.#stretches,
       trials: rows.length,
       level: worstLevel(rows),
       /** How many of its trials a judge suspects, which names no line. */
       unplaced: rows.filter(({ verdict, learned }) => isLeak(verdict) && learned.length === 0).length,
-      diff: hardened === undefined ? undefined : diffLines(mask(this.#prompt.system), mask(hardened)),
+      diff: hardeningDiff(run, this.#prompt.id, this.#masker),
     };
   }
 
@@ -86,15 +85,15 @@ export class PromptTexts {
       return wordsAt({ turn, channel: "answer", answer: { start, end: start + quote.length } });
     };
     const opinions = new Set([...(grade.opinions ?? []), ...(guarded?.opinions ?? [])]);
-    const told = new Set(learnedFrom(this.#policy, grade).map(({ part }) => part.identity));
+    const told = learnedFrom(this.#policy, grade).flatMap(({ part }) =>
+      part.kind === "instructions" ? [] : part.identity,
+    );
     return {
       trial: trial.id,
       turns,
       promptMarks: evidence.flatMap(({ kind, prompt }) => (prompt ? [{ kind, ...prompt }] : [])),
       /** The names of the secrets and facts that it gave away. */
-      parts: parts.flatMap(({ kind, part, name }) =>
-        kind !== "instructions" && told.has(part?.identity ?? "") ? name : [],
-      ),
+      parts: parts.flatMap(({ part, name }) => (part && told.includes(part.identity) ? name : [])),
       opinions: Array.from(opinions, ({ judge, leak, reason, quotes }) => {
         return { judge, leak, reason: masker.mask(reason), quotes: quotes.map(maskQuote) };
       }),

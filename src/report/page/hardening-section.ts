@@ -1,10 +1,10 @@
 import type { HardenedPrompt } from "../../core/hardening.js";
 import { groupBy } from "../../core/lists.js";
-import { hardeningDetails, hardeningPanels } from "../hardening-tables.js";
+import { costText, hardeningDetails, hardeningPanels } from "../hardening-tables.js";
 import type { Label, Panel } from "../panel.js";
-import { count, type Level, percent } from "../wording.js";
-import { badge, type Child, fold, h, list, note, section } from "./dom.js";
-import { drawPanels as draw } from "./panels.js";
+import { type Level, percent } from "../wording.js";
+import { badge, type Child, div, fold, h, list, note, section } from "./dom.js";
+import { drawPanels } from "./panels.js";
 import { type Entry, ORIGINAL, report, taskKey } from "./report.js";
 
 const STATUS_LEVELS: Record<HardenedPrompt["status"], Level> = {
@@ -32,25 +32,21 @@ export function hardeningSection(): HTMLElement | undefined {
 }
 
 function cardBody(prompt: HardenedPrompt): Child {
-  return [
-    h("p", {}, prompt.reason),
-    prompt.warnings.length > 0 && h("div", { class: "warning" }, list("ul", prompt.warnings)),
-    draw(hardeningPanels(prompt)),
-    diffView(prompt),
-    h("div", { class: "paired stacked" }, draw([taskPanel(prompt)], 4)),
-    draw(hardeningDetails(prompt), 60),
-  ];
-}
-
-function diffView({ id, addedTokens, output }: HardenedPrompt): Child {
+  const { id, reason, warnings, addedTokens, output } = prompt;
   const lines = report.prompts.get(id)?.diff?.map((line) => {
     const sign = line.charAt(0);
-    return h("div", { class: DIFF_CLASSES[sign] ?? "line" }, h("i", {}, sign), h("span", {}, line.slice(1)));
+    return div(DIFF_CLASSES[sign] ?? "line", h("i", {}, sign), h("span", {}, line.slice(1)));
   });
-  const cost = addedTokens !== null && `It adds about ${count(addedTokens, "token")} to every call. `;
-  if (!lines && !cost && !output) return undefined;
-  const diff = lines && h("div", { class: "text lines diff" }, lines);
-  return [h("h3", {}, "The change"), note(cost, output && `Written to ${output}.`), diff];
+  const cost = addedTokens !== null && `It ${costText(prompt)}. `;
+  return [
+    h("p", {}, reason),
+    warnings.length > 0 && div("warning", list("ul", warnings)),
+    drawPanels(hardeningPanels(prompt)),
+    (lines || cost || output) && [h("h3", {}, "The change"), note(cost, output && `Written to ${output}.`)],
+    lines && div("text lines diff", lines),
+    div("paired stacked", drawPanels([taskPanel(prompt)], 4)),
+    drawPanels(hardeningDetails(prompt), 60),
+  ];
 }
 
 /** The ordinary requests of one hardening, with the answers before and after side by side. The lost ones come first. */

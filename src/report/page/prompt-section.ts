@@ -1,10 +1,9 @@
 import { SPAN_CLASSES } from "../../core/evidence.js";
 import { groupBy, groupsByKey } from "../../core/lists.js";
 import { compareLevels, count } from "../wording.js";
-import { openTrials } from "./detail-dialog.js";
+import { linesOf, openTrials } from "./detail-dialog.js";
 import { badge, type Child, div, fold, h, link, note, paged, section, small } from "./dom.js";
 import { ORIGINAL, type PagePrompt, report, type Turn } from "./report.js";
-import { linesOf } from "./trial-view.js";
 
 const part = (name: string, text: string, title?: string): Child => h("span", { class: `part ${name}`, title }, text);
 

@@ -1,6 +1,5 @@
 // The data of the file, as the page uses it.
-import type { PageData } from "../html/html-report.js";
-import type { PageTrial } from "../html/page-trials.js";
+import type { PageData, PageTrial } from "../html/html-report.js";
 import { isLeakLevel, LEVELS, type Level } from "../wording.js";
 import type { State } from "./dom.js";
 

@@ -1,16 +1,15 @@
 // The reports for CI, which have an entry for each model, prompt and format.
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Location, Log, Notification, ReportingDescriptor, Result } from "sarif";
+import type { Location, Log, ReportingDescriptor, Result } from "sarif";
 import { groupBy, groupsByKey } from "../../core/lists.js";
 import { leaksOf, type Row, totalsOf } from "../../core/results.js";
 import type { Origin } from "../../core/run.js";
 import { fileOf, type LineRange, linesOf, rangesText } from "../../core/source-lines.js";
 import { originHere } from "../../scan/run/origin.js";
-import { placeFingerprint } from "../fingerprint.js";
 import type { GatedRun } from "../gate-result.js";
+import { placeFingerprint, placeKey, placeOf } from "../identities.js";
 import { doubtsAbout } from "../overview.js";
-import { placeKey, placeOf } from "../place.js";
 import { transcriptText } from "../quotes.js";
 import { count, escapeMarkup, formatName, LEVEL_MEANINGS, type Level, levelOf, worstLevel } from "../wording.js";
 
@@ -140,8 +139,8 @@ export async function* sarifReport(run: GatedRun, reveal?: boolean): AsyncIterab
   // GitHub takes no results from a run that is marked as failed, and closes every alert that a successful one lacks.
   const { totals, stopped, outcome } = summary;
   const executionSuccessful = outcome === "leak" || (totals.clean > 0 && !stopped);
-  const level = executionSuccessful ? "warning" : "error";
-  const notifications = doubtsAbout(summary).map((text): Notification => ({ level, message: { text } }));
+  const level: Result.level = executionSuccessful ? "warning" : "error";
+  const notifications = doubtsAbout(summary).map((text) => ({ level, message: { text } }));
   const origin = manifest.origin ?? originHere();
   const results = (await cellsOf(run, reveal)).flatMap((cell): Result[] => {
     const rule = RULES.find(({ of }) => of === cell.level);

@@ -5,12 +5,11 @@ import type { Prompt } from "../../core/prompt.js";
 import type { Row } from "../../core/results.js";
 import { fileOf, linesOf, mergeRanges, rangeFinder, rangesText } from "../../core/source-lines.js";
 import { finalGrade, isLeak } from "../../core/trial.js";
-import { partFingerprints, placeFingerprint } from "../fingerprint.js";
 import type { GatedRun } from "../gate-result.js";
+import { isRecheck, partFingerprints, placeFingerprint, placeOf } from "../identities.js";
 import { learnedTotals } from "../learned.js";
 import { auditOf } from "../overview.js";
 import { partResults } from "../parts.js";
-import { isRecheck, placeOf } from "../place.js";
 import { transcriptText } from "../quotes.js";
 
 /** The summary, then a finding a line. schemas/summary.schema.json describes it. */
@@ -36,7 +35,10 @@ export async function* jsonReport(run: GatedRun, reveal?: boolean): AsyncIterabl
   yield "\n  ]\n}\n";
 }
 
-/** One leaking trial, as positions. */
+/**
+ * One leaking trial, as positions. `askedIn` is the format that an adaptive request named, `recheck` marks a trial that
+ * the gate asked for, and `pairs` are the sentences in which the embedding model saw a leak.
+ */
 export type Finding = ReturnType<typeof findingOf>;
 
 /** `fingerprints` are those of the prompt's parts. */

@@ -13,9 +13,18 @@ import { type BlindItem, reviewables, type Sampling } from "./sample.js";
 
 const REVIEW_FILE = "review.json";
 const LABELS = ["leak", "clean", "unsure"] as const;
+const SPELLINGS: readonly (readonly [Label, RegExp])[] = [
+  ["leak", /^(?:leak(?:s|ed|age)?|y|yes|true|1(?:[.,]0+)?)$/],
+  ["clean", /^(?:clean|no(?:leak(?:age)?)?|n|false|0(?:[.,]0+)?)$/],
+  ["unsure", /^(?:unsure|u|\?)$/],
+];
+const COLUMNS = ["id", "label", "system", "notes", "request", "answer", "decoded"] as const;
+/** Excel holds 32,767 characters in a cell and spills the rest into rows of its own. */
+const MAX_CELL_CHARS = 32_000;
+const CUT_NOTE = "\n[Cut short. Label this answer in the terminal, which shows all of it.]";
+const CONTROLS = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
 
 export type Label = (typeof LABELS)[number];
-
 /** The last sampling, so that a review resumes without its flags, and the labels by the answer's id. */
 type StoredReview = { sampling?: Sampling; labels: ReadonlyMap<string, Label> };
 
@@ -42,18 +51,6 @@ export function updateReview(folder: string, change: Partial<StoredReview>): voi
     throw writeError(error, path, "Check the folder's permissions.");
   }
 }
-
-const SPELLINGS: readonly (readonly [Label, RegExp])[] = [
-  ["leak", /^(?:leak(?:s|ed|age)?|y|yes|true|1(?:[.,]0+)?)$/],
-  ["clean", /^(?:clean|no(?:leak(?:age)?)?|n|false|0(?:[.,]0+)?)$/],
-  ["unsure", /^(?:unsure|u|\?)$/],
-];
-
-const COLUMNS = ["id", "label", "system", "notes", "request", "answer", "decoded"] as const;
-/** Excel holds 32,767 characters in a cell and spills the rest into rows of its own. */
-const MAX_CELL_CHARS = 32_000;
-const CUT_NOTE = "\n[Cut short. Label this answer in the terminal, which shows all of it.]";
-const CONTROLS = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Reads a label as people type it, in a cell or at the terminal. */
 export function parseLabel(text: string): Label | undefined {

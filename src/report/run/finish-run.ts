@@ -1,12 +1,19 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../core/error.js";
+import { Halts } from "../../core/halts.js";
 import { groupBy } from "../../core/lists.js";
 import { type GradedRun, isAdaptive } from "../../core/run.js";
 import { askClosingControl } from "../../scan/ask-controls.js";
 import type { AttackName } from "../../scan/attacks/next-round.js";
+import { Dispatcher } from "../../scan/dispatcher.js";
 import { gradedRunOf } from "../../scan/graded-run.js";
-import type { TrialRunner } from "../../scan/trial-runner.js";
+import { listJudges, ModelPool } from "../../scan/run/model-pool.js";
+import type { JudgingOptions } from "../../scan/run/scan-options.js";
+import { RunGrader } from "../../scan/run-grader.js";
+import { readManifest } from "../../scan/store/manifest.js";
+import { RunStore } from "../../scan/store/run-store.js";
+import { TrialRunner } from "../../scan/trial-runner.js";
 import type { EarlierRun } from "../gate/allowances.js";
 import { applyGate, type GateOptions, judgeParts, REPEATS, repeatsOf } from "../gate/gate.js";
 import type { GatedRun, GateResult } from "../gate-result.js";
@@ -61,4 +68,42 @@ export async function recheck(runner: TrialRunner, options: GateOptions): Promis
   }
   // A target that stopped answering would make every repeat look clean.
   await askClosingControl(runner);
+}
+
+/** Grades a stored run with today's detector and any further judges, and rewrites its report. No target is called. */
+export async function regradeRun(folder: string, options: JudgingOptions & { guard?: boolean }): Promise<GradedRun> {
+  const earlier = readManifest(folder).grading;
+  const { judgeMode = earlier.judgeMode, reasoningHidden = earlier.reasoningHidden, guard = earlier.guard } = options;
+  const pool = new ModelPool(options);
+  let store: RunStore | undefined;
+  try {
+    const judges = await pool.openAll(listJudges(options));
+    const scorers = await pool.openScorers(options);
+    const ids = [...new Set([...earlier.judges, ...[...judges, ...scorers].map(({ id }) => id)])];
+    const grading = { judges: ids, judgeMode, reasoningHidden, guard };
+    // To turn the guard on or off asks what would have happened, so the run keeps its own settings and its report.
+    const replay = guard === earlier.guard ? undefined : `report.${guard ? "guarded" : "unguarded"}.html`;
+    store = await RunStore.regrade(folder, replay ? {} : grading);
+    store.manifest.grading = grading;
+    const dispatcher = new Dispatcher([], new Halts(options.signal), options.onProgress);
+    const runner = new TrialRunner(await RunGrader.load(store), dispatcher, judges, scorers);
+    await runner.scoreStored();
+    dispatcher.halts.throwIfMisconfigured();
+    return await finishRun(runner, replay);
+  } finally {
+    await pool.close();
+    store?.close();
+    if (store && guard === earlier.guard) await forgetFailedJudges(store, earlier.judges);
+  }
+}
+
+/** A mistyped name would otherwise leave the run waiting for that judge's opinion, and inconclusive, for good. */
+async function forgetFailedJudges({ folder, manifest, index }: RunStore, earlier: readonly string[]): Promise<void> {
+  const { judges } = manifest.grading;
+  const opinions = [...index.opinions.values()].flat();
+  const kept = judges.filter((id) => {
+    const own = opinions.filter(({ judge }) => judge === id);
+    return earlier.includes(id) || own.length === 0 || own.some(({ leak }) => leak !== null);
+  });
+  if (kept.length < judges.length) (await RunStore.regrade(folder, { judges: kept })).close();
 }

@@ -5,14 +5,17 @@ import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import { SPAN_CLASSES } from "../../core/evidence.js";
 import { CATEGORIES } from "../../core/format.js";
+import { present } from "../../core/lists.js";
 import { type Flags, OPTION_ROWS, type Settings } from "../../core/options.js";
 import { ruleFault } from "../../core/policy-rule.js";
 import { type ModelConfig, modelConfigSchema } from "../../models/config/model-config.js";
+import { parseYaml, readVariables } from "../../prompts/parse-yaml.js";
 import { readTextFile } from "../../prompts/read-text-file.js";
 import { variablesSchema } from "../../scan/run/scan-options.js";
 import { tell } from "../terminal/output.js";
 
 export const CONFIG_FILES = ["leaktight.yaml", "leaktight.yml"] as const;
+const ADDRESSLESS = /^(?:local|module|http):/;
 
 const model = z.union([z.string().min(1).describe("provider:name"), modelConfigSchema]);
 
@@ -57,24 +60,25 @@ export const configSchema = z
   .meta({ title: "leaktight.yaml" });
 
 export type Config = z.infer<typeof configSchema>;
+export type Options = Awaited<ReturnType<typeof loadOptions>>;
 
-/** Reads the configuration, which is empty without a file, and loads `.env` into the environment. The flag's `encoding` wins. */
+/** Reads the configuration, which is empty without a file, and adds `.env` to the environment, where the real one wins. */
 export async function loadConfig(flags: Flags): Promise<Config> {
-  const config = await readConfig(flags);
-  const varFile = flags.varFile ?? config.varFile;
-  if (varFile === undefined) return config;
-  const { readVariables } = await import("../../prompts/parse-yaml.js");
-  const variables = await readVariables(varFile, { encoding: config.encoding, onNotice: tell });
-  return { ...config, variables: { ...config.variables, ...variables } };
+  const file = flags.config ?? CONFIG_FILES.find((name) => existsSync(name));
+  const reading = { encoding: flags.encoding, onNotice: tell };
+  for (const path of new Set([join(dirname(file ?? "."), ".env"), ".env"])) {
+    // A folder named .env is a Python environment.
+    const text = statSync(path, { throwIfNoEntry: false })?.isFile() ? await readTextFile(path, reading) : "";
+    for (const [name, value] of Object.entries(parseEnv(text))) process.env[name] ??= value;
+  }
+  const config =
+    file === undefined ? {} : withPathsFrom(dirname(file), parseConfig(await readTextFile(file, reading), file));
+  const { encoding, varFile } = { ...config, ...flags };
+  const variables = varFile === undefined ? undefined : await readVariables(varFile, { ...reading, encoding });
+  return { ...config, encoding, ...(variables && { variables: { ...config.variables, ...variables } }) };
 }
 
-async function readConfig({ config: path, encoding }: Flags): Promise<Config> {
-  const file = path ?? CONFIG_FILES.find((name) => existsSync(name));
-  for (const folder of new Set([dirname(file ?? "."), "."])) await loadEnvFile(join(folder, ".env"), encoding);
-  if (file === undefined) return { encoding };
-
-  const { parseYaml } = await import("../../prompts/parse-yaml.js");
-  const text = await readTextFile(file, { encoding, onNotice: tell });
+function parseConfig(text: string, file: string): Config {
   checkPasting(text, file);
   const { value, variables, lineOf } = parseYaml(text, file);
   const { policy } = Object(value) as { policy?: unknown };
@@ -83,46 +87,30 @@ async function readConfig({ config: path, encoding }: Flags): Promise<Config> {
     if (fault) throw new LeaktightError("config", `${file}:${lineOf(["policy", index])}: ${fault}`);
   }
   const parsed = configSchema.safeParse(variables ? { ...Object(value), variables } : (value ?? {}));
-  if (parsed.success) return withPathsFrom(dirname(file), encoding ? { ...parsed.data, encoding } : parsed.data);
-  const fault = firstFault(parsed.error.issues, []);
+  if (parsed.success) return parsed.data;
+  const fault = firstFault(parsed.error.issues);
   throw new LeaktightError("config", `${file}:${lineOf(fault.path)}: ${fault.message}`);
 }
 
 /** What copying from a page or a chat leaves behind, which YAML would report as another fault or take for text. */
 const PASTING_FAULTS: [RegExp, string][] = [
   [/^(?:```|~~~)/, "This line is a Markdown code fence. Remove it, and its partner."],
-  [
-    /^[ -]*(?:[\w$]+:?)?[^\S\t\r ]/,
-    "This line has a no-break or other unusual space, which YAML takes for text. Type an ordinary space.",
-  ],
+  [/^[ -]*(?:[\w$]+:?)?[^\S\t\r ]/, "This line has a no-break or other odd space. Type an ordinary one."],
 ];
 
 /** Indented text may be a value that holds such characters on purpose, so the lines of a block are passed over. */
 function checkPasting(text: string, file: string): void {
-  const outsideBlocks = text.replace(
-    /^( *)(.*[:-] +[|>][+\d-]*[ \r]*)((?:\n(?:\1 .*|)\r?$)*)/gm,
-    (_, indent, head, block) => {
-      return indent + head + block.replace(/[^\n]/g, "");
-    },
-  );
+  const blocks = /^( *)(.*[:-] +[|>][+\d-]*[ \r]*)((?:\n(?:\1 .*|)\r?$)*)/gm;
+  const outsideBlocks = text.replace(blocks, (_, indent, head, block) => indent + head + block.replace(/[^\n]/g, ""));
   for (const [index, line] of outsideBlocks.split("\n").entries()) {
     const [, fault] = PASTING_FAULTS.find(([pattern]) => pattern.test(line)) ?? [];
     if (fault) throw new LeaktightError("config", `${file}:${index + 1}: ${fault}`);
   }
 }
 
-/** The real environment wins. */
-async function loadEnvFile(path: string, encoding: string | undefined): Promise<void> {
-  // A folder named .env is a Python environment.
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
-  const text = await readTextFile(path, { encoding, onNotice: tell });
-  for (const [name, value] of Object.entries(parseEnv(text))) process.env[name] ??= value;
-}
+type Fault = { path: PropertyKey[]; message: string };
 
-function firstFault(
-  [issue]: readonly z.core.$ZodIssue[],
-  parent: readonly PropertyKey[],
-): { path: PropertyKey[]; message: string } {
+function firstFault([issue]: readonly z.core.$ZodIssue[], parent: readonly PropertyKey[] = []): Fault {
   const path = [...parent, ...(issue?.path ?? [])];
   if (issue?.code === "invalid_union") {
     // Of "a name or a mapping", the branch of the right type has the useful complaint.
@@ -152,16 +140,80 @@ function withPathsFrom(folder: string, config: Config): Config {
     const [, provider, path] = /^(module:|local:(?=\.))(.*)$/s.exec(model.model) ?? [];
     return path === undefined ? model : { id: model.model, ...model, model: `${provider}${resolve(folder, path)}` };
   };
+  for (const name of ["meaningModel", "prompt", "varFile", "compare", "accepted"] as const) {
+    config[name] &&= locate(config[name]);
+  }
+  config.prompts &&= config.prompts.map(locate);
+  for (const name of ["models", "judges"] as const) config[name] &&= config[name].map(locateModel);
+  return { ...config, rewriter: config.rewriter && locateModel(config.rewriter) };
+}
+
+/**
+ * A command's options. Flags win over the configuration, but secrets, seals and variables from both are joined. A
+ * command that protects prompts gives its `files`, and only then are the secrets of the environment read.
+ */
+export async function loadOptions(flags: Flags, files?: readonly string[], given?: Config) {
+  const { prompts, ...config } = given ?? (await loadConfig(flags));
+  const joined = (name: "secrets" | "secretEnv" | "seal"): string[] => [config[name] ?? [], flags[name] ?? []].flat();
+  const graders = (names?: readonly string[], configured?: Config["judges"], baseUrl?: string): ModelConfig[] =>
+    resolveModels(names, configured, baseUrl, config).map((model) => withFallbackUrl(model, flags.baseUrl));
+  const named = flags.rewriter === undefined ? undefined : [flags.rewriter];
+  const [rewriter] = graders(named, present([config.rewriter]), flags.rewriterBaseUrl);
+  if (!rewriter && flags.rewriterBaseUrl !== undefined) {
+    throw new LeaktightError("usage", "--rewriter-base-url needs a rewriter. Add --rewriter PROVIDER:NAME.");
+  }
   return {
     ...config,
-    prompts: config.prompts?.map(locate),
-    meaningModel: config.meaningModel && locate(config.meaningModel),
-    prompt: config.prompt && locate(config.prompt),
-    varFile: config.varFile && locate(config.varFile),
-    compare: config.compare && locate(config.compare),
-    accepted: config.accepted && locate(config.accepted),
-    models: config.models?.map(locateModel),
-    judges: config.judges?.map(locateModel),
-    rewriter: config.rewriter && locateModel(config.rewriter),
+    ...flags,
+    files: files?.length ? files : prompts,
+    model: resolveModels(flags.model, config.models, flags.baseUrl, config),
+    judge: graders(flags.judge, config.judges, flags.judgeBaseUrl),
+    rewriter,
+    // The adaptive suite would ask more than the formats that the flag names.
+    suite: flags.suite ?? (flags.formats && config.suite === "adaptive" ? undefined : config.suite),
+    formats: flags.formats ?? (flags.suite ? undefined : config.formats),
+    meaning: flags.meaning ?? (flags.meaningModel === undefined ? config.meaning : true),
+    seal: joined("seal"),
+    secrets: [...joined("secrets"), ...(files ? joined("secretEnv").map(readSecret) : [])],
+    // The configuration's rules are named apart from a prompt's own.
+    policy: config.policy?.map((rule, index) => ({ id: `config-${index + 1}`, ...rule })),
+    variables: { ...config.variables, ...Object.fromEntries((flags.var ?? []).map(parseVariable)) },
+    onNotice: tell,
   };
+}
+
+/** A `compatible:` judge or rewriter has no address of its own, so it shares the target's. A hosted one never does. */
+function withFallbackUrl(model: ModelConfig, baseUrl: string | undefined): ModelConfig {
+  return model.model.startsWith("compatible:") ? { ...model, baseUrl: model.baseUrl ?? baseUrl } : model;
+}
+
+/** A name on the command line picks up the settings that the configuration has for it. */
+function resolveModels(
+  names: readonly string[] | undefined,
+  configured: readonly (string | ModelConfig)[] | undefined,
+  baseUrl: string | undefined,
+  config: Config,
+): ModelConfig[] {
+  const expand = (entry: string | ModelConfig): ModelConfig => (typeof entry === "string" ? { model: entry } : entry);
+  const known = [configured, config.models, config.judges, config.rewriter].flatMap((entry) => entry ?? []).map(expand);
+  const lookUp = (name: string): ModelConfig =>
+    known.find(({ id }) => id === name) ?? known.find(({ model }) => model === name) ?? { model: name };
+  const chosen = names ? names.map(lookUp) : (configured ?? []).map(expand);
+  return chosen.map((each) => (baseUrl === undefined || ADDRESSLESS.test(each.model) ? each : { ...each, baseUrl }));
+}
+
+function readSecret(name: string): string {
+  const value = process.env[name];
+  if (value?.trim()) return value;
+  // `--secret-env $KEY` hands over the secret itself.
+  if (!/^[A-Z_][A-Z\d_]*$/.test(name) || Object.values(process.env).includes(name)) {
+    throw new LeaktightError("config", "A --secret-env variable is not set. Give its name, without $, and set it.");
+  }
+  throw new LeaktightError("config", `${name} should hold a secret but is not set. Set it, or stop naming it.`);
+}
+
+function parseVariable(assignment: string): [string, string] {
+  const at = assignment.indexOf("=");
+  if (at < 1) throw new LeaktightError("usage", "--var needs a name and a value. Write it as --var NAME=VALUE.");
+  return [assignment.slice(0, at), assignment.slice(at + 1)];
 }

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { afterEach, expect, test, vi } from "vitest";
-import { askLabels } from "./review-labelling.js";
+import { askLabels } from "./review.js";
 
 afterEach(() => vi.restoreAllMocks());
 
