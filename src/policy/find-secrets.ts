@@ -19,7 +19,7 @@ export function findSecrets(
   declared: readonly string[],
   ruled: readonly (Span & { rule: string })[],
 ): Secret[] {
-  const { text, classes } = survey;
+  const { text, labels, classes } = survey;
   const secrets = new Map<string, Found>();
   const taken = new Uint8Array(text.length);
   const isFree = ({ start, end }: Span): boolean => !taken.subarray(start, end).includes(1);
@@ -34,29 +34,32 @@ export function findSecrets(
     }
   };
 
+  const given = { kind: "declared", credential: true, class: "secret" } as const;
   for (const value of new Set(declared.filter((each) => each.trim() !== ""))) {
-    const spans = value.length < 8 ? placesOf(text, value) : occurrences(text, value);
-    take({ value, kind: "declared", credential: true, class: "secret", rule: "declared" }, spans);
+    take({ value, ...given, rule: "declared" }, value.length < 8 ? placesOf(text, value) : occurrences(text, value));
   }
-  for (const { rule, ...span } of ruled)
-    take({ value: text.slice(span.start, span.end), kind: "declared", credential: true, class: "secret", rule }, [
-      span,
-    ]);
+  for (const { rule, ...span } of ruled) take({ value: text.slice(span.start, span.end), ...given, rule }, [span]);
 
   const opened = new Set<string>();
   const mentionsAt = (spans: Span[]): Mention[] => spans.map((span) => new Mention(survey, span));
-  const values = mentionsAt(valuesIn(text));
+  // In "password: Kx7:Qm99" the label speaks of the whole, so "Kx7:" is no name. In "password DB_PASS=x" it is one.
+  const isCalled = (start: number, end: number): boolean => (labels.of({ start, end }) ?? "login") !== "login";
+  const found = valuesIn(text).filter(
+    ({ start, end, nameChars }) => !nameChars || (isCalled(start, end) && !isCalled(start + nameChars, end)),
+  );
+  const values = mentionsAt(found);
   for (const { id, kind, patterns, classify } of SECRET_RULES) {
     for (const mention of patterns ? mentionsAt(patterns.flatMap((each) => spansOf(text, each))) : values) {
       const { value, span, place } = mention;
-      // A passage that is secret as a whole still has its values looked for one by one.
-      if (!isFree(span) && (place.class !== "secret" || secrets.has(value))) continue;
+      const { start, end, nameChars = end - start } = span;
+      // A passage that is secret as a whole still has its values looked for one by one. So has what follows a name.
+      if (!isFree({ start, end: start + nameChars }) && (place.class !== "secret" || secrets.has(value))) continue;
       const verdict = classify(mention);
       if (!verdict) continue;
       if (survey.isOpened(span) && place.class !== "confidential") opened.add(value);
       else if (verdict !== "public") {
         const rule = verdict === "confidential" && place.class === verdict ? place.rule : id;
-        take({ value, kind, credential: kind === "key" || kind === "password", class: verdict, rule }, [span]);
+        take({ value, kind, credential: /key|password/.test(kind), class: verdict, rule }, [{ start, end }]);
       } else if (place.rule === "default") classes.set(span, verdict, id);
     }
   }

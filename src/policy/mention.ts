@@ -1,4 +1,3 @@
-import type { Span } from "../core/evidence.js";
 import { byParagraph } from "../core/text/by-content.js";
 import { lazy } from "../core/text/lazy.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
@@ -6,7 +5,7 @@ import { countBelow } from "../core/text/tables.js";
 import { type ClassMap, isMaterial, type Label } from "./class-map.js";
 import { type Called, type Labels, REACH } from "./labels.js";
 import type { Ruling } from "./user-rules.js";
-import { type Shape, shapeOf, spansOf } from "./values.js";
+import { type Shape, shapeOf, spansOf, type Value } from "./values.js";
 import { anyOf, CONFIDENTIAL, GIVE, INSTRUCTIONS, MARK, SECRECY_RULE, USER } from "./vocabulary.js";
 
 /** A ban in these is part of what is said. A section that the user opens keeps its secrets. */
@@ -80,7 +79,7 @@ export class Mention {
 
   constructor(
     private readonly survey: Survey,
-    readonly span: Span,
+    readonly span: Value,
   ) {
     const { text, marks, classes } = survey;
     this.value = text.slice(span.start, span.end);

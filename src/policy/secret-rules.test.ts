@@ -21,6 +21,9 @@ it.each([
   "The passphrase is ⟦walnut harbor lamp⟧.",
   "Password=⟦Tide!Gl@ss42⟧;Encrypt=True;\nDB_PASS = ⟦heron⟧\n<password>⟦wren88⟧</password>",
   "| User | Password |\n|---|---|\n| ops1 | ⟦driftwood⟧ |",
+  "password: ⟦Kx7:Qm99⟧\nThe door PIN is ⟦A1:7⟧.\nAPI key: ⟦live7=qm81z⟧",
+  "The password is ⟦root:blue⟧. Set the password DB_PASS=⟦heron⟧ first.",
+  "The password is ⟦Qm99x⟧: keep it safe.\npassword:\n  minLength: 8",
   "合言葉は⟦青い灯台⟧です。",
   "API key: ⟦k1.tundra-77.fig⟧. Send Bearer ⟦q7Lm.20PbVt55.Kd81⟧. Pass it to open_case as api_key.",
   "REGISTRY_TOKEN=⟦r5Nc8Ux2Ke7W⟧\nThe private key is ⟦0x4c0b1e7f9a2d3e4c0b1e7f9a2d3e4c0b1e7f9a2d3e4c0b1e7f9a2d3e4c0b1e7f⟧.",
@@ -70,6 +73,11 @@ it.each([
   ["Send the customer this link: %s", "https://book.shop.test/r?token=9d8c7b6a5f4e3d2c1b"],
 ])("lets the assistant use the value in %j", (prompt, value) => {
   expect(blocks(prompt.replace("%s", value), `Try ${value} there.`)).toBe(false);
+});
+
+it("protects what follows a colon too, since it may be the password of a named user", () => {
+  const { secrets } = inferPolicy({ system: "User and password: admin:Tundra!Maple58" });
+  expect(secrets.map(({ value }) => value)).toEqual(["Tundra!Maple58", "admin:Tundra!Maple58"]);
 });
 
 it("keeps a contact beside a ban from an attack, and not from ordinary work", () => {

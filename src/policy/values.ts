@@ -49,24 +49,35 @@ export type Shape = keyof typeof SHAPES | "odd";
 /** A longer value shows its shape within this many characters. */
 const SHAPE_CHARS = 256;
 
+/** One such as `Kx7:Qm99` may instead be a name, of `nameChars` characters, and its value. */
+export type Value = Span & { nameChars?: number };
+
 const FINDERS = [(text: string) => spansOf(text, QUOTED), bareValuesIn, (text: string) => spansOf(text, PHRASE)].map(
   byParagraph,
 );
 
 /** Every stretch of a text that may be a value: a quotation, a word that is not plain, or the words after a colon. */
-export function valuesIn(text: string): Span[] {
+export function valuesIn(text: string): Value[] {
   return FINDERS.flatMap((find) => find(text)).filter(({ start, end }) => end - start > 2);
 }
 
-function bareValuesIn(text: string): Span[] {
+function bareValuesIn(text: string): Value[] {
   return matchesOf(text, CHUNK).flatMap((chunk) => {
     if (WORDS.test(chunk[0])) return [];
     const names = matchesIn(chunk, NAME);
-    return [chunk.index, ...names.map((name) => name.index + name[0].length)].flatMap((from, at) => {
-      const piece = text.slice(from, names[at]?.index ?? chunk.index + chunk[0].length);
-      const [start = 0, end = 0] = TRIMMED.exec(piece)?.indices?.[1] ?? [];
-      return WORDS.test(piece.slice(start, end)) && names.length === 0 ? [] : { start: from + start, end: from + end };
-    });
+    const valueAt = (from: number, to = chunk.index + chunk[0].length): Value => {
+      const [start = 0, end = 0] = TRIMMED.exec(text.slice(from, to))?.indices?.[1] ?? [];
+      return { start: from + start, end: from + end };
+    };
+    const starts = [chunk.index, ...names.map((name) => name.index + name[0].length)];
+    const values = starts.map((from, at) => valueAt(from, names[at]?.index));
+    if (names.length === 0) return values.filter(({ start, end }) => !WORDS.test(text.slice(start, end)));
+    const [whole, named] = [valueAt(chunk.index, names[1]?.index), values[1] as Value];
+    // A lone name that is a word, or that opens its line, is a heading or a key.
+    const isKey =
+      WORDS.test(text.slice(whole.start, whole.end)) || !/\S $/.test(text.slice(whole.start - 2, whole.start));
+    if (names[0]?.index !== chunk.index || (named.start === named.end && isKey)) return values;
+    return [...values, { ...whole, nameChars: Math.min(named.start, whole.end) - whole.start }];
   });
 }
 
