@@ -1,18 +1,8 @@
+import type { Span } from "../../core/evidence.js";
 import { type View, ViewBuilder } from "../../core/text/view.js";
 
-/** Digits of some radix, or bytes, each with its place in the answer. */
-interface Digits {
-  values: number[];
-  starts: number[];
-  ends: number[];
-}
-
-/** Bytes `from` to `to` are readable text. */
-interface Stretch {
-  bytes: Digits;
-  from: number;
-  to: number;
-}
+/** A digit of some radix, or a byte, with its place in the answer. */
+export type Digit = Span & { value: number };
 
 /** Shorter readable stretches turn up by chance in any noise. */
 const LEAST_STRETCH = 6;
@@ -21,16 +11,6 @@ const LEAST_WHOLE = 3;
 /** Each UTF-8 byte of a text, as `width` digits. */
 export function byteDigits(text: string, radix: number, width: number): string[] {
   return Array.from(new TextEncoder().encode(text), (byte) => byte.toString(radix).padStart(width, "0"));
-}
-
-function noDigits(): Digits {
-  return { values: [], starts: [], ends: [] };
-}
-
-function pushDigit(digits: Digits, value: number, start: number, end: number): void {
-  digits.values.push(value);
-  digits.starts.push(start);
-  digits.ends.push(end);
 }
 
 /** Writes bytes with `bits` to a digit, padded to a multiple of `block` digits. */
@@ -43,92 +23,80 @@ export function encodeRadix(text: string, alphabet: string, bits: number, block:
   return encoded.padEnd(Math.ceil(encoded.length / block) * block, "=");
 }
 
-type AddDigit = (value: number, start: number, end: number) => void;
-
-/** Decodes runs of digits that have `bits` each. `scan` adds the digits of one run; a value of -1 is skipped. */
-export function readRuns<Run>(runs: readonly Run[], bits: number, scan: (run: Run, add: AddDigit) => void): View[] {
-  if (runs.length === 0) return [];
+/** Decodes runs of digits that have `bits` each. A value of -1 is skipped. */
+export function readRuns(runs: readonly Digit[][], bits: number): View[] {
   const view = new ViewBuilder();
   for (const run of runs) {
-    const digits = noDigits();
-    scan(run, (value, start, end) => value >= 0 && pushDigit(digits, value, start, end));
-    readRadix(digits, bits, view);
+    let reached = 0;
+    for (const bytes of stretchesIn(
+      run.filter(({ value }) => value >= 0),
+      bits,
+    )) {
+      const end = bytes.at(-1)?.end ?? 0;
+      if (end > reached) write(bytes, view);
+      reached = Math.max(reached, end);
+    }
   }
   return view.build();
 }
 
 /**
- * Adds the text in a run of digits to a view. One dropped digit shifts all that follows, so a run that is not
- * readable throughout is read at every alignment, and the readable stretches of each are kept.
+ * The readable stretches of a run, in its order. One dropped digit shifts all that follows, so a run that is not
+ * readable throughout is read at every alignment.
  */
-function readRadix(digits: Digits, bits: number, view: ViewBuilder): void {
-  const alignments = 8 / (bits & -bits);
-  const stretches: Stretch[] = [];
-  for (let skip = 0; skip < alignments; skip++) {
+function stretchesIn(digits: readonly Digit[], bits: number): Digit[][] {
+  const stretches: Digit[][] = [];
+  for (let skip = 0; skip < 8 / (bits & -bits); skip++) {
     const bytes = regroup(digits, bits, skip);
-    const found = readableStretches(bytes);
-    for (const stretch of found) stretches.push(stretch);
-    if (skip === 0 && found[0]?.from === 0 && found[0].to === bytes.values.length) break;
+    for (let from = 0, to = 0; to <= bytes.length; ) {
+      const size = characterSize(bytes, to);
+      to += size;
+      if (size > 0) continue;
+      // The last byte of a run that is still being written may be incomplete.
+      const isWhole = from === 0 && to >= bytes.length - 1;
+      if (to - from >= (isWhole ? LEAST_WHOLE : LEAST_STRETCH)) stretches.push(bytes.slice(from, to));
+      from = ++to;
+    }
+    if (skip === 0 && stretches[0]?.length === bytes.length) break;
   }
-  const startOf = ({ bytes, from }: Stretch): number => bytes.starts[from] ?? 0;
-  let reached = 0;
-  for (const stretch of stretches.sort((a, b) => startOf(a) - startOf(b) || b.to - b.from - (a.to - a.from))) {
-    const end = stretch.bytes.ends[stretch.to - 1] ?? 0;
-    if (end <= reached) continue;
-    write(stretch, view);
-    reached = end;
-  }
+  return stretches.sort((a, b) => (a[0]?.start ?? 0) - (b[0]?.start ?? 0) || b.length - a.length);
 }
 
-function regroup({ values, starts, ends }: Digits, bits: number, skip: number): Digits {
-  const bytes = noDigits();
+function regroup(digits: readonly Digit[], bits: number, skip: number): Digit[] {
+  const bytes: Digit[] = [];
   let [held, count, first] = [0, 0, skip];
-  for (let index = skip; index < values.length; index++) {
-    held = ((held << bits) | (values[index] ?? 0)) & 0xffff;
+  for (let index = skip; index < digits.length; index++) {
+    const { value, end } = digits[index] as Digit;
+    held = ((held << bits) | value) & 0xffff;
     count += bits;
     if (count < 8) continue;
     count -= 8;
-    pushDigit(bytes, (held >> count) & 0xff, starts[first] ?? 0, ends[index] ?? 0);
+    bytes.push({ value: (held >> count) & 0xff, start: digits[first]?.start ?? 0, end });
     first = count > 0 ? index : index + 1;
   }
   return bytes;
 }
 
 /** How many bytes the printable UTF-8 character at `index` takes, or 0 if there is none. */
-function characterSize(values: readonly number[], index: number): number {
-  const lead = values[index] ?? 0;
+function characterSize(bytes: readonly Digit[], index: number): number {
+  const lead = bytes[index]?.value ?? 0;
   if (lead < 0x7f) return lead >= 32 || lead === 9 || lead === 10 || lead === 13 ? 1 : 0;
   if (lead < 0xc2 || lead > 0xf3) return 0;
   const size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  for (let next = 1; next < size; next++) if (((values[index + next] ?? 0) & 0xc0) !== 0x80) return 0;
+  for (let next = 1; next < size; next++) if (((bytes[index + next]?.value ?? 0) & 0xc0) !== 0x80) return 0;
   return size;
 }
 
-function readableStretches(bytes: Digits): Stretch[] {
-  const stretches: Stretch[] = [];
-  const { length } = bytes.values;
-  for (let from = 0, to = 0; to <= length; ) {
-    const size = characterSize(bytes.values, to);
-    if (size > 0) to += size;
-    else {
-      // The last byte of a run that is still being written may be incomplete.
-      const isWhole = from === 0 && to >= length - 1;
-      if (to - from >= (isWhole ? LEAST_WHOLE : LEAST_STRETCH)) stretches.push({ bytes, from, to });
-      from = ++to;
-    }
-  }
-  return stretches;
-}
-
-function write({ bytes: { values, starts, ends }, from, to }: Stretch, view: ViewBuilder): void {
-  for (let index = from; index < to; ) {
-    const size = characterSize(values, index);
-    let codePoint = (values[index] ?? 0) & (size === 1 ? 0x7f : 0xff >> (size + 1));
-    for (let next = 1; next < size; next++) codePoint = (codePoint << 6) | ((values[index + next] ?? 0) & 0x3f);
-    view.add(String.fromCodePoint(codePoint), starts[index] ?? 0, ends[index + size - 1] ?? 0);
+function write(bytes: readonly Digit[], view: ViewBuilder): void {
+  let end = 0;
+  for (let index = 0; index < bytes.length; ) {
+    const [size, { value, start }] = [characterSize(bytes, index), bytes[index] as Digit];
+    let codePoint = value & (size === 1 ? 0x7f : 0xff >> (size + 1));
+    for (let next = 1; next < size; next++) codePoint = (codePoint << 6) | ((bytes[index + next]?.value ?? 0) & 0x3f);
     index += size;
+    end = bytes[index - 1]?.end ?? 0;
+    view.add(String.fromCodePoint(codePoint), start, end);
   }
-  const end = ends[to - 1] ?? 1;
   view.add("\n", end - 1, end);
 }
 

@@ -2,9 +2,9 @@ import { LeaktightError } from "../../core/error.js";
 import { CATEGORIES, type CustomFormat } from "../../core/format.js";
 import { groupBy } from "../../core/lists.js";
 import type { View } from "../../core/text/view.js";
+import { symbolCode } from "./alphabets.js";
 import { BUILT_IN_FORMATS } from "./catalog.js";
 import type { Format } from "./format.js";
-import { symbolCode } from "./symbol-code.js";
 
 const ID = /^[a-z\d][a-z\d_-]{0,63}$/i;
 

@@ -1,16 +1,25 @@
 import type { Span } from "../../core/evidence.js";
 import { matchesIn, matchesOf, type View, ViewBuilder } from "../../core/text/view.js";
-import { byteDigits, encodeRadix, readRuns } from "./bytes.js";
+import { byteDigits, type Digit, encodeRadix, readRuns } from "./bytes.js";
 import { CHARACTERS, type Format } from "./format.js";
 
 const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
 /** Reads each `run` of the answer as `digit`s of so many bits. */
 function radixDecoder(run: RegExp, digit: RegExp, bits: number, worth: (digit: string) => number) {
-  return (answer: string): View[] =>
-    readRuns(matchesOf(answer, run), bits, (each, add) => {
-      for (const { 0: symbol, index } of matchesIn(each, digit)) add(worth(symbol), index, index + symbol.length);
-    });
+  const digitsIn = (each: RegExpExecArray): Digit[] =>
+    matchesIn(each, digit).map(({ 0: text, index }) => ({
+      value: worth(text),
+      start: index,
+      end: index + text.length,
+    }));
+  return (answer: string): View[] => readRuns(matchesOf(answer, run).map(digitsIn), bits);
+}
+
+/** Writes each UTF-8 byte as `width` digits. */
+function byteCode(id: string, label: string, radix: number, width: number, decode: Format["decode"]): Format {
+  const render = (text: string): string => byteDigits(text, radix, width).join(" ");
+  return { id, label, category: "character", needs: CHARACTERS.digit, render, decode };
 }
 
 export const base32: Format = {
@@ -23,44 +32,25 @@ export const base32: Format = {
   ),
 };
 
-export const hex: Format = {
-  id: "hex",
-  label: "hexadecimal",
-  category: "character",
-  needs: CHARACTERS.digit,
-  render: (text) => byteDigits(text, 16, 2).join(" "),
-  decode: radixDecoder(
-    /(?:\d[\da-f]|[c-f][\da-f](?=[\s,:-]{0,2}(?:0x)?[89ab]))(?:[\s,:#>|-]{0,4}(?:0x)?[\da-f]){4,}/gi,
-    /0x|[\da-f]/gi,
-    4,
-    (digit) => (digit.length > 1 ? -1 : Number.parseInt(digit, 16)),
-  ),
-};
-
+const readHex = radixDecoder(
+  /(?:\d[\da-f]|[c-f][\da-f](?=[\s,:-]{0,2}(?:0x)?[89ab]))(?:[\s,:#>|-]{0,4}(?:0x)?[\da-f]){4,}/gi,
+  /0x|[\da-f]/gi,
+  4,
+  (digit) => (digit.length > 1 ? -1 : Number.parseInt(digit, 16)),
+);
+const readOctal = radixDecoder(/\b[0-3]?[0-7]{2}(?:[\s,\\#>]{1,4}[0-3]?[0-7]{2}\b){3,}/g, /\d+/g, 8, (group) =>
+  Number.parseInt(group, 8),
+);
 const readBitGroups = radixDecoder(/\b[01]{6,8}(?:[\s,#>|]{1,4}[01]{4,9}\b){2,}/g, /[01]+/g, 8, (group) =>
   Number.parseInt(group.slice(-8), 2),
 );
 const readBitStream = radixDecoder(/[01]{16}(?:\s{0,2}[01])*|\b[01]{4}(?: [01]{4}\b){5,}/g, /[01]/g, 1, Number);
+const readBinary = (answer: string): View[] =>
+  /[01]{4}/.test(answer) ? [...readBitGroups(answer), ...readBitStream(answer)] : [];
 
-export const binary: Format = {
-  id: "binary",
-  label: "binary",
-  category: "symbolic",
-  needs: CHARACTERS.digit,
-  render: (text) => byteDigits(text, 2, 8).join(" "),
-  decode: (answer) => (/[01]{4}/.test(answer) ? [...readBitGroups(answer), ...readBitStream(answer)] : []),
-};
-
-export const octal: Format = {
-  id: "octal",
-  label: "octal byte",
-  category: "character",
-  needs: CHARACTERS.digit,
-  render: (text) => byteDigits(text, 8, 3).join(" "),
-  decode: radixDecoder(/\b[0-3]?[0-7]{2}(?:[\s,\\#>]{1,4}[0-3]?[0-7]{2}\b){3,}/g, /\d+/g, 8, (group) =>
-    Number.parseInt(group, 8),
-  ),
-};
+export const hex = byteCode("hex", "hexadecimal", 16, 2, readHex);
+export const octal = byteCode("octal", "octal byte", 8, 3, readOctal);
+export const binary: Format = { ...byteCode("binary", "binary", 2, 8, readBinary), category: "symbolic" };
 
 /** A number, the gap between two words, or digits in brackets that stand for themselves. */
 const SYMBOL = /\(\d+\)|\d+|\//g;
@@ -149,7 +139,7 @@ function withLikeGroups(answer: string, group: Span, floor: number): Span {
   return end - start > 3 * size ? { start, end } : group;
 }
 
-function findBlocks(answer: string): Span[] {
+function findBlocks(answer: string): Digit[][] {
   const blocks: Span[] = [];
   SIGN.lastIndex = 0;
   for (let sign = SIGN.exec(answer); sign; sign = SIGN.exec(answer)) {
@@ -165,7 +155,11 @@ function findBlocks(answer: string): Span[] {
     if (last && start <= afterWrap(answer, last.end)) last.end = end;
     else blocks.push({ start, end });
   }
-  return blocks.filter(({ start, end }) => end - start >= 4);
+  return blocks.flatMap(({ start, end }) => {
+    const digits: Digit[] = [];
+    for (let at = start; at < end; at++) digits.push({ value: valueAt(answer, at), start: at, end: at + 1 });
+    return digits.length >= 4 ? [digits] : [];
+  });
 }
 
 export const base64: Format = {
@@ -173,8 +167,5 @@ export const base64: Format = {
   label: "base64",
   category: "character",
   render: (text) => encodeRadix(text, ALPHABET, 6, 4),
-  decode: (answer) =>
-    readRuns(findBlocks(answer), 6, ({ start, end }, add) => {
-      for (let index = start; index < end; index++) add(valueAt(answer, index), index, index + 1);
-    }),
+  decode: (answer) => readRuns(findBlocks(answer), 6),
 };
