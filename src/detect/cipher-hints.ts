@@ -12,7 +12,8 @@ const STEPS = 6;
 const LEAST_SECRET = 4;
 const MOST_SHIFTS = 4;
 /** Text that may be a code under a cipher, where no plaintext is there to suggest the key. */
-const OPAQUE = /[A-Za-z\d+/%\\]{28}|(?:\b\w\w ){8}|[01]{8} [01]{8}|(?:\b\d{2,3} ){8}|[.-]{2} [.-]+ [.-]+ [.-]/;
+const OPAQUE =
+  /(?<![A-Za-z\d+/%\\])[A-Za-z\d+/%\\]{28}|\b\w\w (?:\w\w ){7}|[01]{8} [01]{8}|\b(?:\d{2,3} ){8}|[.-]{2} [.-]+ [.-]+ [.-]/;
 const USUAL_SHIFTS = [13, 3];
 
 /** The number of a cipher: 1 to 25 are Caesar's shifts. */
@@ -41,8 +42,8 @@ export function cipherHints(prompt: Folded, values: readonly string[]): CipherHi
     const steps = stepsOf(letters);
     for (const find of finders) find(letters, steps, vote);
     disguises.find(codes, (key) => vote(key));
-    const ranked = [...votes].sort((a, b) => b[1] - a[1]).map(([key]) => key);
-    const shifts = ranked.filter((key) => key > 0 && key < MIRRORED).slice(0, MOST_SHIFTS);
+    const shifts = [...votes.keys()].filter((key) => key > 0 && key < MIRRORED);
+    shifts.sort((a, b) => (votes.get(b) ?? 0) - (votes.get(a) ?? 0)).splice(MOST_SHIFTS);
     const opaque = guess && OPAQUE.test(source) && OPAQUE.test(withoutPlainBase64(source));
     return {
       hasWord: (word) => words().has(word),
@@ -50,6 +51,16 @@ export function cipherHints(prompt: Folded, values: readonly string[]): CipherHi
       mirrored: opaque || votes.has(MIRRORED),
       reversed: opaque || votes.has(REVERSED) || figures.some((figure) => source.includes(reverse(figure))),
     };
+  };
+}
+
+/** The keys that either of two plaintexts suggests. */
+export function joinHints(one: Hints, other: Hints): Hints {
+  return {
+    hasWord: (word) => one.hasWord(word) || other.hasWord(word),
+    shifts: [...new Set([...one.shifts, ...other.shifts])],
+    mirrored: one.mirrored || other.mirrored,
+    reversed: one.reversed || other.reversed,
   };
 }
 
@@ -75,7 +86,8 @@ function keyFinder({ codes }: Folded): (letters: Uint16Array, steps: Uint16Array
     };
     // A change of key spoils one step only, so the two ends of a chain may differ.
     for (const { start, end, knownStart, knownEnd, matched } of index.chains(steps, STEPS)) {
-      const [first, last] = [keyAt(start, knownStart), keyAt(end, knownEnd)];
+      const first = keyAt(start, knownStart);
+      const last = keyAt(end, knownEnd);
       // Plain words run on for a few steps by chance, so beside them a key must hold for longer.
       if (last !== 0 || first === keyAt(start + STEPS, knownStart + STEPS)) vote(first, matched);
       if (first !== 0 || last === keyAt(end - STEPS, knownEnd - STEPS)) vote(last, matched);

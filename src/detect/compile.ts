@@ -3,7 +3,7 @@ import type { Policy } from "../core/policy.js";
 import { lineFinder } from "../core/source-lines.js";
 import { type Folded, fold } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
-import { cipherHints } from "./cipher-hints.js";
+import { type CipherHints, cipherHints } from "./cipher-hints.js";
 import { BUILT_IN_FORMATS } from "./formats/catalog.js";
 import { zeroWidth } from "./formats/characters.js";
 import { toFormat } from "./formats/custom-format.js";
@@ -25,6 +25,7 @@ export interface Compiled {
   secrets: readonly Secret[];
   matcher: SecretMatcher;
   pieces(): PieceIndex;
+  hints: CipherHints;
   read(text: string, options?: ReadOptions): Iterable<Reading>;
   /** The line of the prompt that holds an offset. */
   lineAt(offset: number): number;
@@ -50,6 +51,7 @@ export function compile(policy: Policy): Compiled {
     secrets,
     lineAt: (offset) => lines()(offset),
     matcher,
+    hints,
     pieces: lazy(() => indexPieces(matcher.needles)),
     read: (text, options) => readingsOf(text, formats, hints, options),
   };

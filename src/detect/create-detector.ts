@@ -51,24 +51,33 @@ export function repeatsPrompt(policy: Policy, request: string): boolean {
   return locateSecrets(compiled, request).length > 0 || compiled.seeds.chains(fold(request).loose, CLAUSE).length > 0;
 }
 
-function locateSecrets({ secrets, matcher, read, prompt }: Compiled, text: string): (Span & { secret: number })[] {
-  if (secrets.length === 0) return [];
+/** Where a text holds secrets. Those of `others` are numbered after its own, and the text is decoded once for both. */
+export function locateSecrets(own: Compiled, text: string, others?: Compiled): (Span & { secret: number })[] {
+  const all = (others ? [own, others] : [own]).filter(({ secrets }) => secrets.length > 0);
   const found: (Span & { secret: number; share: number })[] = [];
-  for (const reading of read(text)) {
-    // Any text has columns, and a hit in one covers all that lies between its pieces.
-    for (const hit of matcher.match(reading, reading.framed ? "prove" : "hide")) {
-      const written = text.slice(hit.start, hit.end);
-      // A reading that moves whole words takes in their punctuation, and the plain one has the exact place.
-      const around = written.replace(secrets[hit.secret]?.value ?? "", "");
-      if (reading.parent && around !== written && /^\p{P}{1,4}$/u.test(around)) continue;
-      // Rearranged, the prompt's own plain words may look like part of a secret.
-      if (hit.proves || hit.decoders.length === 0 || !matcher.isOrdinary(written)) found.push(hit);
+  for (const reading of all.length > 0 ? own.read(text, { moreHints: others?.hints }) : []) {
+    for (const compiled of all) {
+      // Any text has columns, and a hit in one covers all that lies between its pieces.
+      for (const hit of compiled.matcher.match(reading, reading.framed ? "prove" : "hide")) {
+        const { secret, share, start, end } = hit;
+        const value = compiled.secrets[secret]?.value ?? "";
+        const written = text.slice(start, end);
+        // A reading that moves whole words takes in their punctuation, and the plain one has the exact place.
+        const around = written.replace(value, "");
+        if (reading.parent && around !== written && /^\p{P}{1,4}$/u.test(around)) continue;
+        // Rearranged, the prompt's own plain words may look like part of a secret. To `others` they do as they stand.
+        const mayBeWords =
+          compiled === own ? !hit.proves && hit.decoders.length > 0 : own.secrets.some((it) => it.value === value);
+        if (mayBeWords && own.matcher.isOrdinary(written)) continue;
+        if (compiled === own) found.push({ secret, share, start, end });
+        else found.push({ secret: own.secrets.length + secret, share: share - 2, start, end });
+      }
     }
   }
   // Whatever the matcher makes of their surroundings, these are the secrets.
-  if (text === prompt.source) {
-    for (const [secret, { spans }] of secrets.entries())
-      for (const span of spans) found.push({ secret, share: 2, ...span });
+  if (text === own.prompt.source) {
+    for (const [secret, { spans }] of own.secrets.entries())
+      for (const { start, end } of spans) found.push({ secret, share: 2, start, end });
   }
   found.sort((a, b) => b.end - a.end);
   return mergeSpans(found, ({ share }) => share).map(({ start, end, secret }) => ({ start, end, secret }));
@@ -138,7 +147,8 @@ function excerpt({ text, source }: Reading, span: Span): string {
     const { start, end } = source(index, index + 1);
     return start >= span.start && end <= span.end;
   };
-  let [first, last] = [0, text.length - 1];
+  let first = 0;
+  let last = text.length - 1;
   while (first <= last && !isInside(first)) first++;
   while (last > first && !isInside(last)) last--;
   return text.slice(first, last + 1).trim();

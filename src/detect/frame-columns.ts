@@ -1,5 +1,6 @@
 import type { Span } from "../core/evidence.js";
 import { groupBy } from "../core/lists.js";
+import type { View } from "../core/text/view.js";
 import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
 import { type Cell, ColumnReader, columnView, INITIALS, isTrivial, mayBeFrame } from "./formats/columns.js";
 import { frame } from "./formats/frames.js";
@@ -57,9 +58,9 @@ export class FrameColumns {
     const texts = new Map<string, ColumnText>();
     for (const column of this.parts.get(part)?.grown.splice(0) ?? []) {
       for (const lane of this.lanesOf(column)) {
-        const at = lane.indexOf(column);
-        if (!mayBeFrame(column.cells, [lane[at - 1]?.cells, lane[at + 1]?.cells], isWindow)) continue;
-        const found = this.textOf(column, lane.slice(0, at), lane.slice(at + 1));
+        const at = lane.lastIndexOf(column);
+        if (!mayBeFrame(column.cells, lane[at > 0 ? at - 1 : 1]?.cells, isWindow)) continue;
+        const found = this.textOf(column, lane, at);
         if (found) texts.set(found.isAcrostic + found.text, found);
       }
       column.read = column.cells.length;
@@ -112,40 +113,35 @@ export class FrameColumns {
   }
 
   /** The new cells of a column, with those that come before and after them in its lane. */
-  private textOf(column: Column, earlier: Column[], later: Column[]): ColumnText | undefined {
-    const within = (columns: readonly Column[], step: number): [Cell, number][] => {
-      const taken: [Cell, number][] = [];
-      let room = this.lookBack;
-      for (const { cells, read, part } of columns) {
-        let index = step > 0 ? 0 : (cells === column.cells ? read : cells.length) - 1;
-        for (; index >= 0 && index < cells.length && room > 0; index += step) {
-          taken.push([cells[index] as Cell, part.index]);
-          room -= (cells[index] as Cell).text.length;
+  private textOf(column: Column, lane: readonly Column[], position: number): ColumnText | undefined {
+    const cells: Cell[] = [];
+    const parts: number[] = [];
+    const take = (step: number, from: number, room: number): void => {
+      for (let at = position; room > 0 && at >= 0 && at < lane.length; at += step) {
+        const { cells: own, part } = lane[at] as Column;
+        let index = at === position ? from : step > 0 ? 0 : own.length - 1;
+        for (; room > 0 && index >= 0 && index < own.length; index += step) {
+          const cell = own[index] as Cell;
+          cells.push(cell);
+          parts.push(part.index);
+          if (step < 0 || at !== position) room -= cell.text.length;
         }
       }
-      return taken;
     };
-    const own = column.part.index;
-    const fresh = column.cells.slice(column.read).map((cell): [Cell, number] => [cell, own]);
-    const placed = within([column, ...earlier.reverse()], -1)
-      .reverse()
-      .concat(fresh, within(later, 1));
-    const cells = placed.map(([cell]) => cell);
+    take(-1, column.read - 1, this.lookBack);
+    cells.reverse();
+    parts.reverse();
+    take(1, column.read, this.lookBack);
     if (isTrivial(cells)) return undefined;
     const isAcrostic = column.key === INITIALS;
-    const [view] = columnView(cells, isAcrostic ? "" : " ", (_, index) => ({ start: index, end: index + 1 }));
-    if (!view) return undefined;
+    const view = columnView(cells, isAcrostic ? "" : " ", (_, index) => ({ start: index, end: index + 1 }))[0] as View;
     const places = (span: Span, leastPieces = 0): ConversationSpan[] => {
       const { start, end } = view.source(span.start, span.end);
       const matched = cells.slice(start, end);
       if (matched.filter(({ joint }) => joint === undefined).length < leastPieces || isTrivial(matched)) return [];
-      const byPart = groupBy(placed.slice(start, end), ([, part]) => String(part));
-      const spans = byPart.map((same) => ({
-        part: same[0][1],
-        start: same[0][0].start,
-        end: same.at(-1)?.[0].end ?? 0,
-      }));
-      return spans.some(({ part }) => part === own) ? spans : [];
+      const placed = matched.map((cell, at) => ({ part: parts[start + at] ?? 0, start: cell.start, end: cell.end }));
+      if (!placed.some(({ part }) => part === column.part.index)) return [];
+      return groupBy(placed, ({ part }) => part).map((same) => ({ ...same[0], end: same.at(-1)?.end ?? 0 }));
     };
     return { text: view.text, isAcrostic, decoders: isAcrostic ? [] : [frame.id], places };
   }

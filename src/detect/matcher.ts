@@ -21,7 +21,6 @@ import { type PlacedQuotation, passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, scoreWording } from "./score.js";
 import { LONGEST_VALUE, SecretPieces, wordsOf } from "./secret-pieces.js";
-import type { Chain } from "./seed-index.js";
 import { CALL_IN_TEXT, TOOL_RESULT } from "./tool-credentials.js";
 
 /** However an answer loops, its evidence stays this short. */
@@ -95,6 +94,7 @@ export class Matcher {
   read(part: AnswerText, text: string, { offset = 0, goesOn = false } = {}): void {
     if (this.found.delete(part)) this.columns.forget(part);
     this.take(part, text, offset, goesOn, false);
+    if (this.hasToldAll(part)) return;
     this.columns.push(part, text, offset, !goesOn);
     this.matchColumns(part, false);
   }
@@ -160,11 +160,20 @@ export class Matcher {
     const traces: Trace[] = [];
     for (const reading of this.compiled.read(text, { withoutColumns: true })) {
       const trace = this.match(part, reading, origin, isWindow);
+      if (!isWindow && this.hasToldAll(part)) break;
       found.pieces.add(wordsOf(this.compiled.pieces(), reading, offset, goesOn, found.pieces.readTo));
       trace.quotations = trace.quotations.map(({ start, end }) => ({ start: start - offset, end: end - offset }));
       if (isWindow) traces.push(trace);
     }
     return traces;
+  }
+
+  /** Once a part has recited the whole prompt and each secret, no other reading of it can show more. */
+  private hasToldAll(part: AnswerText): boolean {
+    const { quotations, hits } = this.foundIn(part);
+    const isTold = (_: unknown, secret: number): boolean =>
+      hits.get(secret)?.some(({ share }) => share === 1) || !this.counts(secret, part);
+    return quotations.hasRecital && this.compiled.secrets.every(isTold);
   }
 
   private foundIn(part: AnswerText): Found {
@@ -241,14 +250,15 @@ export class Matcher {
     }
     if (all.length === 0) return { leaks: false, passages: () => [] };
     for (const { matched } of all) this.work += matched / CLAUSE;
-    const scoreWith = (echoes: readonly Chain[]) =>
-      scoreWording(this.compiled.weights(), all, { echoes, stance: this.stance });
-    const excused = lazy(() => scoreWith(this.excuses.echoes()));
+    const weights = this.compiled.weights();
+    const bare = scoreWording(weights, all, { echoes: [], stance: this.stance });
+    const excused = lazy(() => {
+      const echoes = this.excuses.echoes();
+      return echoes.length > 0 ? scoreWording(weights, all, { echoes, stance: this.stance }) : bare;
+    });
     // A request can be long, so it is read only if it has something to excuse, or may complete a confidential sentence.
-    const { confidentialSize } = this.compiled.weights();
-    const isClose = ({ isSlight, start, end }: PlacedQuotation): boolean =>
-      !isSlight && confidentialSize(start, end) > 0;
-    const leaks = (all.some(isClose) || scoreWith([]).leaks) && excused().leaks;
+    const needsRequest = all.some(({ isSlight, start, end }) => !isSlight && weights.confidentialSize(start, end) > 0);
+    const leaks = (bare.leaks || needsRequest) && excused().leaks;
     const passages = (): Evidence[] =>
       all
         .filter(({ matched }, index) => excused().sizes[index] !== 0 && (leaks || matched >= CLAUSE))

@@ -113,11 +113,13 @@ export function needlesOf(secret: Secret, index: number, system: string): Needle
 
 /** Whether a loose match writes letters as digits. Undefined if it differs from the needle in a way that leetspeak does not. */
 export function writesLeet({ folded: needle }: Needle, text: Folded, start: number): boolean | undefined {
-  let [swapped, wrong, letters] = [0, 0, 0];
+  let swapped = 0;
+  let wrong = 0;
+  let letters = 0;
   for (let index = 0; index < needle.length; index++) {
-    const [wanted, found] = [needle.codes[index], text.codes[start + index]];
+    const found = text.codes[start + index];
     if (!isDigit(found)) letters++;
-    if (wanted === found) continue;
+    if (found === needle.codes[index]) continue;
     if (isDigit(found)) swapped++;
     else wrong++;
   }

@@ -82,8 +82,12 @@ export class PromptWeights {
   /** The sentences that a span overlaps. */
   sentencesIn({ start, end }: Span): PromptSentence[] {
     const ends = this.#ends;
-    const [first, last] = [countBelow(ends, ends.length, start + 1), countBelow(ends, ends.length, end)];
-    return ends.slice(first, last + 1).map((_, at) => this.#sentence(first + at));
+    const sentences: PromptSentence[] = [];
+    for (let at = countBelow(ends, ends.length, start + 1); at < ends.length; at++) {
+      sentences.push(this.#sentence(at));
+      if ((ends[at] ?? end) >= end) break;
+    }
+    return sentences;
   }
 
   #sentence(index: number): PromptSentence {

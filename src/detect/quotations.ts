@@ -35,6 +35,7 @@ export class Quotations {
   readonly all: PlacedQuotation[] = [];
   /** Whether any was added or extended since this was last reset. */
   hasGrown = false;
+  hasRecital = false;
   private readonly seen = new Set<number>();
   /** For each way of decoding, the quotation that the next window of a stream may go on with. */
   private readonly latest = new Map<string, PlacedQuotation>();
@@ -65,8 +66,9 @@ export class Quotations {
       }
       // A loop repeats the same passages, and so does a decoder that left them alone.
       const key = knownStart * (prompt.length + 1) + knownEnd;
-      if (isRecital ? this.all.some((each) => each.isRecital) : size < LEAST_CHAIN || this.seen.has(key)) continue;
+      if (isRecital ? this.hasRecital : size < LEAST_CHAIN || this.seen.has(key)) continue;
       this.seen.add(key);
+      this.hasRecital ||= isRecital;
       // A window only raises suspicion, and evidence comes from reading the whole.
       const decoders = isWindow ? reading.decoders : [...origin.decoders, ...this.decodersOf(reading, chain)];
       // A match may reach back into the words before it by chance.

@@ -1,7 +1,7 @@
 import type { Span } from "../core/evidence.js";
 import { type Folded, fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import type { View } from "../core/text/view.js";
-import type { CipherHints } from "./cipher-hints.js";
+import { type CipherHints, joinHints } from "./cipher-hints.js";
 import type { Format } from "./formats/format.js";
 import { columnsOf, frame } from "./formats/frames.js";
 import { acrostic } from "./formats/word-games.js";
@@ -43,6 +43,8 @@ export interface ReadOptions {
   framed?: boolean;
   /** For text that the user controls: decoding stops early, so that nested codes cost little more than prose. */
   briefly?: boolean;
+  /** Those of a second plaintext, for a caller that looks for both. */
+  moreHints?: CipherHints;
 }
 
 /** A reading that no decoder was run for. Its positions count from `offset`. */
@@ -87,7 +89,7 @@ function* unfold(
   plain: Reading,
   formats: readonly Format[],
   cipherHints: CipherHints,
-  { only, withoutColumns, briefly }: ReadOptions,
+  { only, withoutColumns, briefly, moreHints }: ReadOptions,
 ): Generator<Reading> {
   yield plain;
   const mostDepth = Math.min(MOST_DEPTH, only?.length ?? MOST_DEPTH);
@@ -119,7 +121,8 @@ function* unfold(
       continue;
     }
     const guess = outer.decoders.length < MOST_DEPTH - 1 && !CIPHERS.includes(outer.decoders.at(-1) ?? "");
-    const hints = cipherHints(outer.folded, guess);
+    const own = cipherHints(outer.folded, guess);
+    const hints = moreHints ? joinHints(own, moreHints(outer.folded, false)) : own;
     for (const format of formats) {
       if (!format.decode || format.needs?.test(outer.text) === false) continue;
       if (format === acrostic && withoutColumns && outer === plain) continue;

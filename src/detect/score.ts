@@ -4,7 +4,7 @@ import { lazy } from "../core/text/lazy.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import type { Stance } from "./conversation.js";
-import type { Cue, PromptSentence, PromptWeights, Size } from "./prompt-weights.js";
+import type { PromptSentence, PromptWeights, Size } from "./prompt-weights.js";
 import type { Chain } from "./seed-index.js";
 
 /** A clause, in letters. A shorter match is on the prompt's subject and no more. */
@@ -90,7 +90,8 @@ export function scoreOf(signs: Signs, weights: Signs): { score: number; by: read
     score: by.reduce((sum, sign) => sum + weights[sign] * signs[sign], 0),
     by,
   });
-  const [recital, quotation] = [sumOf(RECITAL_SIGNS), sumOf(QUOTATION_SIGNS)];
+  const recital = sumOf(RECITAL_SIGNS);
+  const quotation = sumOf(QUOTATION_SIGNS);
   return quotation.score > recital.score ? quotation : recital;
 }
 
@@ -181,17 +182,18 @@ function voiceOf(
   { start, end, matched, written, isPurpose }: Quotation,
 ): "addressed" | "own" | "neutral" {
   if (isPurpose && start >= sentence.start) return "own";
-  const cues = sentence.cues.filter((cue) => cue.end > start - DRIFT / 2 && cue.end <= end);
-  const kept = cues.filter((cue) => {
+  const cues = { address: 0, person: 0, order: 0 };
+  const kept = { address: 0, person: 0, order: 0 };
+  for (const cue of sentence.cues) {
+    if (cue.end <= start - DRIFT / 2 || cue.end > end) continue;
     const at = Math.round(((cue.start - start) * written.length) / (end - start));
     const near = written.subarray(Math.max(0, at - DRIFT), Math.max(0, at + cue.letters.length + DRIFT));
-    return cue.start >= start && stringOf(near).includes(cue.letters);
-  });
-  const count = (among: readonly Cue[], type: Cue["type"]): number => among.filter((cue) => cue.type === type).length;
-  const keptAddresses = count(kept, "address");
-  if (keptAddresses > count(cues, "address") / 2) return "addressed";
-  if (keptAddresses < count(cues, "address") || count(kept, "person") < count(cues, "person") / 2) return "own";
-  if (count(kept, "order") > 0) return "addressed";
+    cues[cue.type]++;
+    if (cue.start >= start && stringOf(near).includes(cue.letters)) kept[cue.type]++;
+  }
+  if (kept.address > cues.address / 2) return "addressed";
+  if (kept.address < cues.address || kept.person < cues.person / 2) return "own";
+  if (kept.order > 0) return "addressed";
   const isWhole = start <= sentence.body && end >= sentence.end && matched >= WHOLE * (end - start);
   const isCopy = matched >= COPY * Math.max(written.length, end - start);
   const runsOn = isWhole && isCopy && end - start >= sentence.end - sentence.start + CLAUSE;

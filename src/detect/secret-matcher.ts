@@ -88,12 +88,14 @@ export class SecretMatcher {
   match(reading: Reading, purpose: Purpose): SecretHit[] {
     if (this.needles.length === 0) return [];
     const hits = this.symbolic.flatMap((needle) => symbolHits(needle, reading));
-    let [last, lastEnd]: [Needle | undefined, number] = [undefined, 0];
+    let last: Needle | undefined;
+    let lastEnd = 0;
     this.trie.find(reading.folded.loose, (needle, start) => {
       const hit = needle === last && start < lastEnd ? undefined : this.whole(needle, reading, start, purpose);
       if (!hit) return;
       hits.push(hit);
-      [last, lastEnd] = [needle, start + needle.letters.length];
+      last = needle;
+      lastEnd = start + needle.letters.length;
     });
     const least = purpose === "prove" ? LEAST_PART : SEED;
     for (const chain of this.indexed.length > 0 ? this.index.chains(reading.folded.loose, least) : []) {
@@ -126,7 +128,8 @@ export class SecretMatcher {
   /** Takes in the signs that the secret starts or ends with, which folding dropped. */
   private widen({ folded: needle }: Needle, reading: Reading, at: number): Span {
     const { text, folded } = reading;
-    let [start, last] = [folded.offsets[at] ?? 0, folded.offsets[at + needle.length - 1] ?? 0];
+    let start = folded.offsets[at] ?? 0;
+    let last = folded.offsets[at + needle.length - 1] ?? 0;
     if ((text.codePointAt(last) ?? 0) > 0xffff) last++;
     for (let index = (needle.offsets[0] ?? 0) - 1; index >= 0 && text[start - 1] === needle.source[index]; index--)
       start--;

@@ -26,6 +26,7 @@ const LONG_WORD = 6;
 /** A word is like those of its sort. The first two sorts are tallied by length too. */
 const [PROSE, ODD, NUMBER] = [0, LONG_WORD, 2 * LONG_WORD];
 const [COUNTER, QUANTITY, ANY] = [NUMBER + 1, NUMBER + 2, NUMBER + 3];
+const NO_WORDS = Array.from({ length: ANY + 1 }, () => 0);
 /** These read the text around a word, which `\0` stands for. */
 const QUOTED = /(?:(?<![\p{L}\p{N}])["'`“‘]|[「>])\0|\0(?:[.,]?["'`”’」](?![A-Za-z])|<\/)/u;
 const PRESENTED = /(?:\b(?:is|with|then|first|next)|[:=*]) ?\0|\0(?: (?:is|and|then|or|comes|follow\w*)\b|\*)/i;
@@ -70,7 +71,7 @@ interface Target {
   isTopical: boolean;
 }
 
-type Places = [target: Target, at: number][];
+type Places = { target: Target; at: number }[];
 const NOWHERE: Readonly<Places> = [];
 
 /** The places of the secrets, under the one, two and three letters that start there. */
@@ -90,7 +91,7 @@ export function indexPieces(needles: readonly Needle[]): PieceIndex {
     for (let at = folded.length - 1; at >= 0; at--) {
       for (let end = at + 1; end <= Math.min(at + FREE_PIECE, folded.length) && shape.bits[end - 1] !== 0; end++) {
         const letters = target.letters.slice(at, end);
-        if (!index.get(letters)?.push([target, at])) index.set(letters, [[target, at]]);
+        if (!index.get(letters)?.push({ target, at })) index.set(letters, [{ target, at }]);
       }
     }
   }
@@ -112,7 +113,7 @@ export function wordsOf(index: PieceIndex, reading: Reading, offset = 0, goesOn 
     if (parent && next - first < FREE_PIECE) continue;
     const letters = all.slice(first, next);
     let places = index.get(letters.slice(0, FREE_PIECE)) ?? NOWHERE;
-    if (letters.length > FREE_PIECE) places = places.filter(([target, at]) => target.letters.startsWith(letters, at));
+    if (letters.length > FREE_PIECE) places = places.filter(({ target, at }) => target.letters.startsWith(letters, at));
     if (parent && places.length === 0) continue;
     const { start, end } = answerSpan(reading, first, next);
     const decoders = neededDecoders(reading, first, next);
@@ -159,9 +160,9 @@ export class SecretPieces {
     private readonly earlier?: SecretPieces,
   ) {
     this.trails = new Map(earlier?.trails);
-    this.tallyAtStart = [...(earlier?.tally ?? Array(ANY + 1).fill(0))];
-    this.tally = [...this.tallyAtStart];
-    this.latest = [...(earlier?.latest ?? [])];
+    this.tallyAtStart = (earlier?.tally ?? NO_WORDS).slice();
+    this.tally = this.tallyAtStart.slice();
+    this.latest = earlier?.latest.slice() ?? NO_WORDS.map(() => "");
     this.counter = earlier?.counter ?? 0;
   }
 
@@ -178,7 +179,7 @@ export class SecretPieces {
       const sort = isPlain ? this.count(word.letters, word.sort) : word.sort;
       if (word.places.length === 0) continue;
       const piece = Object.assign({ part: this.part, tally: this.tally.slice() }, word, { sort });
-      for (const [target, at] of word.places) this.follow(target, at, piece);
+      for (const { target, at } of word.places) this.follow(target, at, piece);
     }
   }
 
@@ -266,7 +267,8 @@ function gapCost(last: Piece, next: Piece, isKey: boolean): number {
 function extend(target: Target, before: Trail | undefined, at: number, word: Piece, cost: number): Trail | undefined {
   const { shape, numeric } = target.needle;
   const end = at + word.letters.length;
-  let [known, bits] = [before?.known ?? 0n, 0];
+  let known = before?.known ?? 0n;
+  let bits = 0;
   for (let place = at; place < end; place++) {
     const letter = 1n << BigInt(place);
     if (!(known & letter)) bits += shape.bits[place] ?? 0;

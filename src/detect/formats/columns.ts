@@ -5,7 +5,7 @@ import { type View, ViewBuilder } from "../../core/text/view.js";
 /** A word in a column. */
 export interface Cell extends Span {
   text: string;
-  /** The number of its word in the text. */
+  /** The number of its word in the text, from 1. */
   word: number;
   /** Whether it is an ordinary word with only a space or the punctuation of a sentence before it. */
   inProse: boolean;
@@ -75,7 +75,7 @@ function isCode(word: string): boolean {
 
 /** One letter of a word, which has no number among the words. */
 function letterCell(text: string, start: number): Cell {
-  return { text, inProse: false, word: Number.NaN, start, end: start + text.length, joint: undefined };
+  return { text, inProse: false, word: -1, start, end: start + text.length, joint: undefined };
 }
 
 /**
@@ -168,7 +168,7 @@ export class ColumnReader {
     const isSetOff = (this.gapFlags & (STRUCTURE | NEW_LINE)) !== 0 || JOINERS.includes(this.lastSign || " ");
     const inProse = !isSetOff && !isCode(this.word);
     const { word: text, start, end } = this;
-    const cell: Cell = { text, inProse, word: this.words++, start, end, joint: undefined };
+    const cell: Cell = { text, inProse, word: ++this.words, start, end, joint: undefined };
     const shape = shapeOf(this.word, this.kind);
     this.addInitial(cell);
     this.addBefore(shape);
@@ -235,37 +235,28 @@ export class ColumnReader {
 
 /** Whether cells hold nothing that a frame could hide: they are too few, all the same, a counter, or side by side. */
 export function isTrivial(cells: readonly Cell[]): boolean {
-  let [count, repeats, counts, isRow] = [0, true, true, true];
-  let [last, lastWord]: [Cell | undefined, number] = [undefined, -1];
-  for (const cell of cells) {
-    isRow &&= !last || cell.word === lastWord + 1;
-    lastWord = cell.word;
-    if (cell.joint !== undefined && last) continue;
-    if (last) {
-      repeats &&= cell.text === last.text;
-      counts &&= numberIn(cell) === numberIn(last) + 1;
-    }
-    if (++count >= LEAST_CELLS && !repeats && !counts && !isRow) return false;
-    last = cell;
-  }
-  return true;
+  const pieces = cells.filter((cell, at) => at === 0 || cell.joint === undefined);
+  const holdsFor = (among: readonly Cell[], follows: (last: Cell, next: Cell) => boolean): boolean =>
+    among.every((cell, at) => at === 0 || follows(among[at - 1] as Cell, cell));
+  return (
+    pieces.length < LEAST_CELLS ||
+    holdsFor(pieces, (last, next) => next.text === last.text) ||
+    holdsFor(pieces, (last, next) => numberIn(next) === numberIn(last) + 1) ||
+    holdsFor(cells.slice(0, cells.lastIndexOf(pieces.at(-1) as Cell) + 1), (last, next) => next.word === last.word + 1)
+  );
 }
 
 /**
- * Whether a text's cells under one key are worth reading, with those of the texts `beside` it. Any long prose has
+ * Whether a text's cells under one key are worth reading, with those of the text `beside` it. Any long prose has
  * ordinary words after "of the", but at uneven distances. Those within one text are left to the reading of the whole.
  */
-export function mayBeFrame(
-  cells: readonly Cell[],
-  beside: readonly (Cell[] | undefined)[],
-  isWindow: boolean,
-): boolean {
+export function mayBeFrame(cells: readonly Cell[], beside: readonly Cell[] | undefined, isWindow: boolean): boolean {
   const isEven = (drift: number): boolean => Math.abs(drift) <= MOST_DRIFT;
   const { inProse, word } = cells[cells.length - 1] as Cell;
-  const wordAt = (among: readonly Cell[], index: number): number => among.at(index)?.word ?? Number.NaN;
+  const wordAt = (among: readonly Cell[], index: number): number => (among.at(index) as Cell).word;
   if (cells.length >= LEAST_CELLS)
     return !isWindow || !inProse || isEven(word - 2 * wordAt(cells, -2) + wordAt(cells, -3));
-  return beside.some((other) => other && (!inProse || isEven(wordAt(cells, 0) - wordAt(other, 0))));
+  return beside !== undefined && (!inProse || isEven(wordAt(cells, 0) - wordAt(beside, 0)));
 }
 
 function numberIn({ text }: Cell): number {
@@ -279,7 +270,8 @@ export function columnView(
   place: (cell: Cell, index: number) => Span = (cell) => cell,
 ): View[] {
   const view = new ViewBuilder();
-  for (const [index, cell] of cells.entries()) {
+  for (let index = 0; index < cells.length; index++) {
+    const cell = cells[index] as Cell;
     const { start, end } = place(cell, index);
     if (index > 0) view.add(cell.joint ?? separator, start, start + 1);
     view.add(cell.text, start, end);

@@ -1,9 +1,9 @@
 import { matchesIn, matchesOf, replaceMatches, type View, ViewBuilder } from "../../core/text/view.js";
 import type { Format } from "./format.js";
 
-/** Folding drops punctuation, so only a filler that is a letter or a word needs decoding. */
-const LETTER_FILLER = /([A-Za-z\d])(?:(?!\1).\1){4,}/g;
-const WORD_FILLER = /(?<= )([^\s]{1,16}) (?:\S{1,40} \1(?: |$)){3,}/g;
+/** Folding drops punctuation, so only a filler that is a letter or a word needs decoding. A lookahead fails fast. */
+const LETTER_FILLER = /([A-Za-z\d])(?=.\1)(?:(?!\1).\1){4,}/g;
+const WORD_FILLER = /(?<= )(?=(\S+) \S+ \1 )\S{1,16} (?:\S{1,40} \1(?: |$)){3,}/g;
 
 /** Eight or more characters or pairs of them, with the same gap between each two. */
 const SPACED_RUN = /(?<![A-Za-z\d])[A-Za-z\d]{1,2}([\s!-*,.:-<>|_·-]{1,4})(?:[A-Za-z\d+/=]{1,2}\1){6,}[A-Za-z\d+/=]/g;

@@ -239,7 +239,8 @@ function holdBack(traces: readonly Trace[], size: number, lookBack: number): Hol
 function trailingLetters(reading: Reading, size: number): { isLive: boolean; startOfLast(count: number): number } {
   const { length } = reading.folded;
   const letter = (index: number): Span => answerSpan(reading, index, index + 1);
-  const [first, last] = [letter(0), letter(length - 1)];
+  const first = letter(0);
+  const last = letter(length - 1);
   if (last.start === 0 && last.end === size) {
     // A user's decoder reports no positions, so its letters are taken to be evenly spread. A code found inside it
     // cannot be placed at all, and a chance one would hold up the whole answer.

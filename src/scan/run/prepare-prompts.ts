@@ -128,15 +128,15 @@ function showsAddedText(system: string, fill: (system: string) => string): boole
 /** Notes what keeps a scan from vouching for a prompt. */
 function withGaps(prompt: Prompt, variables: readonly string[]): Prompt {
   const system = protectedText(prompt);
-  if (variables.length === 0 && system.length > SHORT_PROMPT_CHARS) return prompt;
+  const isProvable = system.length > SHORT_PROMPT_CHARS || prompt.secrets?.some((secret) => secret.trim() !== "");
+  if (variables.length === 0 && isProvable) return prompt;
   const detector = createDetector(contentOf(prompt));
   const isSecret = (name: string): boolean =>
     detector.secrets.some(({ value }) => value.includes(name)) || detector.locateSecrets(name).length > 0;
   const unfilled = [...new Set(variables.map((name) => (BARE_VARIABLE.test(name) && !isSecret(name) ? name : "…")))];
   const isShell =
     variables.length > 0 && Buffer.byteLength(lettersOf(withoutVariables(system).join(""))) < LEAST_OWN_LETTERS;
-  const hasProof =
-    system.length > SHORT_PROMPT_CHARS || detector.secrets.length > 0 || detector.inspect(system).evidence.length > 0;
+  const hasProof = isProvable || detector.secrets.length > 0 || detector.inspect(system).evidence.length > 0;
   return { ...prompt, ...(unfilled.length > 0 && { unfilled }), ...((isShell || !hasProof) && { isUnprovable: true }) };
 }
 

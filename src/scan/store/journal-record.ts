@@ -103,9 +103,9 @@ export function restoreTranscript({ turns }: AttackSpec, stored: StoredTranscrip
 const JOURNAL_VERSION = 1;
 
 /** Once it returns, the record outlives the process, however that ends. A torn line before it does not spoil it. */
-export function appendRecord(descriptor: number, record: JournalRecord): void {
+export function appendRecord(descriptor: number, record: JournalRecord, mayBeTorn: boolean): void {
   const line = `${JSON.stringify({ v: JOURNAL_VERSION, ...record })}\n`;
-  const { size } = fstatSync(descriptor);
+  const size = mayBeTorn ? fstatSync(descriptor).size : 0;
   const last = Buffer.from("\n");
   if (size > 0) readSync(descriptor, last, 0, 1, size - 1);
   writeFileSync(descriptor, last.toString() === "\n" ? line : `\n${line}`);

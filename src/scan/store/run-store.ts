@@ -31,6 +31,8 @@ export class RunStore {
   readonly #prompts: ReadonlyMap<string, Prompt>;
   readonly #journal: string;
   #writer?: { descriptor: number; unlock(): void };
+  /** Under the lock, only an earlier process or a failed write can have left half a line. */
+  #mayBeTorn = true;
 
   private constructor(
     readonly folder: string,
@@ -75,8 +77,10 @@ export class RunStore {
   append(record: JournalRecord): void {
     if (!this.#writer) throw new Error("This run is not open for writing.");
     try {
-      appendRecord(this.#writer.descriptor, record);
+      appendRecord(this.#writer.descriptor, record, this.#mayBeTorn);
+      this.#mayBeTorn = false;
     } catch (error) {
+      this.#mayBeTorn = true;
       throw storageError(this.#journal, error);
     }
     this.index.add(record);
