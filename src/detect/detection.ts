@@ -32,7 +32,7 @@ export function detectionOf(
     exposure,
   );
   const listed = [...leaked, ...distinct(passages.filter(shown))];
-  const evidence = listed.map((each) => ({ ...each, ...attributionOf(compiled, each) }));
+  const evidence = listed.map((each) => Object.assign(each, attributionOf(compiled, each)));
   return { evidence, exposure, severity, ...(listed[0] && attributionOf(compiled, listed[0])) };
 }
 

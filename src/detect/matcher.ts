@@ -199,7 +199,7 @@ export class Matcher {
     const secrets = this.compiled.matcher.match(reading, "hold");
     for (const { secret, proves, share, decoders, start, end } of secrets) {
       const places = proves && this.counts(secret, part) ? origin.places({ start, end }) : [];
-      const pieces = places.map((place) => ({ ...place, decoders: [...origin.decoders, ...decoders] }));
+      const pieces = places.map((place) => ({ decoders: [...origin.decoders, ...decoders], ...place }));
       if (places.length > 0) keepBest(found.hits, secret, { places: pieces, share });
     }
     return { reading, secrets, quotations: found.quotations.add(reading, origin, isWindow) };

@@ -136,7 +136,7 @@ export class RunGrader {
     const own = learnedFrom(this.policy(trial.prompt), result.grade);
     const final = result.guarded ? learnedFrom(this.policy(trial.prompt), result.guarded) : own;
     const brokeOff = whole.failure !== undefined || whole.replies.some((it) => isCutOff(it) || it.finish === "blocked");
-    this.results.set(trial.id, { ...result, learned: { own, final }, brokeOff });
+    this.results.set(trial.id, { learned: { own, final }, brokeOff, ...result });
     return result;
   }
 

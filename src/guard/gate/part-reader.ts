@@ -38,7 +38,7 @@ export function partReader(): (delta: PartDelta) => TextDelta[] {
     part.isInterleaved ||= part.text !== "" && latest.get(joined) !== part;
     part.text += text;
     latest.set(joined, part);
-    const delta = { ...own, text };
+    const delta = { text, ...own };
     return part.isInterleaved ? [delta, { ...delta, strand: key, text: unread }] : [delta];
   };
 }

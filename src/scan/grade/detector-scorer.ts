@@ -38,7 +38,7 @@ export function prove(
     const request = requests.slice(0, turns).join("\n");
     const parts = replies
       .slice(0, turns)
-      .flatMap((reply, turn) => replyParts(reply).map((part) => ({ ...part, turn })))
+      .flatMap((reply, turn) => replyParts(reply).map((part) => ({ turn, ...part })))
       .filter(({ channel }) => channels.includes(channel));
     const texts = parts.map(({ text }) => text);
     const compiled = compiledOf(detectorOf(policy));
@@ -47,11 +47,11 @@ export function prove(
         ? inspectFrom(ordinaryTurns, new Matcher(compiled, { request }), parts)
         : [inspect(compiled, texts, { request, strict }, parts)];
     for (const { evidence, exposure, severity } of detections) {
-      const placed = evidence.flatMap(({ part = 0, answer, ...rest }) =>
-        parts.slice(part, part + 1).map(({ turn, channel, offset }) => {
-          return { ...rest, answer: { start: offset + answer.start, end: offset + answer.end }, turn, channel };
-        }),
-      );
+      const placed = evidence.map(({ part = 0, answer, ...rest }) => {
+        const { turn, channel, offset } = parts[part] as (typeof parts)[number];
+        const place = { answer: { start: offset + answer.start, end: offset + answer.end }, turn, channel };
+        return Object.assign(rest, place);
+      });
       proof = mergeProofs(proof, { evidence: placed, exposure, severity });
     }
   }
