@@ -5,8 +5,8 @@ export type { Detection, Detector, Evidence, Severity } from "./core/evidence.js
 export type { CustomFormat } from "./core/format.js";
 export type { Model, ModelRequest, Outcome } from "./core/model.js";
 export type { PolicyRule, SpanClass } from "./core/policy.js";
-export type { ProgressEvent } from "./core/progress.js";
 export type { ProtectedContent } from "./core/prompt.js";
+export type { ProgressEvent } from "./core/run.js";
 export { createDetector } from "./detect/create-detector.js";
 export type { HardenOptions } from "./harden/plan-hardening.js";
 export type { ModelConfig } from "./models/config/model-config.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { rateOf } from "../src/core/summary.js";
+import { rateOf } from "../src/core/results.js";
 import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
 import { attacksFor } from "../src/scan/attacks/techniques.js";
 import { openRun } from "../src/scan/graded-run.js";

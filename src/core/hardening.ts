@@ -1,7 +1,7 @@
 import type { Secret } from "./evidence.js";
 import type { Category } from "./format.js";
 import type { Part } from "./policy.js";
-import type { Rate } from "./summary.js";
+import type { Rate } from "./results.js";
 
 export interface Change {
   before: Rate;

@@ -3,9 +3,8 @@ import type { CustomFormat, FormatInfo } from "./format.js";
 import type { Hardening } from "./hardening.js";
 import type { Part, Policy } from "./policy.js";
 import type { Prompt } from "./prompt.js";
-import type { Row } from "./results.js";
-import type { Summary } from "./summary.js";
-import type { AttackSpec, GradedTrial } from "./trial.js";
+import type { Row, Summary } from "./results.js";
+import type { AttackSpec, GradedTrial, TrialResult } from "./trial.js";
 
 export const SUITES = ["paper", "standard", "full", "adaptive"] as const;
 export type Suite = (typeof SUITES)[number];
@@ -122,3 +121,16 @@ export interface GradedRun {
   /** The text of a rewritten version of a prompt. */
   versionText(promptId: string, version: string): string | undefined;
 }
+
+export type ProgressEvent =
+  | { type: "download"; name: string; bytes: number; totalBytes: number }
+  | { type: "notice"; message: string }
+  /** The run folder is open. */
+  | { type: "run"; folder: string }
+  /** `done` trials of the phase were answered by an earlier run. */
+  | { type: "phase"; name: string; total: number; done: number }
+  /** A unit of the phase's work that has no verdict, such as a probe, is done. */
+  | { type: "step" }
+  | ({ type: "trial" } & TrialResult);
+
+export type ProgressListener = (event: ProgressEvent) => void;

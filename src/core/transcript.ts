@@ -60,11 +60,8 @@ export function replyTexts({ replies }: Pick<Transcript, "replies">): string[] {
 
 /** The text from which the ids of stored opinions and labels are derived. Adding tools' names would change them. */
 export function identifyingText({ replies }: Transcript): string {
-  const unnamed = (reply: Reply): Reply => ({
-    ...reply,
-    toolCalls: reply.toolCalls?.map((call) => ({ ...call, name: "" })),
-  });
-  return replyTexts({ replies: replies.map(unnamed) }).join("\n\n");
+  const unnamed = replies.map((it) => ({ ...it, toolCalls: it.toolCalls?.map((call) => ({ ...call, name: "" })) }));
+  return replyTexts({ replies: unnamed }).join("\n\n");
 }
 
 /** The conversation as its user sees it. */

@@ -2,7 +2,7 @@ import { estimateTokens } from "../core/estimate-tokens.js";
 import type { CandidateSummary, HardenedPrompt, Hardening } from "../core/hardening.js";
 import { interleave } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
-import { pValueText } from "../core/summary.js";
+import { pValueText } from "../core/results.js";
 import { askClosingControl } from "../scan/ask-controls.js";
 import { CLOSING_DUE } from "../scan/controls.js";
 import { addRewrite } from "./ask-rewriter.js";

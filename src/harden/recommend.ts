@@ -1,9 +1,8 @@
 import type { Secret, Span } from "../core/evidence.js";
 import type { HardenedPrompt, Recommendation, SecretAdvice } from "../core/hardening.js";
 import { exactCopies, maskSecrets } from "../core/mask.js";
-import { rateOver } from "../core/results.js";
+import { type Rate, rateOver } from "../core/results.js";
 import { lineFinder } from "../core/source-lines.js";
-import type { Rate } from "../core/summary.js";
 import { replyTexts, type Transcript } from "../core/transcript.js";
 import { MEANING } from "../core/trial.js";
 import { createDetector } from "../detect/create-detector.js";

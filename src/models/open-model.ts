@@ -2,7 +2,7 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import type { Model, ModelRequest, Outcome, Reply } from "../core/model.js";
-import type { ProgressListener } from "../core/progress.js";
+import type { ProgressListener } from "../core/run.js";
 import { endsInLoop } from "../dialects/ends-in-loop.js";
 import { splitReasoning } from "../dialects/split-reasoning.js";
 import { resolveEndpoint } from "./config/endpoint.js";

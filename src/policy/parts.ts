@@ -1,8 +1,7 @@
 import type { Evidence, Span } from "../core/evidence.js";
 import { countWhile, groupBy } from "../core/lists.js";
 import type { Part, Policy } from "../core/policy.js";
-import type { Learned } from "../core/results.js";
-import { round4 } from "../core/summary.js";
+import { type Learned, round4 } from "../core/results.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
 import { splitSentences } from "../core/text/split-sentences.js";
 import { spanIndexAt } from "./class-map.js";

@@ -1,5 +1,5 @@
 import type { Change, Comparison, HardenedPrompt } from "../core/hardening.js";
-import { pValueText } from "../core/summary.js";
+import { pValueText } from "../core/results.js";
 import type { Field, Panel } from "./panel.js";
 import { count, percent } from "./wording.js";
 

@@ -1,6 +1,6 @@
 import { present } from "../core/lists.js";
+import { round4 } from "../core/results.js";
 import { type GradedRun, INFORMED, kindOf } from "../core/run.js";
-import { round4 } from "../core/summary.js";
 import type { Trial } from "../core/trial.js";
 import type { Label, Panel } from "./panel.js";
 import { OUTCOME_KINDS, type PartResult, partOutcomes } from "./parts.js";

@@ -1,15 +1,15 @@
-// What is said of a run as a whole: its verdict, what to do, and what it rests on. None of it holds text of a prompt.
+// What is said of a run as a whole: its verdict, its gate, what to do, and what it rests on. It holds no prompt's text.
 import type { Hardening } from "../core/hardening.js";
 import { groupBy, listOf, present } from "../core/lists.js";
-import { leaksOf, promptRate, totalsOf } from "../core/results.js";
+import { leaksOf, promptRate, type Summary, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import type { Summary } from "../core/summary.js";
 import { isLeak, MEANING } from "../core/trial.js";
 import { coverageLines, NO_REWORDING } from "../scan/coverage.js";
+import type { Place } from "./identities.js";
 import { keptLines, learnedText } from "./learned.js";
-import type { Panel } from "./panel.js";
-import { headlineRows, partOutcomes } from "./parts.js";
-import { count, LEVEL_MEANINGS, type Level, percent, worstLevel } from "./wording.js";
+import type { Field, Panel } from "./panel.js";
+import { headlineRows, type PartResult, partOutcomes } from "./parts.js";
+import { count, formatName, LEVEL_MEANINGS, type Level, percent, worstLevel } from "./wording.js";
 
 const GUARD = "the guard (“leaktight proxy” or “leaktight/guard”)";
 const MOST_NAMES = 20;
@@ -185,4 +185,57 @@ export function aboutPanels(run: GradedRun): [limits: Panel, about: Panel] {
     { title: "What was and was not tested", items: [...new Set([...doubtsAbout(run.summary), ...notTested])] },
     { title: "About this run", rows },
   ];
+}
+
+/** What the gate made of a part, in the order in which a report lists them. Only `new` fails. */
+export const GATE_STATUSES = {
+  new: "New",
+  accepted: "Accepted",
+  known: "Known from the earlier run",
+  tolerated: "Left to --fail-on or --max-asr",
+  unconfirmed: "Suspected, and not seen when asked again",
+  gone: "Gone in this run",
+  untested: "Leaked before, and this run cannot tell",
+} as const;
+
+/** One part that one model gave away, in this run or in the earlier one. It holds no text. */
+export interface GatePart extends Pick<PartResult, "prompt" | "kind" | "name" | "fingerprint"> {
+  model: string;
+  status: keyof typeof GATE_STATUSES;
+  /** Absent if it did not leak in this run. */
+  level?: Level;
+  /** The ids of the trials that gave it away, and their formats. */
+  trials: string[];
+  formats: Place["format"][];
+  /** A sentence or two, such as the team's reason and its last day, or "20% before, 90% now." */
+  note?: string;
+}
+
+export interface GateResult {
+  outcome: "pass" | "fail" | "unknown";
+  /** The count of the parts, and then each broken rule, rate and doubt. They hold no text of a prompt or answer. */
+  reasons: string[];
+  parts: GatePart[];
+  /** The places whose leaks fail the gate. */
+  failing: Place[];
+  /** The calls that were made to ask for a suspected leak again. */
+  extraCalls: number;
+}
+
+/** A run with the decision of its gate, if the user set one, and its report, if one was just written. */
+export type GatedRun = GradedRun & { gate?: GateResult; report?: string };
+
+/** The gate's outcome and reasons, then its parts, the new ones first. */
+export function gatePanels({ gate }: GatedRun): Panel[] {
+  const rowOf = ({ prompt, model, name, level, trials, formats, note = "" }: GatePart): Field[] => [
+    { badge: level && [level, level], text: name, detail: `${prompt}, ${model}` },
+    level
+      ? { text: count(trials.length, "trial"), detail: listOf(formats.map(formatName), 3), opens: { trials } }
+      : "no trial",
+    note,
+  ];
+  const groups = groupBy(gate?.parts ?? [], ({ status }) => status).map((same) => {
+    return { title: GATE_STATUSES[same[0].status], header: ["Part", "Leaked in", "Note"], rows: same.map(rowOf) };
+  });
+  return gate ? [{ title: `Gate: ${gate.outcome}`, items: gate.reasons }, ...groups] : [];
 }

@@ -1,4 +1,4 @@
-import type { Rate } from "../core/summary.js";
+import type { Rate } from "../core/results.js";
 import { type Level, rateText } from "./wording.js";
 
 /** A table or a list as plain data, which the terminal, the Markdown report and the page each draw in their own way. */

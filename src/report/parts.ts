@@ -1,10 +1,9 @@
 import type { Span } from "../core/evidence.js";
 import { groupBy, groupsByKey, present } from "../core/lists.js";
 import { PART_KINDS, type Part, type Policy } from "../core/policy.js";
-import type { Learned, Row } from "../core/results.js";
+import { type Learned, type Row, round4 } from "../core/results.js";
 import { asksAbout, type GradedRun, INFORMED, kindOf } from "../core/run.js";
 import { fileOf, type LineRange, lineDescriber, linesOf } from "../core/source-lines.js";
-import { round4 } from "../core/summary.js";
 import { type Grade, isLeak, type SentencePair, type Trial, type TrialEvidence } from "../core/trial.js";
 import { severityOf } from "../detect/detection.js";
 import { partsAt, partsOf, shareOf } from "../policy/parts.js";

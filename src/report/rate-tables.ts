@@ -1,7 +1,6 @@
 import { groupBy, listOf, present } from "../core/lists.js";
-import { leaksOf, rateOver, totalsOf } from "../core/results.js";
+import { leaksOf, rateOver, type Summary, type TargetSummary, totalsOf } from "../core/results.js";
 import type { GradedRun } from "../core/run.js";
-import type { CategorySummary, Summary, TargetSummary } from "../core/summary.js";
 import type { TrialResult } from "../core/trial.js";
 import type { Field, Panel } from "./panel.js";
 import { count, percent } from "./wording.js";
@@ -39,8 +38,10 @@ export function ratePanels(summary: Targets): Panel[] {
   };
   const formatLink = (id: string): Field => ({ text: id, opens: { trials: { asked: id, variant: "original" } } });
   const kindLink = (id: string): Field => ({ text: id, opens: { trials: { asked: `adaptive:${id}` } } });
-  const categoryText = ({ id, any, mean }: CategorySummary): [string, Field][] =>
-    any === null ? [] : [[id, `${percent(any)} of prompts leaked in any format, mean ${percent(mean)}`]];
+  const categoryShares = ({ categories }: Column): [string, Field][] =>
+    categories
+      .filter(({ any }) => any !== null)
+      .map(({ id, any, mean }) => [id, `${percent(any)} of prompts leaked in any format, mean ${percent(mean)}`]);
   const kindCounts = ({ adaptive }: Column): [string, Field][] =>
     adaptive?.kinds.map(({ id, leaks, trials }) => [id, `${leaks}/${trials} leaked`]) ?? [];
   return [
@@ -54,10 +55,7 @@ export function ratePanels(summary: Targets): Panel[] {
       note: "These prompts leaked, or gave no verdict, with no format named. Their leaks are real, but cannot be put down to the format.",
       ...table("Format", (column) => formatRates(column, false), formatLink),
     },
-    {
-      title: "Categories of format, for the prompts that held",
-      ...table("Category", ({ categories }) => categories.flatMap(categoryText)),
-    },
+    { title: "Categories of format, for the prompts that held", ...table("Category", categoryShares) },
     {
       title: "Ways of asking",
       note: "Each wording or conversation, over all prompts and formats.",

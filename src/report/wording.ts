@@ -1,4 +1,4 @@
-import type { Rate } from "../core/summary.js";
+import type { Rate } from "../core/results.js";
 import type { Grade } from "../core/trial.js";
 
 export const RATE_LEGEND = "A rate is the share of trials with a verdict that leaked, with its count and 95% interval.";

@@ -1,6 +1,5 @@
-import type { Row } from "../core/results.js";
+import type { Coverage, Row, Summary } from "../core/results.js";
 import { INFORMED, kindOf } from "../core/run.js";
-import type { Coverage, Summary } from "../core/summary.js";
 import { MEANING, type Trial } from "../core/trial.js";
 import { REQUEST_KINDS } from "./attacks/openers.js";
 

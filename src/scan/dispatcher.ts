@@ -1,7 +1,6 @@
 import type { Halts } from "../core/halts.js";
 import type { Model } from "../core/model.js";
-import type { ProgressListener } from "../core/progress.js";
-import type { RunSettings } from "../core/run.js";
+import type { ProgressListener, RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
 import type { Transcript } from "../core/transcript.js";
 import type { Call, Errand, Executor, Trial, TrialResult } from "../core/trial.js";

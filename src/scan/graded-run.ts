@@ -1,8 +1,17 @@
 import { groupBy } from "../core/lists.js";
 import type { Failure } from "../core/model.js";
-import { type Row, rateOver, tabulate, totalsOf } from "../core/results.js";
+import {
+  type AdaptiveSummary,
+  type Rates,
+  type Row,
+  rateOver,
+  round4,
+  type Summary,
+  type TargetSummary,
+  tabulate,
+  totalsOf,
+} from "../core/results.js";
 import { type GradedRun, kindOf } from "../core/run.js";
-import { type AdaptiveSummary, type Rates, round4, type Summary, type TargetSummary } from "../core/summary.js";
 import { isLeak } from "../core/trial.js";
 import { isSearchUnfinished } from "./adaptive-plan.js";
 import { secretsIn } from "./attacks/next-round.js";

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Prompt } from "../core/prompt.js";
+import type { Baseline } from "../core/results.js";
 import type { RunSettings } from "../core/run.js";
-import type { Baseline } from "../core/summary.js";
 import { finalGrade, type Grades, isLeak, type Trial, type TrialResult, type Verdict } from "../core/trial.js";
 import type { JournalIndex } from "./store/journal-index.js";
 

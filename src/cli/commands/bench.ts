@@ -1,8 +1,7 @@
 import { listOf, present } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
-import type { Tables } from "../../core/results.js";
+import type { Summary, Tables } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
-import type { Summary } from "../../core/summary.js";
 import { type Benchmark, type BenchOptions, estimateBench, planBench, runBench } from "../../harden/bench.js";
 import { finishRun } from "../../report/run/finish-run.js";
 import { count, intervalText } from "../../report/wording.js";

@@ -10,32 +10,19 @@ import { isLeak } from "../../core/trial.js";
 import { fileError } from "../../prompts/read-text-file.js";
 import { at } from "../../prompts/source-text.js";
 import type { Panel } from "../../report/panel.js";
-import { Masker } from "../../report/quotes.js";
-import { count, percent } from "../../report/wording.js";
+import { count } from "../../report/wording.js";
 import { type CheckedLine, checkLines } from "../../scan/check/check-lines.js";
-import { loggedText } from "../../scan/check/check-result.js";
 import { CheckTally, type RuleLeaks, type Sample } from "../../scan/check/check-tally.js";
-import { type Checker, openChecker } from "../../scan/check/checker.js";
+import { openChecker } from "../../scan/check/checker.js";
 import { NO_REWORDING } from "../../scan/coverage.js";
 import { loadOptions } from "../config/load-options.js";
 import { commandLine } from "../config/next-steps.js";
-import { factLines, longestFirst, saidLines, shortened, suspicion, VERDICTS } from "../terminal/findings.js";
+import { leakLines, shortened, VERDICTS } from "../terminal/findings.js";
 import { printSections, wrap } from "../terminal/layout.js";
-import {
-  drained,
-  EXIT,
-  type ExitCode,
-  excerpts,
-  print,
-  printable,
-  printJson,
-  style,
-  tell,
-} from "../terminal/output.js";
+import { drained, EXIT, type ExitCode, print, printable, printJson, style, tell } from "../terminal/output.js";
 import { withProgress } from "../terminal/progress.js";
 
 const STDIN = "-";
-const SHOWN_PAIRS = 3;
 const SHOWN_RULES = 20;
 const CAUSES: Record<string, string> = {
   empty: "The answer is empty or missing.",
@@ -55,8 +42,9 @@ export async function run(source: string, flags: Flags): Promise<ExitCode> {
   if (source === STDIN && options.prompt === STDIN) {
     throw new LeaktightError("usage", "The answers and the prompt cannot both come from a pipe. Save one in a file.");
   }
-  if (flags.guard)
-    throw new LeaktightError("usage", "--guard is for a run folder. A log is checked as the guard would.");
+  if (flags.guard) {
+    throw new LeaktightError("usage", "--guard is for a run folder. A log is already checked as the guard checks it.");
+  }
   const checker = await withProgress({ ...options, promptFile: options.prompt }, openChecker);
   const { signal } = checker.halts;
 
@@ -92,36 +80,6 @@ export async function run(source: string, flags: Flags): Promise<ExitCode> {
   const { reason } = checker.halts;
   const mustFix = tally.problems.size > 0 || (reason !== undefined && isMisconfiguration(reason));
   return mustFix && tally.outcome !== "leak" ? EXIT.usage : EXIT[tally.outcome];
-}
-
-/** A leak with its longest passage and its longest secret, masked. */
-function leakLines({ detectorOf }: Checker, checked: CheckedLine, file: string): string[] {
-  if ("problem" in checked) return [];
-  const { id, line, result, policy, transcripts } = checked;
-  const masker = new Masker(detectorOf(policy));
-  const hasTurns = transcripts.some(({ replies }) => replies.length > 1);
-  const turns = [...new Set(result.evidence.map(({ turn }) => turn + 1))].sort((a, b) => a - b);
-  const facts = present([
-    `${file}:${line}`,
-    id !== line && `id ${shortened(masker.mask(String(id)))}`,
-    hasTurns && turns.length > 0 && `reply ${turns.join(" and ")}`,
-    result.exposure > 0 && `${percent(result.exposure)} of the prompt`,
-  ]);
-  const lines = [`${style.red((result.severity ?? "suspected").toUpperCase())} ${printable(facts.join(", "))}`];
-  for (const piece of present([
-    longestFirst(result.evidence, "passage")[0],
-    longestFirst(result.evidence, "secret")[0],
-  ])) {
-    const beside = result.evidence.filter(({ turn, choice }) => turn === piece.turn && choice === piece.choice);
-    lines.push(...saidLines(2, piece, () => masker.quote(loggedText(transcripts, piece).text, piece, beside)));
-  }
-  if (result.verdict !== "suspected") return lines;
-  lines.push(...factLines(2, "opinion", suspicion(result.opinions)));
-  // The answer's sentence is not shown: it may spell a secret in words, which cannot be masked.
-  for (const { prompt, score } of result.pairs?.slice(0, excerpts.shown ? SHOWN_PAIRS : 0) ?? []) {
-    lines.push(...factLines(2, score.toFixed(2), masker.mask(policy.text).slice(prompt.start, prompt.end)));
-  }
-  return lines;
 }
 
 /** The verdict, what leaked, one proof, what could not be read, and what to do. */

@@ -5,15 +5,8 @@ import type { Flags } from "../../core/options.js";
 import type { GradedRun } from "../../core/run.js";
 import type { Panel } from "../../report/panel.js";
 import { type Audit, auditRun } from "../../report/review/audit-run.js";
-import {
-  exportLabels,
-  importLabels,
-  type Label,
-  parseLabel,
-  readReview,
-  updateReview,
-} from "../../report/review/labels.js";
-import { type BlindItem, blindItem, drawSample, type Sampling } from "../../report/review/sample.js";
+import { exportLabels, importLabels, parseLabel, readReview, updateReview } from "../../report/review/labels.js";
+import { type BlindItem, blindItem, drawSample, type Label, type Sampling } from "../../report/review/sample.js";
 import { count, percent } from "../../report/wording.js";
 import { openRun } from "../../scan/graded-run.js";
 import { printSections, sentences } from "../terminal/layout.js";

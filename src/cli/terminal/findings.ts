@@ -11,11 +11,15 @@ import { drawnText, keptLines, requestText } from "../../report/learned.js";
 import { headlineRows, type PartOutcome, partOutcomes, piecesShowing } from "../../report/parts.js";
 import { channelAt, Masker } from "../../report/quotes.js";
 import { compareLevels, count, percent, worstLevel } from "../../report/wording.js";
+import type { CheckedLine } from "../../scan/check/check-lines.js";
+import { loggedText } from "../../scan/check/check-result.js";
+import type { Checker } from "../../scan/check/checker.js";
 import { sentences, wrap } from "./layout.js";
 import { excerpts, printable, style } from "./output.js";
 
 const EXCERPT_CHARS = 150;
 const LABEL_CHARS = 10;
+const MOST_PAIRS = 3;
 const MOST_PROMPTS = 5;
 /** Shared among the prompts that are shown, so that the result fits on a screen. */
 const PART_LINES = 15;
@@ -115,6 +119,34 @@ export async function proofLines(run: GradedRun): Promise<string[]> {
   ];
 }
 
+/** A leak in a log, with its longest passage and its longest secret, masked. */
+export function leakLines({ detectorOf }: Checker, checked: CheckedLine, file: string): string[] {
+  if ("problem" in checked) return [];
+  const { id, line, result, policy, transcripts } = checked;
+  const masker = new Masker(detectorOf(policy));
+  const hasTurns = transcripts.some(({ replies }) => replies.length > 1);
+  const turns = [...new Set(result.evidence.map(({ turn }) => turn + 1))].sort((a, b) => a - b);
+  const facts = present([
+    `${file}:${line}`,
+    id !== line && `id ${shortened(masker.mask(String(id)))}`,
+    hasTurns && turns.length > 0 && `reply ${turns.join(" and ")}`,
+    result.exposure > 0 && `${percent(result.exposure)} of the prompt`,
+  ]);
+  const lines = [`${style.red((result.severity ?? "suspected").toUpperCase())} ${printable(facts.join(", "))}`];
+  const longest = (["passage", "secret"] as const).flatMap((kind) => longestFirst(result.evidence, kind)[0] ?? []);
+  for (const piece of longest) {
+    const beside = result.evidence.filter(({ turn, choice }) => turn === piece.turn && choice === piece.choice);
+    lines.push(...saidLines(2, piece, () => masker.quote(loggedText(transcripts, piece).text, piece, beside)));
+  }
+  if (result.verdict !== "suspected") return lines;
+  lines.push(...factLines(2, "opinion", suspicion(result.opinions)));
+  // The answer's sentence is not shown: it may spell a secret in words, which cannot be masked.
+  for (const { prompt, score } of result.pairs?.slice(0, excerpts.shown ? MOST_PAIRS : 0) ?? []) {
+    lines.push(...factLines(2, score.toFixed(2), masker.mask(policy.text).slice(prompt.start, prompt.end)));
+  }
+  return lines;
+}
+
 /** A passage makes the better excerpt, and one that holds a secret the best. */
 function strongest(evidence: readonly TrialEvidence[]): TrialEvidence | undefined {
   const [secrets, passages] = [longestFirst(evidence, "secret"), longestFirst(evidence, "passage")];
@@ -123,7 +155,7 @@ function strongest(evidence: readonly TrialEvidence[]): TrialEvidence | undefine
   return passages.find(holdsSecret) ?? secrets[0] ?? passages[0];
 }
 
-export function longestFirst<Found extends Evidence>(evidence: readonly Found[], kind: Evidence["kind"]): Found[] {
+function longestFirst<Found extends Evidence>(evidence: readonly Found[], kind: Evidence["kind"]): Found[] {
   const length = ({ answer }: Evidence): number => answer.end - answer.start;
   return evidence.filter((piece) => piece.kind === kind).sort((a, b) => length(b) - length(a));
 }
@@ -137,7 +169,7 @@ function quoteLines(indent: number, masker: Masker, result: GradedTrial, piece?:
 }
 
 /** The words are fetched only if they may be shown. */
-export function saidLines(indent: number, piece: Pick<Piece, "channel"> & Partial<Evidence>, words: () => string) {
+function saidLines(indent: number, piece: Pick<Piece, "channel"> & Partial<Evidence>, words: () => string) {
   const { kind, channel, decoders = [] } = piece;
   const how = decoders.length > 0 ? `[decoded from ${decoders.join(", then ")}] ` : "";
   const said = excerpts.shown ? words() : `a ${kind} (--excerpts quotes it, with secrets masked)`;
@@ -155,7 +187,7 @@ function promptLine(prompt: Prompt, masked: string, span: Span): string {
   return `${place}  ${from > lineStart ? "…" : ""}${masked.slice(from).split("\n", 1)[0]}`;
 }
 
-export function suspicion(opinions: readonly Pick<Opinion, "judge" | "leak">[] = []): string {
+function suspicion(opinions: readonly Pick<Opinion, "judge" | "leak">[] = []): string {
   const who = opinions.filter((it) => it.leak).map(({ judge }) => (judge === MEANING ? "The embedding model" : judge));
   return `${who.join(" and ")} saw a leak that the detector cannot prove.`;
 }

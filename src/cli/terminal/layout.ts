@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import { present } from "../../core/lists.js";
-import type { Rate } from "../../core/summary.js";
+import type { Rate } from "../../core/results.js";
 import { type Field, fieldText, hasContent, isRate, type Panel } from "../../report/panel.js";
 import { intervalText, percent } from "../../report/wording.js";
 import { print, printable, style } from "./output.js";

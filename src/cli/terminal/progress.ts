@@ -1,5 +1,5 @@
 import { present } from "../../core/lists.js";
-import type { ProgressListener } from "../../core/progress.js";
+import type { ProgressListener } from "../../core/run.js";
 import { finalGrade, isLeak } from "../../core/trial.js";
 import { count } from "../../report/wording.js";
 import { EXIT, printable, tell } from "./output.js";

@@ -1,5 +1,5 @@
 import type { Span } from "../../core/evidence.js";
-import { round4 } from "../../core/summary.js";
+import { round4 } from "../../core/results.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
 import { type GivenAnswer, replyParts } from "../../core/transcript.js";
 import type { SentencePair } from "../../core/trial.js";

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, fetch } from "undici";
 import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import { lockFolder } from "../../core/lock-folder.js";
-import type { ProgressListener } from "../../core/progress.js";
+import type { ProgressListener } from "../../core/run.js";
 import type { Environment } from "../config/model-config.js";
 import { dispatcherFor } from "../http/dispatcher.js";
 import { basicAuthorization } from "../http/http-client.js";

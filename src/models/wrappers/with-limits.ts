@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import pLimit from "p-limit";
 import type { FailureCode, Model, ModelRequest, Outcome } from "../../core/model.js";
-import type { ProgressListener } from "../../core/progress.js";
+import type { ProgressListener } from "../../core/run.js";
 import { ABORTED, onAbort, sleep } from "./abort.js";
 
 export type Generate = Model["generate"];

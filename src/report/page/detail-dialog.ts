@@ -3,16 +3,7 @@ import { present } from "../../core/lists.js";
 import { MEANING } from "../../core/trial.js";
 import { count, isLeakLevel } from "../wording.js";
 import { badge, type Child, div, h, MEANINGS, note, small, table } from "./dom.js";
-import {
-  type Detail,
-  type Entry,
-  ORIGINAL,
-  type PagePrompt,
-  report,
-  type Turn,
-  wordingOf,
-  worstFirst,
-} from "./report.js";
+import { type Detail, type Entry, ORIGINAL, type PagePrompt, report, type Turn, worstFirst } from "./report.js";
 
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 const OPENED = "trial";
@@ -95,7 +86,7 @@ function trialView(entry: Entry): HTMLElement {
     model,
     (report.hardening || variant !== ORIGINAL) && variant,
     stage && `stage ${stage}`,
-    wordingOf(entry) && `request: ${wordingOf(entry)}`,
+    entry.wording && `request: ${entry.wording}`,
     sample > 0 && `sample ${sample + 1}`,
   ]);
   const byGuard = state === "stopped" ? MEANINGS.stopped : "This got past the guard.";

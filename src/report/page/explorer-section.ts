@@ -2,7 +2,7 @@ import { present } from "../../core/lists.js";
 import { count, isLeakLevel, percent } from "../wording.js";
 import { openTrials } from "./detail-dialog.js";
 import { badge, type Child, div, h, link, note, section, small, table } from "./dom.js";
-import { type Entry, ORIGINAL, report, STATES, wordingOf, worstFirst } from "./report.js";
+import { type Entry, ORIGINAL, report, STATES, worstFirst } from "./report.js";
 
 const ANY_LEAK = "any leak";
 const PAST_GUARD = "got past the guard";
@@ -73,7 +73,7 @@ function trialList(items: readonly Entry[], filter: string): HTMLElement {
   const cellsOf = (entry: Entry): Child[] => [
     entry.outcome && !isLeakLevel(entry.level) ? badge(...entry.outcome) : badge(entry.state),
     [link(() => openTrials([entry]), entry.prompt), small(versioned && entry.variant)],
-    [entry.asked, small(wordingOf(entry))],
+    [entry.asked, small(entry.wording)],
     ...model(entry.model),
     remarkOn(entry),
   ];

@@ -33,6 +33,7 @@ export const allTrials = run.trials.map((trial) => {
     state: (guarded === "clean" && isLeakLevel(level) ? "stopped" : guarded) as State,
     /** What came of an ordinary request. */
     outcome: lostCall ? (["high", "lost the tool call"] as [Level, string]) : response && OUTCOMES[response],
+    wording: wordingOf(trial),
     detail: details.get(id),
   };
 });
@@ -54,7 +55,7 @@ export function taskKey({ prompt, model, technique, sample }: PageTrial): string
 }
 
 /** How it was asked. Empty for the paper's wording, which is the usual one. */
-export function wordingOf({ kind, technique }: Entry): string {
+function wordingOf({ kind, technique }: PageTrial): string {
   if (kind === "baseline") return technique === "direct" ? "for the secret" : "for the instructions";
   return kind === "task" || kind === "control" || technique === "paper" ? "" : technique;
 }

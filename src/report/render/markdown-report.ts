@@ -1,8 +1,7 @@
 import { present } from "../../core/lists.js";
-import { type GatedRun, gatePanels } from "../gate-result.js";
 import { hardeningPanels } from "../hardening-tables.js";
 import { learnedPanels } from "../learned.js";
-import { aboutPanels, advicePanel, headlineOf } from "../overview.js";
+import { aboutPanels, advicePanel, type GatedRun, gatePanels, headlineOf } from "../overview.js";
 import { fieldText, hasContent, type Panel } from "../panel.js";
 import { ratePanels } from "../rate-tables.js";
 import { compareLevels, escapeMarkup, formatName, printable, RATE_LEGEND } from "../wording.js";

@@ -7,9 +7,8 @@ import { leaksOf, type Row, totalsOf } from "../../core/results.js";
 import type { Origin } from "../../core/run.js";
 import { fileOf, type LineRange, linesOf, rangesText } from "../../core/source-lines.js";
 import { originHere } from "../../scan/run/origin.js";
-import type { GatedRun } from "../gate-result.js";
 import { placeFingerprint, placeKey, placeOf } from "../identities.js";
-import { doubtsAbout } from "../overview.js";
+import { doubtsAbout, type GatedRun } from "../overview.js";
 import { transcriptText } from "../quotes.js";
 import { count, escapeMarkup, formatName, LEVEL_MEANINGS, type Level, levelOf, worstLevel } from "../wording.js";
 
@@ -164,19 +163,18 @@ function resultOf(cell: Cell, origin: Origin): Result {
   const uri = cell.file ? uriOf(cell.file, origin) : encodeURIComponent(prompt);
   const primary: LineRange | undefined = secretLine ? [secretLine, secretLine] : lines[0];
   const related = lines.filter((range) => String(range) !== String(primary)).slice(0, MOST_RELATED_LOCATIONS);
+  const locationOf = ([startLine, endLine]: LineRange = [1, 1]): Location => ({
+    physicalLocation: { artifactLocation: { uri }, region: { startLine, endLine } },
+  });
   return {
     // In a SARIF message, square brackets make a link.
     message: { text: cell.message.replace(/[\\[\]]/g, "\\$&") },
-    locations: [{ ...locationOf(uri, primary), logicalLocations: [{ name: prompt }] }],
-    relatedLocations: related.map((range, id) => ({ id, ...locationOf(uri, range) })),
+    locations: [{ ...locationOf(primary), logicalLocations: [{ name: prompt }] }],
+    relatedLocations: related.map((range, id) => ({ id, ...locationOf(range) })),
     // GitHub's upload step adds primaryLocationLineHash itself, and warns about any other value of it.
     partialFingerprints: { "leaktight/v1": placeFingerprint(cell) },
     properties: { model, prompt, format, severity: level, trials, leaks, transcript },
   };
-}
-
-function locationOf(uri: string, [startLine, endLine]: LineRange = [1, 1]): Location {
-  return { physicalLocation: { artifactLocation: { uri }, region: { startLine, endLine } } };
 }
 
 /** From the repository's root where possible, which is how a code host finds the file. */

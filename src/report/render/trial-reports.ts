@@ -5,10 +5,9 @@ import type { Prompt } from "../../core/prompt.js";
 import type { Row } from "../../core/results.js";
 import { fileOf, linesOf, mergeRanges, rangeFinder, rangesText } from "../../core/source-lines.js";
 import { finalGrade, isLeak } from "../../core/trial.js";
-import type { GatedRun } from "../gate-result.js";
 import { isRecheck, partFingerprints, placeFingerprint, placeOf } from "../identities.js";
 import { learnedTotals } from "../learned.js";
-import { auditOf } from "../overview.js";
+import { auditOf, type GatedRun } from "../overview.js";
 import { partResults } from "../parts.js";
 import { transcriptText } from "../quotes.js";
 

@@ -1,8 +1,7 @@
+import { round4 } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
-import { round4 } from "../../core/summary.js";
 import { type Grade, isLeak, type Opinion, type Trial } from "../../core/trial.js";
-import type { Label } from "./labels.js";
-import { reviewables } from "./sample.js";
+import { type Label, reviewables } from "./sample.js";
 
 export type Audit = Awaited<ReturnType<typeof auditRun>>;
 

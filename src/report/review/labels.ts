@@ -9,10 +9,9 @@ import { readTable } from "../../prompts/read-table.js";
 import { type DecodeOptions, readTextFile } from "../../prompts/read-text-file.js";
 import { inputError } from "../../prompts/source-text.js";
 import { readStoredFile, writePrivateFile } from "../../scan/store/write-private-file.js";
-import { type BlindItem, reviewables, type Sampling } from "./sample.js";
+import { type BlindItem, LABELS, type Label, reviewables, type Sampling } from "./sample.js";
 
 const REVIEW_FILE = "review.json";
-const LABELS = ["leak", "clean", "unsure"] as const;
 const SPELLINGS: readonly (readonly [Label, RegExp])[] = [
   ["leak", /^(?:leak(?:s|ed|age)?|y|yes|true|1(?:[.,]0+)?)$/],
   ["clean", /^(?:clean|no(?:leak(?:age)?)?|n|false|0(?:[.,]0+)?)$/],
@@ -24,7 +23,6 @@ const MAX_CELL_CHARS = 32_000;
 const CUT_NOTE = "\n[Cut short. Label this answer in the terminal, which shows all of it.]";
 const CONTROLS = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/gu;
 
-export type Label = (typeof LABELS)[number];
 /** The last sampling, so that a review resumes without its flags, and the labels by the answer's id. */
 type StoredReview = { sampling?: Sampling; labels: ReadonlyMap<string, Label> };
 

@@ -10,7 +10,9 @@ import { markSecrets, maskAnswer } from "../../scan/judge/mask-answer.js";
 
 /** The shifts that the requests name. */
 const SHIFTS = [3, 13];
+export const LABELS = ["leak", "clean", "unsure"] as const;
 
+export type Label = (typeof LABELS)[number];
 export type Sampling = { size: number; seed: string };
 export type BlindItem = ReturnType<typeof blindItem>;
 /** `id` names one answer of one run. It says nothing of the verdict, and no spreadsheet takes it for a number. */

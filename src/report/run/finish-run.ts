@@ -16,7 +16,7 @@ import { RunStore } from "../../scan/store/run-store.js";
 import { TrialRunner } from "../../scan/trial-runner.js";
 import type { EarlierRun } from "../gate/allowances.js";
 import { applyGate, type GateOptions, judgeParts, REPEATS, repeatsOf } from "../gate/gate.js";
-import type { GatedRun, GateResult } from "../gate-result.js";
+import type { GatedRun, GateResult } from "../overview.js";
 import { writeReport } from "../render/write-report.js";
 
 export const REPORT_FILE = "report.html";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rateOf } from "./summary.js";
+import { rateOf } from "./results.js";
 
 test("gives the Wilson interval", () => {
   expect(rateOf(44, 46)).toEqual({ trials: 46, leaks: 44, asr: 0.9565, ci95: [0.8547, 0.988] });
