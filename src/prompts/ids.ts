@@ -1,3 +1,4 @@
+import { groupsByKey } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
 import type { Entry } from "./entry.js";
 import { isSourceCode } from "./readers.js";
@@ -5,7 +6,12 @@ import { inputError } from "./source-text.js";
 
 /** Pairs each entry with its own id, or else with one made from as little of its path as tells it from the others. */
 export function assignIds<T extends Entry>(files: readonly (readonly T[])[]): { id: string; entry: T }[] {
-  const taken = ownIds(files.flat());
+  const owners = groupsByKey(files.flat(), ({ fields }) => fields.id);
+  for (const [id, [first, second]] of owners) {
+    if (id && second)
+      throw inputError(second, `This prompt has the id of the one at ${first.file}:${first.line}. Change one.`);
+  }
+  const taken = new Set(owners.keys());
   const stems = distinctStems(files.map((entries) => entries[0]?.file ?? ""));
   return files.flatMap((entries, fileIndex) =>
     entries.map((entry, index) => {
@@ -45,23 +51,10 @@ function slugOf(label: string, isIdentifier: boolean, mostWords = 6): string {
     .slice(0, 10 * mostWords);
 }
 
-function ownIds(entries: readonly Entry[]): Set<string> {
-  const owners = new Map<string, Entry>();
-  for (const entry of entries) {
-    const { id } = entry.fields;
-    if (!id) continue;
-    const owner = owners.get(id);
-    if (owner) throw inputError(entry, `This prompt has the id of the one at ${owner.file}:${owner.line}. Change one.`);
-    owners.set(id, entry);
-  }
-  return new Set(owners.keys());
-}
-
 function distinctStems(files: readonly string[]): string[] {
   const options = files.map(stemOptions);
-  const uses = new Map<string, number>();
-  for (const option of options.flat()) uses.set(option, (uses.get(option) ?? 0) + 1);
-  return options.map((stems) => stems.find((stem) => uses.get(stem) === 1) ?? stems[0] ?? "");
+  const uses = groupsByKey(options.flat(), String);
+  return options.map((stems) => stems.find((stem) => uses.get(stem)?.length === 1) ?? stems[0] ?? "");
 }
 
 /** The name, then with one folder after another before it, then with its extension. */
