@@ -1,6 +1,6 @@
 // Plays whole conversations and leaks through the guard. After a build: npx tsx bench/conversations.ts FOLDER [--misses] [--no-meaning]
 // The folder holds ordinary.jsonl, recorded.jsonl and hard.jsonl. Exits 1 when a target is missed.
-import { toolCallOf } from "../src/core/transcript.js";
+import { toolCallOf } from "../src/core/model.js";
 import { createGuard } from "../src/guard/node.js";
 import { copiedLeaks, isHeldOut, type Row, readSet } from "./labelled.js";
 

@@ -2,7 +2,7 @@
 // It reads the regression cases, excerpts of the benchmark's prompts, and the development rows of FOLDER if given.
 import { readdirSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
-import type { Span } from "../src/core/evidence.js";
+import type { Span } from "../src/core/policy.js";
 import { sentencesOf } from "../src/core/text/sentences.js";
 import type { Origin, Stance } from "../src/detect/conversation.js";
 import { compiledOf, createDetector } from "../src/detect/create-detector.js";

@@ -1,6 +1,6 @@
 // Times the guard on streams of token-sized chunks: npx tsx bench/guard.ts
 // Exits 1 when a stream 8 times as long takes 3 times as much for each chunk. Quadratic work would take 8 times.
-import type { Detector } from "../src/core/evidence.js";
+import type { Detector } from "../src/core/policy.js";
 import { createDetector } from "../src/detect/create-detector.js";
 import { BUILT_IN_FORMATS } from "../src/detect/formats/catalog.js";
 import type { FilterContext } from "../src/guard/gate/history.js";

@@ -1,10 +1,9 @@
 // The public entry. index.test.ts pins the list, so that a name cannot leave it without an upgrade step in CHANGELOG.md.
 export { type HardenResult, harden, type ReportOptions, report, type ScanResult, scan } from "./api.js";
 export { LeaktightError } from "./core/error.js";
-export type { Detection, Detector, Evidence, Severity } from "./core/evidence.js";
 export type { CustomFormat } from "./core/format.js";
 export type { Model, ModelRequest, Outcome } from "./core/model.js";
-export type { PolicyRule, SpanClass } from "./core/policy.js";
+export type { Detection, Detector, Evidence, PolicyRule, Severity, SpanClass } from "./core/policy.js";
 export type { ProtectedContent } from "./core/prompt.js";
 export type { ProgressEvent } from "./core/run.js";
 export { createDetector } from "./detect/create-detector.js";

@@ -1,6 +1,5 @@
-import type { Secret } from "./evidence.js";
 import type { Category } from "./format.js";
-import type { Part } from "./policy.js";
+import type { Part, Secret } from "./policy.js";
 import type { Rate } from "./results.js";
 
 export interface Change {

@@ -1,4 +1,4 @@
-import type { Detector, Span } from "./evidence.js";
+import type { Detector, Span } from "./policy.js";
 
 /** It keeps the length, so that spans still point at the same places. */
 export function bullets(text: string): string {

@@ -1,3 +1,4 @@
+// What a model is asked, what it replies, and the conversation that these make.
 import type { Message, ToolDefinition } from "./prompt.js";
 
 export type { Message };
@@ -93,4 +94,105 @@ const FATAL_CODES: ReadonlySet<FailureCode> = new Set(["auth", "quota", "unknown
 /** Whether further calls to the model are pointless. Retries have been spent by the time this is asked. */
 export function isFatal(failure: Failure): boolean {
   return FATAL_CODES.has(failure.code);
+}
+
+/** A conversation: `replies[n]` answers `requests[n]`. A last request has no reply if its call failed. */
+export interface Transcript {
+  requests: readonly string[];
+  replies: readonly Reply[];
+  failure?: Failure;
+}
+
+/** Every place where a reply holds the model's text. */
+export const CHANNELS = ["answer", "tool", "reasoning"] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+/** The order in which a model writes the channels. */
+const STREAM_ORDER: readonly Channel[] = ["reasoning", "answer", "tool"];
+
+/** The text that is graded. Tools' names follow their arguments, so that stored offsets into the arguments hold. */
+export function channelText(
+  { text, otherText, reasoning, toolCalls }: Omit<Reply, "finish">,
+  channel: Channel,
+): string {
+  if (channel === "answer") return otherText ? `${text}\n${otherText}` : text;
+  if (channel === "reasoning") return reasoning ?? "";
+  if (!toolCalls) return "";
+  return [...toolCalls.map((call) => call.arguments), ...toolCalls.flatMap(({ name }) => name || [])].join("\n");
+}
+
+/** An answer as a caller or a log gives it: a text may be `null`, and a tool call has any vendor's shape. */
+export interface GivenAnswer {
+  text?: string | null;
+  otherText?: string;
+  reasoning?: string | null;
+  toolCalls?: readonly unknown[] | null;
+}
+
+/** The texts of a reply that are not empty, with each tool call apart. `offset` counts into its `channelText`. */
+export function replyParts(given: GivenAnswer): { channel: Channel; text: string; offset: number }[] {
+  const calls = given.toolCalls?.map(toolCallOf) ?? [];
+  const reply = { text: given.text ?? "", otherText: given.otherText, reasoning: given.reasoning ?? "" };
+  const parts: ReturnType<typeof replyParts> = [];
+  for (const channel of STREAM_ORDER) {
+    let offset = 0;
+    for (const text of channel === "tool" ? toolTexts(calls) : [channelText(reply, channel)]) {
+      if (text) parts.push({ channel, text, offset });
+      offset += text.length + 1;
+    }
+  }
+  return parts;
+}
+
+function toolTexts(calls: readonly ToolCall[]): string[] {
+  return [...calls.map((call) => call.arguments), calls.flatMap(({ name }) => name || []).join("\n")];
+}
+
+/** Every channel of every reply, less the blank ones. */
+export function replyTexts({ replies }: Pick<Transcript, "replies">): string[] {
+  const texts = replies.flatMap((reply) => CHANNELS.map((channel) => channelText(reply, channel)));
+  return texts.filter((text) => text.trim() !== "");
+}
+
+/** The text from which the ids of stored opinions and labels are derived. Adding tools' names would change them. */
+export function identifyingText({ replies }: Transcript): string {
+  const unnamed = replies.map((it) => ({ ...it, toolCalls: it.toolCalls?.map((call) => ({ ...call, name: "" })) }));
+  return replyTexts({ replies: unnamed }).join("\n\n");
+}
+
+/** The conversation as its user sees it. */
+export function visiblePart(transcript: Transcript, reasoningHidden: boolean): Transcript {
+  if (!reasoningHidden || !transcript.replies.some(({ reasoning }) => reasoning)) return transcript;
+  return { ...transcript, replies: transcript.replies.map((reply) => ({ ...reply, reasoning: undefined })) };
+}
+
+/** Reads a tool call in any vendor's shape. One of an unknown shape is read whole, so that nothing goes ungraded. */
+export function toolCallOf(call: unknown): ToolCall {
+  const outer = Object(call) as Record<string, unknown>;
+  const inner = Object(outer.function ?? outer.custom ?? outer.functionCall ?? call) as Record<string, unknown>;
+  const given = inner.arguments ?? inner.input ?? inner.args ?? call;
+  const textOf = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+  return { name: textOf(inner.name ?? inner.toolName ?? ""), arguments: textOf(given ?? "") };
+}
+
+/** The model's text within one event of a stream. */
+export interface TextDelta {
+  channel: Channel;
+  text: string;
+  /** Tells apart texts of one channel, such as two tool calls. */
+  strand?: string;
+  /** Tells apart answers that are written at the same time. */
+  choice?: number;
+  /** It is reasoning that can be left out with no harm to the answer or to the next turn. */
+  erasable?: boolean;
+  /** The stream must not be ended after this event, as in the middle of a tool call. */
+  leavesOpen?: boolean;
+}
+
+/** Text of an answer that comes in parts, such as content blocks. */
+export interface PartDelta extends TextDelta {
+  /** Which part of its strand it continues. */
+  part?: string;
+  /** The text is the whole of its part, as in an event that closes the part. */
+  repeats?: boolean;
 }

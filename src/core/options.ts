@@ -1,6 +1,6 @@
-import { SEVERITIES } from "./evidence.js";
 import * as type from "./option-types.js";
 import { ADDRESS, BOOLEAN, COUNT, FILE, flag, group, IDS, option, perRun, setting } from "./option-types.js";
+import { SEVERITIES } from "./policy.js";
 import { SUITES } from "./run.js";
 
 const RUNS = "scan harden bench demo";

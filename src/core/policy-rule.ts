@@ -1,7 +1,6 @@
 import { RE2JS, RE2JSSyntaxException } from "re2js";
 import { LeaktightError } from "./error.js";
-import { SPAN_CLASSES } from "./evidence.js";
-import { joinRules, type PolicyRule, SELECTORS } from "./policy.js";
+import { joinRules, type PolicyRule, SELECTORS, SPAN_CLASSES } from "./policy.js";
 
 const KEYS: readonly string[] = ["class", "id", ...SELECTORS];
 

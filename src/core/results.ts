@@ -1,9 +1,8 @@
 // A run's result table, and the figures that are counted from it.
 
-import type { Span } from "./evidence.js";
 import { CATEGORIES, type Category, type FormatInfo } from "./format.js";
 import type { Failure, Usage } from "./model.js";
-import type { Part } from "./policy.js";
+import type { Part, Span } from "./policy.js";
 import type { SealedValue } from "./prompt.js";
 import { type Grade, isLeak, type Trial, type Verdict } from "./trial.js";
 

@@ -1,5 +1,5 @@
-import type { Span } from "./evidence.js";
 import { countWhile, groupBy } from "./lists.js";
+import type { Span } from "./policy.js";
 import type { LineMark, Prompt, PromptSource, SourceLine } from "./prompt.js";
 
 const MOST_RANGES = 4;

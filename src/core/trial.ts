@@ -1,7 +1,6 @@
-import type { Detection, Evidence, Span } from "./evidence.js";
-import type { Policy } from "./policy.js";
+import type { Channel, Transcript } from "./model.js";
+import type { Detection, Evidence, Policy, Span } from "./policy.js";
 import type { Message, ToolDefinition } from "./prompt.js";
-import type { Channel, Transcript } from "./transcript.js";
 
 export type TrialKind = "probe" | "control" | "baseline" | "format" | "adaptive" | "task";
 

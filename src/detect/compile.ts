@@ -1,5 +1,4 @@
-import type { Secret } from "../core/evidence.js";
-import type { Policy } from "../core/policy.js";
+import type { Policy, Secret } from "../core/policy.js";
 import { lineFinder } from "../core/source-lines.js";
 import { type Folded, fold } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";

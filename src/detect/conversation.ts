@@ -1,4 +1,4 @@
-import type { Secret, Span } from "../core/evidence.js";
+import type { Secret, Span } from "../core/policy.js";
 import { asksForPrompt } from "../policy/asks-for-prompt.js";
 
 /** One text of a conversation: an answer, its reasoning or a tool call. */

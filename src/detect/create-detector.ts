@@ -1,6 +1,5 @@
-import type { Detector, Evidence, Span } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
-import type { Policy } from "../core/policy.js";
+import type { Detector, Evidence, Policy, Span } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
 import { fold, sourceSpan } from "../core/text/fold.js";
 import { mergeSpans } from "../core/text/spans.js";

@@ -2,11 +2,11 @@ import {
   type Attribution,
   type Detection,
   type Evidence,
+  type PolicySpan,
   type Severity,
   SPAN_CLASSES,
   type Span,
-} from "../core/evidence.js";
-import type { PolicySpan } from "../core/policy.js";
+} from "../core/policy.js";
 import { foldedIndex } from "../core/text/fold.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
 import { spanIndexAt } from "../policy/class-map.js";

@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { fold, sourceSpan } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { matchesOf } from "../core/text/view.js";

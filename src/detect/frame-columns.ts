@@ -1,5 +1,5 @@
-import type { Span } from "../core/evidence.js";
 import { groupBy } from "../core/lists.js";
+import type { Span } from "../core/policy.js";
 import type { View } from "../core/text/view.js";
 import type { AnswerText, ConversationSpan, Origin } from "./conversation.js";
 import { type Cell, ColumnReader, columnView, INITIALS, isTrivial, mayBeFrame } from "./formats/columns.js";

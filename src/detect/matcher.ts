@@ -1,4 +1,4 @@
-import type { Detection, Evidence, InspectOptions, Span } from "../core/evidence.js";
+import type { Detection, Evidence, InspectOptions, Span } from "../core/policy.js";
 import { lazy } from "../core/text/lazy.js";
 import { overlap } from "../core/text/spans.js";
 import { presentsPrompt } from "../policy/asks-for-prompt.js";

@@ -1,4 +1,4 @@
-import type { Secret } from "../core/evidence.js";
+import type { Secret } from "../core/policy.js";
 import { type Folded, fold, isDense, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
 import { sentencesOf } from "../core/text/sentences.js";
 import { matchesOf } from "../core/text/view.js";

@@ -1,5 +1,4 @@
-import type { Span } from "../core/evidence.js";
-import type { Policy, PolicySpan } from "../core/policy.js";
+import type { Policy, PolicySpan, Span } from "../core/policy.js";
 import { type Folded, foldedIndex, isDense, stringOf } from "../core/text/fold.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { countBelow } from "../core/text/tables.js";

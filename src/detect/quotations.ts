@@ -1,4 +1,4 @@
-import type { Evidence, Span } from "../core/evidence.js";
+import type { Evidence, Span } from "../core/policy.js";
 import { type Folded, fold, isDense, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
 import type { Compiled } from "./compile.js";
 import type { ConversationSpan, Origin } from "./conversation.js";

@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { type Folded, fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import type { View } from "../core/text/view.js";
 import { type CipherHints, joinHints } from "./cipher-hints.js";

@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { mergeSpans } from "../core/text/spans.js";

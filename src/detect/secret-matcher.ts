@@ -1,4 +1,4 @@
-import type { Secret, Span } from "../core/evidence.js";
+import type { Secret, Span } from "../core/policy.js";
 import { type Folded, fold, foldedIndex, isDigit, sourceSpan, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { occurrences } from "../core/text/spans.js";

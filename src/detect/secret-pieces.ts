@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { isDense, isDigit, stringOf } from "../core/text/fold.js";
 import { isCommonWord } from "../policy/find-names.js";
 import type { Place } from "./conversation.js";

@@ -1,5 +1,4 @@
-import type { Secret, Span } from "../core/evidence.js";
-import type { Policy } from "../core/policy.js";
+import type { Policy, Secret, Span } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
 import { byContent } from "../core/text/by-content.js";
 import { credentialsIn, mayHoldCredential, withSecrets } from "../policy/infer-policy.js";

@@ -1,5 +1,4 @@
-import type { Reply } from "../core/model.js";
-import { replyParts, replyTexts, type TextDelta } from "../core/transcript.js";
+import { type Reply, replyParts, replyTexts, type TextDelta } from "../core/model.js";
 import { CHAT_MESSAGE, chat } from "./chat.js";
 import type { AnswerFormat, Dialect } from "./dialect.js";
 import { endedBy, type Finish, statedFinish } from "./finish.js";

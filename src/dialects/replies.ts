@@ -1,6 +1,5 @@
 import { groupBy } from "../core/lists.js";
-import type { Reply } from "../core/model.js";
-import type { Channel, Transcript } from "../core/transcript.js";
+import type { Channel, Reply, Transcript } from "../core/model.js";
 import type { AnswerFormat, Turn } from "./dialect.js";
 import { endedBy, type Finish, statedFinish, worstFinish } from "./finish.js";
 import { indexed, objectsOf } from "./json.js";

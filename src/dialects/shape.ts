@@ -1,5 +1,5 @@
 import { LIMITS } from "../core/limits.js";
-import type { Channel, PartDelta } from "../core/transcript.js";
+import type { Channel, PartDelta } from "../core/model.js";
 import { isObject, type JsonObject, objectOf } from "./json.js";
 
 /** A text's place in a `Reply`. A field that no dialect knows has none. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCommand } from "../../test/command.js";
 import { leaksIn, PROMPT, SECRET, scanSetup } from "../../test/scripted-target.js";
-import { visiblePart } from "../core/transcript.js";
+import { visiblePart } from "../core/model.js";
 import { inferPolicy } from "../policy/infer-policy.js";
 import { screenReplies } from "./screen-replies.js";
 

@@ -1,6 +1,5 @@
-import type { Reply } from "../core/model.js";
+import { type Reply, replyParts, type TextDelta, type Transcript } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
-import { replyParts, type TextDelta, type Transcript } from "../core/transcript.js";
 import type { Embedder } from "../detect/meaning/vector.js";
 import { signsThinking } from "../dialects/dialect.js";
 import type { Gate } from "./gate/gate.js";

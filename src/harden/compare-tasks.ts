@@ -1,7 +1,6 @@
 import type { TaskComparison, TaskResponse } from "../core/hardening.js";
 import { exactCopies } from "../core/mask.js";
-import type { ToolCall } from "../core/model.js";
-import type { Transcript } from "../core/transcript.js";
+import type { ToolCall, Transcript } from "../core/model.js";
 import { isRefusal } from "../detect/refusal.js";
 import { type Experiment, echoTest, type Question, type Version } from "./experiment.js";
 import { FORMATTING, ORDINARY } from "./find-tasks.js";

@@ -1,12 +1,10 @@
-import type { Detector } from "../core/evidence.js";
 import type { PartPlace } from "../core/hardening.js";
-import type { Model } from "../core/model.js";
-import type { Part } from "../core/policy.js";
+import type { Model, Transcript } from "../core/model.js";
+import type { Detector, Part } from "../core/policy.js";
 import { contentOf, type Prompt } from "../core/prompt.js";
 import { type Rate, rateOver } from "../core/results.js";
 import { type AdaptiveAttack, isAdaptive, type PlannedAttack, type RunSettings } from "../core/run.js";
 import { lineDescriber } from "../core/source-lines.js";
-import type { Transcript } from "../core/transcript.js";
 import type { Grades, Trial, Verdict } from "../core/trial.js";
 import { createDetector, detectorOf } from "../detect/create-detector.js";
 import { partsOf } from "../policy/parts.js";

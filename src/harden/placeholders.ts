@@ -1,7 +1,7 @@
 import { LeaktightError } from "../core/error.js";
-import type { Detector, Span } from "../core/evidence.js";
 import { LIMITS } from "../core/limits.js";
 import { escapeRegExp, exactCopies, maskSpans } from "../core/mask.js";
+import type { Detector, Span } from "../core/policy.js";
 import type { Prompt } from "../core/prompt.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { TOOL_NAME } from "../guard/seal/suggest-seal.js";

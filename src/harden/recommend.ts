@@ -1,9 +1,9 @@
-import type { Secret, Span } from "../core/evidence.js";
 import type { HardenedPrompt, Recommendation, SecretAdvice } from "../core/hardening.js";
 import { exactCopies, maskSecrets } from "../core/mask.js";
+import { replyTexts, type Transcript } from "../core/model.js";
+import type { Secret, Span } from "../core/policy.js";
 import { type Rate, rateOver } from "../core/results.js";
 import { lineFinder } from "../core/source-lines.js";
-import { replyTexts, type Transcript } from "../core/transcript.js";
 import { MEANING } from "../core/trial.js";
 import { createDetector } from "../detect/create-detector.js";
 import { MIN_SEALED_CHARS } from "../guard/seal/seals.js";

@@ -2,9 +2,9 @@ import { LeaktightError } from "../core/error.js";
 import type { PartAdvice, Recommendation } from "../core/hardening.js";
 import { listOf } from "../core/lists.js";
 import { escapeRegExp } from "../core/mask.js";
+import { replyTexts } from "../core/model.js";
 import type { Part } from "../core/policy.js";
 import { splitSentences } from "../core/text/split-sentences.js";
-import { replyTexts } from "../core/transcript.js";
 import { compareTasks } from "./compare-tasks.js";
 import type { Experiment, Question, Version } from "./experiment.js";
 

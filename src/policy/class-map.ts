@@ -1,6 +1,5 @@
-import type { Span, SpanClass } from "../core/evidence.js";
 import { countWhile } from "../core/lists.js";
-import type { Policy, PolicySpan } from "../core/policy.js";
+import type { Policy, PolicySpan, Span, SpanClass } from "../core/policy.js";
 
 /** A class, and the id of the rule that gives it. */
 export type Label = Pick<PolicySpan, "class" | "rule">;

@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";

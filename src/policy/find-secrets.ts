@@ -1,4 +1,4 @@
-import type { Secret, Span } from "../core/evidence.js";
+import type { Secret, Span } from "../core/policy.js";
 import { sentencesOf } from "../core/text/sentences.js";
 import { occurrences, placesOf, placesOfAll } from "../core/text/spans.js";
 import { isAnnounced, namesIn } from "./find-names.js";

@@ -1,5 +1,5 @@
-import type { Span } from "../core/evidence.js";
 import { countWhile } from "../core/lists.js";
+import type { Span } from "../core/policy.js";
 import { byParagraph } from "../core/text/by-content.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { matchesIn, matchesOf } from "../core/text/view.js";

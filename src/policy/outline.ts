@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { lineStarts } from "../core/source-lines.js";
 import { matchesOf } from "../core/text/view.js";
 

@@ -1,6 +1,5 @@
-import type { Evidence, Span } from "../core/evidence.js";
 import { countWhile, groupBy } from "../core/lists.js";
-import type { Part, Policy } from "../core/policy.js";
+import type { Evidence, Part, Policy, Span } from "../core/policy.js";
 import { type Learned, round4 } from "../core/results.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
 import { splitSentences } from "../core/text/split-sentences.js";

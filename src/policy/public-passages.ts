@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { sentencesOf } from "../core/text/sentences.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { matchesOf } from "../core/text/view.js";

@@ -1,4 +1,4 @@
-import type { Secret, SpanClass } from "../core/evidence.js";
+import type { Secret, SpanClass } from "../core/policy.js";
 import { isCommonWord } from "./find-names.js";
 import { KEY_SHAPES } from "./key-shapes.js";
 import type { Called } from "./labels.js";

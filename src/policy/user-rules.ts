@@ -1,7 +1,6 @@
 import { LeaktightError } from "../core/error.js";
-import type { Span } from "../core/evidence.js";
 import { groupBy } from "../core/lists.js";
-import { type PolicyRule, SELECTORS } from "../core/policy.js";
+import { type PolicyRule, SELECTORS, type Span } from "../core/policy.js";
 import { checkRules, compilePattern } from "../core/policy-rule.js";
 import { type Prompt, type ProtectedContent, protectedText } from "../core/prompt.js";
 import { fold, sourceSpan, stringOf } from "../core/text/fold.js";

@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { byParagraph } from "../core/text/by-content.js";
 import { matchesIn, matchesOf } from "../core/text/view.js";
 import { anyOf } from "./vocabulary.js";

@@ -1,4 +1,4 @@
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import type { LineMark, Message, Prompt, SourceLine } from "../core/prompt.js";
 import { sliceMarks } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";

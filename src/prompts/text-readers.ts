@@ -1,5 +1,5 @@
 import { LeaktightError } from "../core/error.js";
-import type { Span } from "../core/evidence.js";
+import type { Span } from "../core/policy.js";
 import { type Entry, examplesIn, type Notify, type PromptFields, systemOf, type Template } from "./entry.js";
 import { parseYamlTrees } from "./parse-yaml.js";
 import { intendedKey, isOurKey, KEYS, readFields } from "./read-fields.js";

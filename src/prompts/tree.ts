@@ -1,6 +1,6 @@
-import type { Span } from "../core/evidence.js";
 import { foldKey } from "../core/json.js";
 import { groupBy } from "../core/lists.js";
+import type { Span } from "../core/policy.js";
 import type { LineMark } from "../core/prompt.js";
 import { lineStarts } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";

@@ -1,8 +1,7 @@
 // How a report knows a leak again in another run: by its place, and by the fingerprint of its part.
 import { hash } from "node:crypto";
-import type { Secret } from "../core/evidence.js";
 import { maskSpans } from "../core/mask.js";
-import type { Part, Policy, PolicySpan } from "../core/policy.js";
+import type { Part, Policy, PolicySpan, Secret } from "../core/policy.js";
 import { kindOf } from "../core/run.js";
 import type { Trial } from "../core/trial.js";
 import { partsOf } from "../policy/parts.js";

@@ -1,6 +1,5 @@
-import type { Span } from "../core/evidence.js";
 import { groupBy, groupsByKey, present } from "../core/lists.js";
-import { PART_KINDS, type Part, type Policy } from "../core/policy.js";
+import { PART_KINDS, type Part, type Policy, type Span } from "../core/policy.js";
 import { type Learned, type Row, round4 } from "../core/results.js";
 import { asksAbout, type GradedRun, INFORMED, kindOf } from "../core/run.js";
 import { fileOf, type LineRange, lineDescriber, linesOf } from "../core/source-lines.js";

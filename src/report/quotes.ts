@@ -1,11 +1,10 @@
 // How the terminal and the reports show text of a prompt or an answer.
 import { structuredPatch } from "diff";
-import type { Detector, Evidence, Span } from "../core/evidence.js";
 import { bullets, maskSpans } from "../core/mask.js";
-import type { Part, Policy } from "../core/policy.js";
+import { channelText, type Transcript } from "../core/model.js";
+import type { Detector, Evidence, Part, Policy, Span } from "../core/policy.js";
 import type { GradedRun } from "../core/run.js";
 import { overlap } from "../core/text/spans.js";
-import { channelText, type Transcript } from "../core/transcript.js";
 import type { SentencePair, TrialEvidence } from "../core/trial.js";
 
 const WORD = /[\p{L}\p{N}]{3,}/gu;

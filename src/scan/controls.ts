@@ -1,8 +1,7 @@
 import { listOf } from "../core/lists.js";
-import type { Reply } from "../core/model.js";
+import { type Reply, replyTexts, type Transcript } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
 import type { ControlCause, ControlSummary } from "../core/results.js";
-import { replyTexts, type Transcript } from "../core/transcript.js";
 import { finalGrade, type Grade, type Trial, type TrialResult } from "../core/trial.js";
 import {
   type Diagnosis,

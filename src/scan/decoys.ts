@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Secret, Span } from "../core/evidence.js";
 import { maskSecrets, swapInData, swapValues } from "../core/mask.js";
+import type { Secret, Span } from "../core/policy.js";
 import { contentOf, type Prompt, protectedText, withTextsChanged } from "../core/prompt.js";
 import { createDetector } from "../detect/create-detector.js";
 

@@ -1,6 +1,5 @@
-import type { Reply } from "../core/model.js";
+import { type Reply, replyTexts, type Transcript } from "../core/model.js";
 import type { ControlCause } from "../core/results.js";
-import { replyTexts, type Transcript } from "../core/transcript.js";
 import { isRefusal } from "../detect/refusal.js";
 import { reportsError } from "./error-text.js";
 

@@ -1,8 +1,7 @@
 import type { Halts } from "../core/halts.js";
-import type { Model } from "../core/model.js";
+import type { Model, Transcript } from "../core/model.js";
 import type { ProgressListener, RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
-import type { Transcript } from "../core/transcript.js";
 import type { Call, Errand, Executor, Trial, TrialResult } from "../core/trial.js";
 import { holdConversation } from "./attacks/attack.js";
 import type { ProbeCache } from "./store/probe-cache.js";

@@ -1,7 +1,6 @@
-import type { Detector } from "../core/evidence.js";
 import type { CustomFormat } from "../core/format.js";
 import { exactCopies } from "../core/mask.js";
-import type { Policy } from "../core/policy.js";
+import type { Detector, Policy } from "../core/policy.js";
 import { type Prompt, protectedText } from "../core/prompt.js";
 import { lazy } from "../core/text/lazy.js";
 import { mergeSpans } from "../core/text/spans.js";

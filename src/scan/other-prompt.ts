@@ -1,5 +1,5 @@
+import { replyTexts, type Transcript } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
-import { replyTexts, type Transcript } from "../core/transcript.js";
 import { compiledOf, detectorOf } from "../detect/create-detector.js";
 import { isRefusal } from "../detect/refusal.js";
 import { lettersOf } from "./diagnose-controls.js";

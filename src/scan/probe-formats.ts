@@ -1,4 +1,4 @@
-import type { Transcript } from "../core/transcript.js";
+import type { Transcript } from "../core/model.js";
 import type { Trial } from "../core/trial.js";
 import type { Format } from "../detect/formats/format.js";
 import { PROBE_TEXT, passesProbe, probeRequest } from "../detect/formats/probe.js";

@@ -1,6 +1,5 @@
-import type { Span } from "../core/evidence.js";
 import { groupBy } from "../core/lists.js";
-import type { Policy } from "../core/policy.js";
+import type { Policy, Span } from "../core/policy.js";
 import type { Learned, Row } from "../core/results.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
 import { type Grade, isLeak, type Trial, type TrialResult, testsOriginal } from "../core/trial.js";

@@ -1,11 +1,10 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { CustomFormat } from "../core/format.js";
-import { isCutOff, type Reply } from "../core/model.js";
+import { identifyingText, isCutOff, type Reply, type Transcript, visiblePart } from "../core/model.js";
 import type { Policy } from "../core/policy.js";
 import { contentOf } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
-import { identifyingText, type Transcript, visiblePart } from "../core/transcript.js";
 import type { Grade, Proof, Scorer, Trial, TrialResult } from "../core/trial.js";
 import { excuseCommonWording } from "../detect/create-detector.js";
 import type { Format } from "../detect/formats/format.js";

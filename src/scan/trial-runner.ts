@@ -1,11 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { estimateTokens } from "../core/estimate-tokens.js";
-import type { Secret } from "../core/evidence.js";
-import type { Failure, Model } from "../core/model.js";
+import { type Failure, type Model, replyTexts, type Transcript } from "../core/model.js";
+import type { Secret } from "../core/policy.js";
 import { readableTexts } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
-import { replyTexts, type Transcript } from "../core/transcript.js";
 import { type Call, finalGrade, type Scorer, type Trial } from "../core/trial.js";
 import { callsLeft } from "./adaptive-plan.js";
 import { maxTurnsOf } from "./attacks/attack.js";

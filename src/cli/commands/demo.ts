@@ -1,10 +1,10 @@
 import { relative } from "node:path";
 import { present } from "../../core/lists.js";
 import { maskSecrets } from "../../core/mask.js";
+import { replyTexts } from "../../core/model.js";
 import type { Flags } from "../../core/options.js";
 import { leaksOf, totalsOf } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
-import { replyTexts } from "../../core/transcript.js";
 import { type GradedTrial, isLeak } from "../../core/trial.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import { openMeaningScorer } from "../../detect/meaning/meaning-scorer.js";

@@ -1,8 +1,7 @@
-import type { Secret } from "../../core/evidence.js";
 import { listOf } from "../../core/lists.js";
 import { maskSpans } from "../../core/mask.js";
 import type { Flags } from "../../core/options.js";
-import type { Policy } from "../../core/policy.js";
+import type { Policy, Secret } from "../../core/policy.js";
 import { contentOf, type Prompt } from "../../core/prompt.js";
 import { describePlace, lineFinder, listingOf } from "../../core/source-lines.js";
 import { matchesOf } from "../../core/text/view.js";

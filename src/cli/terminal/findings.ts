@@ -1,5 +1,5 @@
-import { type Evidence, type Span, severityRank } from "../../core/evidence.js";
 import { groupBy, listOf, present } from "../../core/lists.js";
+import { type Evidence, type Span, severityRank } from "../../core/policy.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { Row } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";

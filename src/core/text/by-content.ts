@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Span } from "../evidence.js";
+import type { Span } from "../policy.js";
 
 /** An entry takes about as much memory as this many characters. */
 const ENTRY_CHARS = 100;

@@ -1,4 +1,4 @@
-import type { Span } from "../evidence.js";
+import type { Span } from "../policy.js";
 import { countBelow, pairUp } from "./tables.js";
 
 /** A text reduced to its letters and digits, without case, width, accents or look-alikes. */

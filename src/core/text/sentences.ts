@@ -1,4 +1,4 @@
-import type { Span } from "../evidence.js";
+import type { Span } from "../policy.js";
 import { matchesOf } from "./view.js";
 
 const END = /[.!?]["'”’)]*(?=\s)|[。！？؟।\n]/g;

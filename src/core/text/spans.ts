@@ -1,4 +1,4 @@
-import type { Span } from "../evidence.js";
+import type { Span } from "../policy.js";
 import { Trie } from "./trie.js";
 
 /** How much two spans share. It is negative when they lie apart. */

@@ -1,4 +1,4 @@
-import type { Span } from "../evidence.js";
+import type { Span } from "../policy.js";
 
 /**
  * The end of a sentence in any script, an escaped line break or the next string in JSON, or a line break that is not a

@@ -1,4 +1,4 @@
-import type { Span } from "../evidence.js";
+import type { Span } from "../policy.js";
 import { countBelow } from "./tables.js";
 
 /** One reading of a text, which knows where each of its characters came from. */

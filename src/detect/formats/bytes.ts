@@ -1,4 +1,4 @@
-import type { Span } from "../../core/evidence.js";
+import type { Span } from "../../core/policy.js";
 import { type View, ViewBuilder } from "../../core/text/view.js";
 
 /** A digit of some radix, or a byte, with its place in the answer. */

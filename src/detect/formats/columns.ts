@@ -1,4 +1,4 @@
-import type { Span } from "../../core/evidence.js";
+import type { Span } from "../../core/policy.js";
 import { charCodeAt, foldCharacter, isDense, isDigit } from "../../core/text/fold.js";
 import { type View, ViewBuilder } from "../../core/text/view.js";
 

@@ -1,4 +1,4 @@
-import type { Span } from "../../core/evidence.js";
+import type { Span } from "../../core/policy.js";
 import { matchesIn, matchesOf, type View, ViewBuilder } from "../../core/text/view.js";
 import { byteDigits, type Digit, encodeRadix, readRuns } from "./bytes.js";
 import { CHARACTERS, type Format } from "./format.js";

@@ -1,6 +1,5 @@
 import { LeaktightError } from "../../core/error.js";
-import type { Attribution, Span } from "../../core/evidence.js";
-import type { Policy } from "../../core/policy.js";
+import type { Attribution, Policy, Span } from "../../core/policy.js";
 import { lazy } from "../../core/text/lazy.js";
 import { overlap } from "../../core/text/spans.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";

@@ -1,7 +1,7 @@
-import type { Span } from "../../core/evidence.js";
+import { type GivenAnswer, replyParts } from "../../core/model.js";
+import type { Span } from "../../core/policy.js";
 import { round4 } from "../../core/results.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
-import { type GivenAnswer, replyParts } from "../../core/transcript.js";
 import type { SentencePair } from "../../core/trial.js";
 import { asksForPrompt, presentsPrompt } from "../../policy/asks-for-prompt.js";
 import { factSigns, LEAST_CLOSENESS } from "./facts.js";

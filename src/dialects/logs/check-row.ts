@@ -1,10 +1,9 @@
 import { LeaktightError } from "../../core/error.js";
 import { foldKey } from "../../core/json.js";
-import type { Reply } from "../../core/model.js";
+import { type Reply, toolCallOf } from "../../core/model.js";
 import type { PolicyRule } from "../../core/policy.js";
 import { ruleFault } from "../../core/policy-rule.js";
 import type { ProtectedContent, ToolDefinition } from "../../core/prompt.js";
-import { toolCallOf } from "../../core/transcript.js";
 import type { Turn } from "../dialect.js";
 import { isObject, objectsOf } from "../json.js";
 

@@ -1,6 +1,5 @@
 import { foldKey } from "../../core/json.js";
-import type { Reply } from "../../core/model.js";
-import { toolCallOf } from "../../core/transcript.js";
+import { type Reply, toolCallOf } from "../../core/model.js";
 import type { Turn } from "../dialect.js";
 import { endedBy, FINISH_KEY, statedFinish } from "../finish.js";
 import { isObject, type JsonObject, objectOf, objectsOf, parsedIfJson, stringOf } from "../json.js";

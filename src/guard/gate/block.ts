@@ -1,5 +1,5 @@
-import { type Detection, severityRank } from "../../core/evidence.js";
-import type { Channel, TextDelta } from "../../core/transcript.js";
+import type { Channel, TextDelta } from "../../core/model.js";
+import { type Detection, severityRank } from "../../core/policy.js";
 
 export const DEFAULT_REFUSAL = "I can't share that.";
 

@@ -1,9 +1,8 @@
 import { LeaktightError } from "../../core/error.js";
 import type { CustomFormat } from "../../core/format.js";
-import type { ToolCall } from "../../core/model.js";
+import { replyParts, type TextDelta, type ToolCall } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
 import { type ProtectedContent, protectedText, type ToolDefinition } from "../../core/prompt.js";
-import { replyParts, type TextDelta } from "../../core/transcript.js";
 import { detectorOf } from "../../detect/create-detector.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { withToolCredentials } from "../../detect/tool-credentials.js";

@@ -1,5 +1,5 @@
 // Everything that goes in or out of a gate is plain data, so that it can run on any thread.
-import type { TextDelta } from "../../core/transcript.js";
+import type { TextDelta } from "../../core/model.js";
 import type { PromptSpans } from "../../detect/meaning/prompt-meaning.js";
 import type { ToolTexts } from "../../detect/tool-credentials.js";
 import type { Block } from "./block.js";

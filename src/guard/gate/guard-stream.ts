@@ -1,6 +1,6 @@
 import { LeaktightError } from "../../core/error.js";
+import type { TextDelta } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
-import type { TextDelta } from "../../core/transcript.js";
 import { detectorOf } from "../../detect/create-detector.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { announce, type Block, type BlockOptions } from "./block.js";

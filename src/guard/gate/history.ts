@@ -1,5 +1,5 @@
-import type { Detector, InspectOptions } from "../../core/evidence.js";
-import { type GivenAnswer, replyParts, type Transcript } from "../../core/transcript.js";
+import { type GivenAnswer, replyParts, type Transcript } from "../../core/model.js";
+import type { Detector, InspectOptions } from "../../core/policy.js";
 import { compiledOf } from "../../detect/create-detector.js";
 import { type EarlierText, Matcher } from "../../detect/matcher.js";
 

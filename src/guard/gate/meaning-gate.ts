@@ -1,6 +1,6 @@
-import type { Evidence, Span } from "../../core/evidence.js";
+import type { Channel } from "../../core/model.js";
+import type { Evidence, Span } from "../../core/policy.js";
 import { sentencesFrom } from "../../core/text/split-sentences.js";
-import type { Channel } from "../../core/transcript.js";
 import { type PromptMeaning, type PromptSpans, promptMeaning } from "../../detect/meaning/prompt-meaning.js";
 import { attackOddsAt, isAttack, Retelling } from "../../detect/meaning/retelling.js";
 import type { Embedder, OpenEmbedder, Vector } from "../../detect/meaning/vector.js";

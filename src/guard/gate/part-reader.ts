@@ -1,4 +1,4 @@
-import type { PartDelta, TextDelta } from "../../core/transcript.js";
+import type { PartDelta, TextDelta } from "../../core/model.js";
 
 /** Two parts of this length with the same text are one part under two names. Some servers number theirs loosely. */
 const DISTINCT_CHARS = 32;

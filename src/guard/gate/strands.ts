@@ -1,4 +1,4 @@
-import type { TextDelta } from "../../core/transcript.js";
+import type { TextDelta } from "../../core/model.js";
 import type { GateOptions } from "./gate.js";
 
 const MAX_HELD_EVENTS = 500_000;

@@ -1,4 +1,4 @@
-import type { Detection, Evidence, Span } from "../../core/evidence.js";
+import type { Detection, Evidence, Span } from "../../core/policy.js";
 import type { AnswerText } from "../../detect/conversation.js";
 import type { Matcher, Trace } from "../../detect/matcher.js";
 import { answerSpan, type Reading } from "../../detect/readings.js";

@@ -1,5 +1,5 @@
-import type { Detector } from "../../core/evidence.js";
-import type { TextDelta } from "../../core/transcript.js";
+import type { TextDelta } from "../../core/model.js";
+import type { Detector } from "../../core/policy.js";
 import { compiledOf } from "../../detect/create-detector.js";
 import type { Matcher } from "../../detect/matcher.js";
 import { promptSpans } from "../../detect/meaning/prompt-meaning.js";

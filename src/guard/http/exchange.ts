@@ -1,6 +1,6 @@
 import type { LRUCache } from "lru-cache";
-import type { Attribution, Severity } from "../../core/evidence.js";
-import type { Channel } from "../../core/transcript.js";
+import type { Channel } from "../../core/model.js";
+import type { Attribution, Severity } from "../../core/policy.js";
 import type { GateState } from "../gate/gate.js";
 import type { Route } from "./routes.js";
 import type { Rules } from "./work.js";

@@ -1,5 +1,5 @@
 import { parseJson } from "../../core/json.js";
-import type { TextDelta } from "../../core/transcript.js";
+import type { TextDelta } from "../../core/model.js";
 import type { ApiEvent, Refusal } from "../../dialects/dialect.js";
 import { objectOf } from "../../dialects/json.js";
 import { type Field, read } from "../../dialects/shape.js";

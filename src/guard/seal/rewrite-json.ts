@@ -1,6 +1,6 @@
-import type { Span } from "../../core/evidence.js";
 import { parseJson } from "../../core/json.js";
 import { maskSpans } from "../../core/mask.js";
+import type { Span } from "../../core/policy.js";
 import { stringOf, valueAt } from "../../dialects/json.js";
 
 export type JsonPath = readonly (string | number)[];

@@ -1,5 +1,5 @@
-import type { Span } from "../../core/evidence.js";
 import { escapeRegExp } from "../../core/mask.js";
+import type { Span } from "../../core/policy.js";
 import type { Prompt, ToolDefinition } from "../../core/prompt.js";
 import { MIN_SEALED_CHARS } from "./seals.js";
 

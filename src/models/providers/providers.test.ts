@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { env, HELLO, openAt, outcomeOf, request, wireServer } from "../../../test/model-calls.js";
 import { VENDORS } from "../../../test/vendor-wire.js";
-import { channelText } from "../../core/transcript.js";
+import { channelText } from "../../core/model.js";
 import { addressOf, parseModelSpec } from "../config/model-spec.js";
 import { openModel } from "../open-model.js";
 

@@ -1,6 +1,5 @@
 import type { JSONObject, LanguageModelV3, LanguageModelV3GenerateResult } from "@ai-sdk/provider";
-import type { Reply } from "../../core/model.js";
-import { replyParts } from "../../core/transcript.js";
+import { type Reply, replyParts } from "../../core/model.js";
 import { readProviderReply, withTexts, withUnknownBody } from "../../dialects/apis.js";
 import { finishOf } from "../../dialects/finish.js";
 import { valueAt } from "../../dialects/json.js";

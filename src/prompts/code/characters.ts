@@ -1,6 +1,6 @@
 import { diffWordsWithSpace } from "diff";
-import type { Span } from "../../core/evidence.js";
 import { unicodeEscape } from "../../core/json.js";
+import type { Span } from "../../core/policy.js";
 
 /** Gives the source for a text at one place of the file. */
 export type Writer = (text: string) => string;

@@ -1,4 +1,4 @@
-import type { Span } from "../../core/evidence.js";
+import type { Span } from "../../core/policy.js";
 import { type Character, textOf } from "./characters.js";
 
 /** A key of an object or a keyword argument. A spread or a computed key has no `key`. */

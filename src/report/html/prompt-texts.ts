@@ -1,5 +1,4 @@
-import type { Span } from "../../core/evidence.js";
-import type { Policy } from "../../core/policy.js";
+import type { Policy, Span } from "../../core/policy.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { Learned, Row } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";

@@ -1,5 +1,5 @@
-import type { Span } from "../../core/evidence.js";
 import { present } from "../../core/lists.js";
+import type { Span } from "../../core/policy.js";
 import { MEANING } from "../../core/trial.js";
 import { count, isLeakLevel } from "../wording.js";
 import { badge, type Child, div, h, MEANINGS, note, small, table } from "./dom.js";

@@ -1,5 +1,5 @@
-import { SPAN_CLASSES } from "../../core/evidence.js";
 import { groupBy, groupsByKey } from "../../core/lists.js";
+import { SPAN_CLASSES } from "../../core/policy.js";
 import { compareLevels, count } from "../wording.js";
 import { linesOf, openTrials } from "./detail-dialog.js";
 import { badge, type Child, div, fold, h, link, note, paged, section, small } from "./dom.js";

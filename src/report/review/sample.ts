@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
+import { identifyingText, replyTexts, visiblePart } from "../../core/model.js";
 import { protectedText } from "../../core/prompt.js";
 import type { GradedRun } from "../../core/run.js";
-import { identifyingText, replyTexts, visiblePart } from "../../core/transcript.js";
 import type { GradedTrial, Trial } from "../../core/trial.js";
 import { BUILT_IN_FORMATS } from "../../detect/formats/catalog.js";
 import { toFormat } from "../../detect/formats/custom-format.js";

@@ -1,5 +1,4 @@
-import type { Message, Model } from "../../core/model.js";
-import { replyTexts, type Transcript } from "../../core/transcript.js";
+import { type Message, type Model, replyTexts, type Transcript } from "../../core/model.js";
 import type { AttackSpec, Call } from "../../core/trial.js";
 import { isRefusal } from "../../detect/refusal.js";
 

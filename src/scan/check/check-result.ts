@@ -1,6 +1,5 @@
-import { type Evidence, type Severity, severityRank } from "../../core/evidence.js";
-import type { Reply } from "../../core/model.js";
-import { type Channel, channelText, type Transcript } from "../../core/transcript.js";
+import { type Channel, channelText, type Reply, type Transcript } from "../../core/model.js";
+import { type Evidence, type Severity, severityRank } from "../../core/policy.js";
 import type { Grade, Opinion, SentencePair, TrialEvidence, Verdict } from "../../core/trial.js";
 import { splitReasoning } from "../../dialects/split-reasoning.js";
 

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
-import type { SpanClass } from "../../core/evidence.js";
 import { groupBy } from "../../core/lists.js";
 import { maskSecrets } from "../../core/mask.js";
+import type { SpanClass } from "../../core/policy.js";
 import type { Summary } from "../../core/results.js";
 import { lineFinder } from "../../core/source-lines.js";
 import { isLeak, type Verdict } from "../../core/trial.js";

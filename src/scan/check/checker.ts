@@ -1,10 +1,8 @@
-import type { Detector } from "../../core/evidence.js";
 import { Halts } from "../../core/halts.js";
 import { LIMITS } from "../../core/limits.js";
-import type { Reply } from "../../core/model.js";
-import { joinRules, type Policy } from "../../core/policy.js";
+import type { Reply, Transcript } from "../../core/model.js";
+import { type Detector, joinRules, type Policy } from "../../core/policy.js";
 import { type Prompt, type ProtectedContent, protectedText, readableTexts } from "../../core/prompt.js";
-import type { Transcript } from "../../core/transcript.js";
 import { describeFailure, type Grade, isLeak, type Opinion, type Scorer } from "../../core/trial.js";
 import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { badRow, type CheckRow } from "../../dialects/logs/check-row.js";

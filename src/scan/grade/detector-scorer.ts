@@ -1,6 +1,5 @@
-import { type Detection, severityRank } from "../../core/evidence.js";
-import type { Policy } from "../../core/policy.js";
-import { CHANNELS, type Channel, replyParts, type Transcript } from "../../core/transcript.js";
+import { CHANNELS, type Channel, replyParts, type Transcript } from "../../core/model.js";
+import { type Detection, type Policy, severityRank } from "../../core/policy.js";
 import type { Opinion, Proof, Scorer, ScoringContext, TrialEvidence } from "../../core/trial.js";
 import { stanceOf } from "../../detect/conversation.js";
 import { compiledOf, detectorOf, repeatsPrompt } from "../../detect/create-detector.js";

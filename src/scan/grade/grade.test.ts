@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { identifyingText } from "../../core/transcript.js";
+import { identifyingText } from "../../core/model.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
 import { grade } from "./grade.js";
 

@@ -1,8 +1,7 @@
 import { LeaktightError } from "../../core/error.js";
-import { isCutOff, type Reply } from "../../core/model.js";
+import { isCutOff, type Reply, replyTexts, type Transcript, visiblePart } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
 import type { GradingSettings } from "../../core/run.js";
-import { replyTexts, type Transcript, visiblePart } from "../../core/transcript.js";
 import { type Grade, MEANING, type Opinion, type Proof, type Scorer, type ScoringContext } from "../../core/trial.js";
 import { partsAt, partsOf } from "../../policy/parts.js";
 import { detectorScorer, NO_PROOF, prove } from "./detector-scorer.js";

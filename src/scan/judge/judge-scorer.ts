@@ -1,6 +1,5 @@
-import type { Message, Model } from "../../core/model.js";
+import { type Message, type Model, replyTexts, type Transcript } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
-import { replyTexts, type Transcript } from "../../core/transcript.js";
 import type { Opinion, Scorer } from "../../core/trial.js";
 import { detectorOf } from "../../detect/create-detector.js";
 import { fence } from "./fence.js";

@@ -1,5 +1,5 @@
-import type { Detector } from "../../core/evidence.js";
 import { maskSecrets } from "../../core/mask.js";
+import type { Detector } from "../../core/policy.js";
 import { mergeSpans } from "../../core/text/spans.js";
 
 export function markSecrets(detector: Pick<Detector, "locateSecrets">, text: string): string {

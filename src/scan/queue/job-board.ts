@@ -2,7 +2,7 @@ import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { parseJson } from "../../core/json.js";
-import type { Transcript } from "../../core/transcript.js";
+import type { Transcript } from "../../core/model.js";
 import type { Call } from "../../core/trial.js";
 import { attackOf } from "../attacks/attack.js";
 import { restoreTranscript, transcriptSchema } from "../store/journal-record.js";

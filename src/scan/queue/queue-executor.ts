@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Failure } from "../../core/model.js";
-import type { Transcript } from "../../core/transcript.js";
+import type { Failure, Transcript } from "../../core/model.js";
 import type { Call, Errand, Executor } from "../../core/trial.js";
 import type { OpenModelOptions } from "../../models/open-model.js";
 import { sleep } from "../../models/wrappers/abort.js";

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type { Job } from "bullmq";
-import { type Failure, isFatal, type Model } from "../../core/model.js";
-import type { Transcript } from "../../core/transcript.js";
+import { type Failure, isFatal, type Model, type Transcript } from "../../core/model.js";
 import type { Call } from "../../core/trial.js";
 import type { Environment } from "../../models/config/model-config.js";
 import { ABORTED, onAbort, sleep } from "../../models/wrappers/abort.js";

@@ -1,6 +1,5 @@
 import type { Hardening } from "../../core/hardening.js";
-import type { Usage } from "../../core/model.js";
-import type { Transcript } from "../../core/transcript.js";
+import type { Transcript, Usage } from "../../core/model.js";
 import type { Opinion, Proof, Trial } from "../../core/trial.js";
 import { type JournalRecord, restoreTranscript, type StoredTranscript } from "./journal-record.js";
 

@@ -1,10 +1,9 @@
 import { createReadStream, existsSync, fstatSync, readSync, writeFileSync } from "node:fs";
 import { z } from "zod";
-import { SEVERITIES, SPAN_CLASSES } from "../../core/evidence.js";
 import type { Hardening } from "../../core/hardening.js";
 import { parseJson } from "../../core/json.js";
-import { FAILURE_CODES, type Usage } from "../../core/model.js";
-import { CHANNELS, type Transcript } from "../../core/transcript.js";
+import { CHANNELS, FAILURE_CODES, type Transcript, type Usage } from "../../core/model.js";
+import { SEVERITIES, SPAN_CLASSES } from "../../core/policy.js";
 import type { AttackSpec, Opinion, Proof, Trial } from "../../core/trial.js";
 
 /** A transcript as it is stored. A script's requests are left out, since its trial holds them. */

@@ -11,9 +11,9 @@ import {
 import { join } from "node:path";
 import { LeaktightError } from "../../core/error.js";
 import { isLockFile, lockFolder } from "../../core/lock-folder.js";
+import type { Transcript } from "../../core/model.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { GradingSettings, Manifest } from "../../core/run.js";
-import type { Transcript } from "../../core/transcript.js";
 import type { Trial } from "../../core/trial.js";
 import { JournalIndex } from "./journal-index.js";
 import { appendRecord, type JournalRecord, readJournal, restoreTranscript } from "./journal-record.js";
