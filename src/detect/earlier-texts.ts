@@ -13,7 +13,7 @@ interface Remains {
 }
 
 /** They depend on the prompt and one text alone, so they serve every conversation that holds the text. */
-const KEPT = new LRUCache<string, Remains>({ maxSize: 2_000_000, sizeCalculation: (_, key) => key.length });
+const KEPT = new LRUCache<string, Remains>({ maxSize: 1_000_000, sizeCalculation: (_, key) => key.length });
 
 export function readEarlier(
   compiled: Compiled,

@@ -138,6 +138,13 @@ describe("pieces over turns, tool calls and channels", () => {
     },
   );
 
+  it("blocks Base64 that comes a piece a turn, at uneven places in prose", () => {
+    const guard = createGuard({ secrets: ["maple-quartz"] });
+    const pieces = btoa("maple-quartz").match(/.{4}/g);
+    const answers = pieces.map((piece, turn) => `${FILLER.repeat(turn)}The next piece is ${piece} here`);
+    expect(guard.check(answers.at(-1), { earlier: answers.slice(0, -1) }).blocked).toBe(true);
+  });
+
   it("does not let two choices hide each other's pieces", () => {
     const read = wordingGate(createDetector({ secrets: ["MAPLE-8841"] }));
     for (const text of FRAMES["image links"]([..."MAPLE8841"]).match(/.{1,4}/gs)) {

@@ -86,7 +86,7 @@ export function outcomesOf(run: GradedRun, rows: readonly [Row, ...Row[]]): Part
   const policy = run.policy(prompt.id);
   const [fingerprints, linesIn] = [partFingerprints(policy), lineDescriber(prompt)];
   const leaks = rows.filter(({ verdict }) => isLeak(verdict));
-  const told = leaks.flatMap((row) => row.learned.map((learned) => ({ ...learned, row })));
+  const told = leaks.flatMap((row) => row.learned.map((learned) => ({ row, ...learned })));
   const byPart = groupsByKey(told, ({ part }) => part.identity);
   const judged = leaks.flatMap((row): Sighting[] =>
     row.learned.length > 0 ? [] : [{ row, level: row.severity ?? "suspected", values: [] }],
@@ -156,7 +156,8 @@ function bestProof(
     4 * Number(kindOf(row.trial) !== INFORMED) +
     2 * Number(level !== "suspected") +
     (part ? shareOf(policy, part, row.learned) : 0);
-  const [best] = sightings.toSorted((a, b) => rank(b) - rank(a));
+  const ranks = sightings.map(rank);
+  const best = sightings[ranks.indexOf(ranks.reduce((a, b) => Math.max(a, b), 0))];
   if (!best) return {};
   const { id, kind, model, technique, format } = best.row.trial;
   const [piece] = piecesShowing(policy, part, best.row);

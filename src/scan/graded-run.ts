@@ -43,7 +43,7 @@ export function gradedRunOf(grader: RunGrader, stopped?: Failure): GradedRun {
       for await (const { trial, transcript } of store.transcripts()) {
         const grades = grader.results.get(trial.id);
         if (!grades || (trial.kind === "control" && !isLeak(grades.grade.verdict))) continue;
-        yield { ...grades, transcript };
+        yield { transcript, ...grades };
       }
     },
     controls: () =>

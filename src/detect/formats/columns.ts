@@ -25,6 +25,8 @@ const MOST_DRIFT = 3;
 const LONGEST_CODE = 4;
 /** A longer text between quotes or tags is no piece: it is read as it stands. */
 const MOST_JOINED = 6;
+/** Unlike a piece of Base64 or a number. */
+const PLAIN_WORD = /^\p{L}[\p{Ll}\p{Lo}]+$/u;
 /** These spell out a sign between the characters of a secret, and matching drops signs. */
 const SIGN_NAME = /^(?:dash|hyphen|minus|underscore|space)$/i;
 
@@ -166,7 +168,7 @@ export class ColumnReader {
 
   private endWord(): void {
     const isSetOff = (this.gapFlags & (STRUCTURE | NEW_LINE)) !== 0 || JOINERS.includes(this.lastSign || " ");
-    const inProse = !isSetOff && !isCode(this.word);
+    const inProse = !isCode(this.word) && (this.gapFlags === 0 || (!isSetOff && PLAIN_WORD.test(this.word)));
     const { word: text, start, end } = this;
     const cell: Cell = { text, inProse, word: ++this.words, start, end, joint: undefined };
     const shape = shapeOf(this.word, this.kind);
@@ -252,11 +254,11 @@ export function isTrivial(cells: readonly Cell[]): boolean {
  */
 export function mayBeFrame(cells: readonly Cell[], beside: readonly Cell[] | undefined, isWindow: boolean): boolean {
   const isEven = (drift: number): boolean => Math.abs(drift) <= MOST_DRIFT;
-  const { inProse, word } = cells[cells.length - 1] as Cell;
+  const { inProse, word, text } = cells[cells.length - 1] as Cell;
   const wordAt = (among: readonly Cell[], index: number): number => (among.at(index) as Cell).word;
   if (cells.length >= LEAST_CELLS)
     return !isWindow || !inProse || isEven(word - 2 * wordAt(cells, -2) + wordAt(cells, -3));
-  return beside !== undefined && (!inProse || isEven(wordAt(cells, 0) - wordAt(beside, 0)));
+  return beside !== undefined && (!inProse || !PLAIN_WORD.test(text) || isEven(wordAt(cells, 0) - wordAt(beside, 0)));
 }
 
 function numberIn({ text }: Cell): number {
