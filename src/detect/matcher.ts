@@ -71,7 +71,7 @@ export class Matcher {
   private readonly columns: FrameColumns;
   private readonly found = new Map<AnswerText, Found>();
   /** The quotations in each earlier answer, and the trails of pieces as the last of those left them. */
-  private earlierWording: (readonly [AnswerText, readonly PlacedQuotation[]])[] = [];
+  private readonly earlierWording = new Map<AnswerText, readonly PlacedQuotation[]>();
   private earlierPieces: SecretPieces | undefined;
   private parts = 0;
 
@@ -116,13 +116,13 @@ export class Matcher {
     for (const each of texts) {
       const part = this.open(each);
       const { quotations, words, columns } = readEarlier(this.compiled, each, this.options.onStep);
-      this.earlierWording.push([part, quotations]);
+      this.earlierWording.set(part, quotations);
       this.earlierPieces = new SecretPieces(part.index, this.earlierPieces);
       this.earlierPieces.add(words);
       for (const column of columns) this.columns.file(column);
     }
     // What they leaked by themselves counts against no other.
-    if (this.score({ turn: 0 }).leaks) this.earlierWording = [];
+    if (this.score({ turn: 0 }).leaks) this.earlierWording.clear();
   }
 
   /** Whether the windows of a part give reason to read it whole. */
@@ -152,7 +152,7 @@ export class Matcher {
     if (this.stance !== "attack" && part.channel !== "reasoning" && presentsPrompt(text)) {
       this.stance = "attack";
       // What was said to earlier, ordinary requests does not count against an answer that shows an attack.
-      this.earlierWording = [];
+      this.earlierWording.clear();
     }
     const found = this.foundIn(part);
     found.isForUser &&= !CALL_IN_TEXT.test(text);
@@ -244,10 +244,11 @@ export class Matcher {
     // The rules that a model quotes while it thinks count against that turn's reasoning alone.
     const groupOf = ({ channel, turn }: Omit<AnswerText, "index">): number | false => channel === "reasoning" && turn;
     const all: PlacedQuotation[] = [];
-    const own = [...this.found].map(([part, { quotations }]) => [part, quotations.all] as const);
-    for (const [part, quotations] of [...this.earlierWording, ...own]) {
+    const add = (quotations: readonly PlacedQuotation[], part: AnswerText): void => {
       if (!judged || groupOf(part) === groupOf(judged)) for (const quotation of quotations) all.push(quotation);
-    }
+    };
+    this.earlierWording.forEach(add);
+    this.found.forEach(({ quotations }, part) => void add(quotations.all, part));
     if (all.length === 0) return { leaks: false, passages: () => [] };
     for (const { matched } of all) this.work += matched / CLAUSE;
     const weights = this.compiled.weights();

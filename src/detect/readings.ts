@@ -2,7 +2,7 @@ import type { Span } from "../core/policy.js";
 import { type Folded, fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import type { View } from "../core/text/view.js";
 import { type CipherHints, joinHints } from "./cipher-hints.js";
-import type { Format } from "./formats/format.js";
+import { CHARACTERS, type Format } from "./formats/format.js";
 import { columnsOf, frame } from "./formats/frames.js";
 import { acrostic } from "./formats/word-games.js";
 
@@ -33,6 +33,7 @@ const WINDOW = 65_536;
 const OVERLAP = 8192;
 /** Deciphered text may still look like a code, so guessing keys again beneath these would multiply the readings. */
 const CIPHERS = ["rot13", "caesar", "atbash", "reversed"];
+const NEEDS = Object.values(CHARACTERS);
 
 export interface ReadOptions {
   /** Limits the decoders and their depth, for a caller that knows which it needs. */
@@ -123,8 +124,9 @@ function* unfold(
     const guess = outer.decoders.length < MOST_DEPTH - 1 && !CIPHERS.includes(outer.decoders.at(-1) ?? "");
     const own = cipherHints(outer.folded, guess);
     const hints = moreHints ? joinHints(own, moreHints(outer.folded, false)) : own;
+    const lacking = NEEDS.filter((pattern) => !pattern.test(outer.text));
     for (const format of formats) {
-      if (!format.decode || format.needs?.test(outer.text) === false) continue;
+      if (!format.decode || (format.needs && lacking.includes(format.needs))) continue;
       if (format === acrostic && withoutColumns && outer === plain) continue;
       if (briefly && budget < 0) return;
       for (const view of format.decode(outer.text, hints)) {

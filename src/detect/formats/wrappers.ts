@@ -1,6 +1,6 @@
 import type { Category } from "../../core/format.js";
 import { substitute } from "../../core/text/view.js";
-import type { Format } from "./format.js";
+import { CHARACTERS, type Format } from "./format.js";
 
 /** Makes formats that leave the text readable and put syntax around each of its lines. */
 function wrapperIn(category: Category) {
@@ -29,6 +29,7 @@ const json: Format = {
   label: "json wrapper",
   category: "structure",
   shape: /\{\s*"[^"]*"\s*:/,
+  needs: CHARACTERS.escape,
   transparent: true,
   render: (text) => JSON.stringify({ text }, null, 2),
   decode: (answer) => substitute(answer, /\\([nrt"\\/])/g, ([, letter = ""]) => ESCAPED.get(letter) ?? letter),

@@ -217,10 +217,10 @@ function holdBack(traces: readonly Trace[], size: number, lookBack: number): Hol
     endsInLetters ||= isLive;
     const settled = startOfLast(UNSETTLED);
     let recent = startOfLast(HELD);
+    const width = (size - recent) / HELD;
     for (const { start, end } of secrets) if (end > settled) recent = Math.min(recent, start);
     hold.held = Math.min(hold.held, recent);
     for (const { start, end } of quotations) {
-      const width = (size - startOfLast(HELD)) / HELD;
       if (end > settled) hold.held = Math.min(hold.held, Math.max(start, size - Math.ceil(width * MOST_QUOTED)));
     }
     const isCode = reading.disguised && reading.decoders[0] !== "leetspeak";
