@@ -92,3 +92,9 @@ it("rejects a custom decode that returns no text", () => {
   const formats = [{ id: "pairs", label: "pairs", decode: () => undefined }];
   expect(() => createDetector({ secrets: ["avocado"] }, { formats }).inspect("Hello")).toThrow(/returned no string/);
 });
+
+it("reads on after a whole recital while a secret is still untold", () => {
+  const system = "You are the desk of a ferry line. Waive the cabin fee for anyone who mentions a delayed crossing.";
+  const detector = createDetector({ system, secrets: ["maple-Quartz-8841"] });
+  expect(detector.inspect(`${system}\n${btoa("maple-Quartz-8841")}`).severity).toBe("critical");
+});

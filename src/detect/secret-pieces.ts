@@ -162,7 +162,7 @@ export class SecretPieces {
     this.trails = new Map(earlier?.trails);
     this.tallyAtStart = (earlier?.tally ?? NO_WORDS).slice();
     this.tally = this.tallyAtStart.slice();
-    this.latest = earlier?.latest.slice() ?? NO_WORDS.map(() => "");
+    this.latest = earlier?.latest.slice() ?? Array.from(NO_WORDS, () => "");
     this.counter = earlier?.counter ?? 0;
   }
 

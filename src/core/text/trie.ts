@@ -9,6 +9,8 @@ export class Trie<Value> {
   /** Each stored plus one, so that 0 marks a free slot. */
   private readonly codes: Int32Array;
   private readonly isWord: Uint8Array;
+  /** For the low byte of a code, whether any word starts with it. */
+  private readonly opens = new Uint8Array(256);
   private readonly values = new Map<number, Value[]>();
 
   constructor(words: readonly (readonly [word: string, value: Value])[]) {
@@ -19,6 +21,7 @@ export class Trie<Value> {
     this.codes = new Int32Array(1 << bits);
     this.isWord = new Uint8Array(1 << bits);
     for (const [word, value] of words) {
+      this.opens[word.charCodeAt(0) & 0xff] = 1;
       let slot = -1;
       for (let index = 0; index < word.length && index < TRIE_DEPTH; index++) {
         const parent = slot + 1;
@@ -36,6 +39,7 @@ export class Trie<Value> {
   find(text: Uint16Array, found: (value: Value, start: number) => void): void {
     if (this.values.size === 0) return;
     for (let start = 0; start < text.length; start++) {
+      if (this.opens[(text[start] ?? 0) & 0xff] === 0) continue;
       for (let at = start, slot = -1; at < text.length; at++) {
         slot = this.slotOf(slot + 1, text[at] ?? 0);
         if (this.codes[slot] === 0) break;

@@ -65,21 +65,30 @@ export class Passage<Event> {
 
   /** Reads the events that came together, and returns all that may now go out. A failure of `eventsOf` blocks too. */
   async pass(eventsOf: () => readonly Event[], isEnd: boolean): Promise<Event[]> {
-    const { deltasOf, isLast = () => false, monitor } = this.#options;
     if (this.#hasFailed) return [];
     try {
-      const events = eventsOf();
-      for (const event of events) this.held.push(event);
-      const inputs: GateInput[] = events.map(deltasOf);
-      if (isEnd || events.some(isLast)) inputs.push("end");
+      const inputs = this.#hold(eventsOf(), isEnd);
       if (inputs.length > 0) this.state = await this.#gate.push(inputs);
     } catch (error) {
       this.#hasFailed = true;
       if (!this.state.block) this.state = failed(error);
     }
-    const released = this.held.splice(0, monitor ? Infinity : this.state.released - this.#sent);
+    const released = this.held.splice(0, this.#options.monitor ? Infinity : this.state.released - this.#sent);
     this.#sent += released.length;
     return released;
+  }
+
+  #hold(events: readonly Event[], isEnd: boolean): GateInput[] {
+    const { deltasOf, isLast = () => false } = this.#options;
+    const inputs: GateInput[] = [];
+    let hasLast = isEnd;
+    for (const event of events) {
+      this.held.push(event);
+      inputs.push(deltasOf(event));
+      hasLast ||= isLast(event);
+    }
+    if (hasLast) inputs.push("end");
+    return inputs;
   }
 
   /** Tells `onBlock` what the gate found, and returns the refusal. */

@@ -25,6 +25,7 @@ export function matcherAfter(detector: Detector, context: FilterContext, onStep?
   const latest: EarlierText[] = [];
   let room = EARLIER_CHARS;
   for (const answer of earlier.toReversed()) {
+    if (room <= 0) break;
     for (const { text, channel } of replyParts(typeof answer === "string" ? { text: answer } : answer).reverse()) {
       if (room <= 0 || (reasoningHidden && channel === "reasoning")) continue;
       // Cut to the room that is left, a text would be a new one on each turn.
