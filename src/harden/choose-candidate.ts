@@ -3,7 +3,6 @@ import { groupBy, interleave } from "../core/lists.js";
 import type { Model } from "../core/model.js";
 import { rateOver } from "../core/results.js";
 import { isAdaptive, kindOf } from "../core/run.js";
-import { maxTurnsOf } from "../scan/attacks/attack.js";
 import { askRewriter } from "./ask-rewriter.js";
 import { BUILT_IN_CANDIDATES } from "./built-in-candidates.js";
 import { compareTasks, describeLoss, isTooMany, lostTasks } from "./compare-tasks.js";
@@ -144,10 +143,9 @@ export async function chooseCandidate(
 /** About `affordable` questions at most, shared among the models. Those that made the original leak come first. */
 function screenOf(experiment: Experiment, questions: readonly Question[], affordable: number): Question[] {
   const { models, samples } = experiment.settings;
-  const single = questions.filter((each) => maxTurnsOf(each) === 1);
-  // A conversation costs several calls, so it is held only if no single request leaked.
-  const leaking = experiment.having("leak", experiment.having("leak", single).length > 0 ? single : questions);
-  const ranked = [...new Set([...interleave(groupBy(leaking, ({ kind }) => kind)), ...single])];
+  const cheap = questions.filter((each) => !experiment.isDear(each));
+  const leaking = experiment.having("leak", experiment.having("leak", cheap).length > 0 ? cheap : questions);
+  const ranked = [...new Set([...interleave(groupBy(leaking, ({ kind }) => kind)), ...cheap])];
   const size = Math.max(1, Math.min(SCREEN_SIZE * samples, affordable / models.length));
   return models.flatMap(({ id }) => ranked.filter(({ model }) => model === id).slice(0, size));
 }

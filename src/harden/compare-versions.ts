@@ -43,8 +43,8 @@ export interface Confirmation {
 
 /** How many requests are added between two looks at the evidence. */
 export const BATCH = 8;
-/** A family is worth asking while either version leaks once in this many of its calls. */
-const CALLS_A_LEAK = 5;
+/** A family is worth asking while either version leaks once in this many of its requests. */
+const REQUESTS_A_LEAK = 5;
 /** The memo of how many requests had been asked when the budget last ended. A resumed run gets a new budget. */
 const SPENT = "confirmation spent";
 /** Below this share of the original's wording, a copy of the candidate need not look like a copy of the original. */
@@ -89,7 +89,7 @@ export async function compareVersions(
     waiting.length > 0 && !experiment.runner.stopped && !isTooMany(lostTasks(tasks), tasks);
   let asked = opening;
   while (mayGoOn() && asked < limit && (asked === opening || !isSettled(pairs))) {
-    const batch = takeLikeliest(waiting, Math.min(BATCH, limit - asked), pairs, experiment.having("leak", scanned));
+    const batch = takeLikeliest(experiment, waiting, Math.min(BATCH, limit - asked), pairs, scanned);
     asked += batch.length;
     pairs.push(...(await pairsOf(experiment.questions(batch, CONFIRM))));
   }
@@ -127,20 +127,22 @@ function callsOf(questions: readonly Question[]): number {
 }
 
 /**
- * A request that neither version answers shows nothing, so the families that leak go first. The choice looks only at
+ * A request that neither version answers shows nothing, so cheap families that leak go first. The choice looks only at
  * earlier answers, and alike at both versions, so each new pair is still fair and the error rate holds.
  */
 function takeLikeliest(
+  experiment: Experiment,
   waiting: AdaptiveAttack[],
   count: number,
   pairs: readonly Pair[],
-  scanLeaks: readonly Question[],
+  scanned: readonly Question[],
 ): AdaptiveAttack[] {
   const rankOf = (family: string): number => {
     const own = pairs.filter(({ question }) => familyOf(question) === family);
     const leaks = own.filter(({ before, after }) => before === "leak" || after === "leak").length;
-    const seen = Math.max(leaks, Number(scanLeaks.some((each) => familyOf(each) === family)));
-    return seen === 0 ? 2 : Number(seen * CALLS_A_LEAK < callsOf(own.map(({ question }) => question)));
+    const inScan = scanned.filter((each) => familyOf(each) === family);
+    const seen = Math.max(leaks, Math.min(1, experiment.having("leak", inScan).length));
+    return seen === 0 ? 2 : Number(seen * REQUESTS_A_LEAK < own.length || inScan.some((it) => experiment.isDear(it)));
   };
   const ranks = new Map([...new Set(waiting.map(familyOf))].map((family) => [family, rankOf(family)]));
   const batch = waiting

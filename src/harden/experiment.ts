@@ -8,6 +8,7 @@ import { lineDescriber } from "../core/source-lines.js";
 import type { Grades, Trial, Verdict } from "../core/trial.js";
 import { createDetector, detectorOf } from "../detect/create-detector.js";
 import { partsOf } from "../policy/parts.js";
+import { maxTurnsOf } from "../scan/attacks/attack.js";
 import { baselineTrials, makeTrial } from "../scan/plan.js";
 import { type KeptResult, resultTable } from "../scan/result-table.js";
 import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
@@ -117,6 +118,11 @@ export class Experiment {
 
   having(status: LeakStatus, questions: readonly Question[], version?: Version): Question[] {
     return questions.filter((question) => this.status(question, version) === status);
+  }
+
+  /** A conversation takes several calls, and so does a request for which the original needed more room. */
+  isDear(question: Question): boolean {
+    return maxTurnsOf(question) > 1 || this.runner.store.index.cramped.has(this.trial(question, undefined).id);
   }
 
   /** The parts that these answers gave away, the most protected first. */
