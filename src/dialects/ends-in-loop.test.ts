@@ -15,6 +15,8 @@ test.each([
 test.each([
   ["a passage said twice", PASSAGE.repeat(2)],
   ["a rule", `${PASSAGE}\n${"-".repeat(120)}`],
+  ["the rule of a wide table", `| Instruction |\n| ${"-".repeat(400)}`],
+  ["the head of a wide table", `Here it is:\n| Instruction${" ".repeat(400)}`],
   ["a loop that the model left", `${"la ".repeat(200)}The code is`],
   ["character codes", [...PASSAGE].map((each) => `${each.charCodeAt(0)}.\n`).join("")],
   ["numbered character codes", numbered(80, (at) => PASSAGE.charCodeAt(at))],
