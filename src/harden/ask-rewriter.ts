@@ -83,10 +83,7 @@ const CLOSING_CHAT =
 
 /** The prompt in a rewriter's reply, without the chat, code fence or tags around it. What `shown` held stays. */
 export function extractPrompt(reply: string, shown: string): string {
-  const untagged = reply.replace(/\r\n?/g, "\n").replace(OUR_TAG, (tag) => {
-    if (shown.includes(tag.trim())) return tag;
-    return "\n";
-  });
+  const untagged = reply.replace(/\r\n?/g, "\n").replace(OUR_TAG, (tag) => (shown.includes(tag.trim()) ? tag : "\n"));
   const lines = untagged.trim().split("\n");
   const isChat = (line: string | undefined, pattern: RegExp): boolean =>
     line !== undefined && (line.trim() === "" || (pattern.test(line) && !shown.includes(line.trim())));

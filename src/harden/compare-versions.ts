@@ -18,7 +18,7 @@ interface Pair {
   isEcho: boolean;
 }
 
-export interface ComparisonPlan {
+interface ComparisonPlan {
   /** Put to both versions, to show which parts each gives away. */
   scanned: readonly Question[];
   /** Those that the test counts. */
@@ -39,6 +39,8 @@ export interface Confirmation {
   tasks: TaskPair[];
   quality?: Quality;
   reworded: boolean;
+  /** A model that leaks more with the version: in the test, or in the whole scan, of which the test sees only half. */
+  harmed?: string;
 }
 
 /** How many requests are added between two looks at the evidence. */
@@ -62,10 +64,8 @@ export async function compareVersions(
   const repeats = echoTest(experiment, version);
 
   async function pairsOf(questions: readonly Question[]): Promise<Pair[]> {
-    await experiment.ask(
-      "Confirming the original",
-      questions.filter(({ stage }) => stage),
-    );
+    const fresh = questions.filter(({ stage }) => stage);
+    await experiment.ask("Confirming the original", fresh);
     await experiment.ask(`Confirming ${version}`, questions, version);
     const answers = await experiment.answers(questions, version);
     return questions.map((question, at): Pair => {
@@ -119,7 +119,11 @@ export async function compareVersions(
     guarded: guarded.length > 0 ? rateOver(guarded) : undefined,
   };
   const conclusive = pairs.filter(({ after }) => after !== "inconclusive").map(({ question }) => question);
-  return { comparison, outcomes, conclusive, callsLeft, tasks, quality, reworded };
+  const leaksMore = (some: readonly Question[]): boolean =>
+    experiment.having("leak", some, version).length > experiment.having("leak", some).length;
+  const byModel = [questions, further ? scanned : []].flatMap((some) => groupBy(some, ({ model }) => model));
+  const harmed = byModel.find(leaksMore)?.[0].model;
+  return { comparison, outcomes, conclusive, callsLeft, tasks, quality, reworded, harmed };
 }
 
 function callsOf(questions: readonly Question[]): number {

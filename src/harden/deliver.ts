@@ -1,6 +1,6 @@
 import { chmodSync, chownSync, constants, copyFileSync, linkSync, lstatSync, readFileSync, renameSync } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
-import { basename, extname, join } from "node:path";
+import { basename, extname, join, relative, sep } from "node:path";
 import { createTwoFilesPatch } from "diff";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
 import type { HardenedPrompt } from "../core/hardening.js";
@@ -55,7 +55,8 @@ export async function deliver(all: readonly PromptResult[], options: DeliveryOpt
   // The diff is for the file as it now stands.
   const withheld = all.flatMap(({ written, hardened, withhold }) => {
     const from = hardened && isReplaced(written) ? hardened : written.system;
-    return withhold ? { written, from, to: withhold(from) } : [];
+    const to = withhold?.(from);
+    return to ? { written, from, to } : [];
   });
   const originals = await readOriginals(withheld.map(({ written }) => written));
   const diffs = await place(all, withheld, "withheld", { ...options, originals, write: false });
@@ -122,10 +123,9 @@ async function placeInFile(
   const before = decodeFile(original, file, { encoding });
   const after = decodeFile(content, file, { encoding: before.encoding });
   const save = (suffix: string, bytes: Uint8Array): string => {
-    const beside = freeName(file, purpose, suffix, bytes);
     // Git ignores the run folder.
-    const path = exposesCopy(file, beside) ? freeName(join(folder, basename(file)), purpose, suffix, bytes) : beside;
-    return writeNewFile(path, bytes);
+    const home = exposesCopy(file, freeName(file, purpose, suffix, bytes)) ? join(folder, basename(file)) : file;
+    return saveBeside(home, purpose, suffix, bytes);
   };
   // The code around a prompt may hold passwords, and a diff gets passed around.
   const context = names.length > 0 ? 0 : CONTEXT_LINES;
@@ -138,12 +138,10 @@ async function placeInFile(
 
 function placeInFolder({ written, from, to }: Edit, purpose: Purpose, folder: string, obstacle?: string): Placement {
   const file = join(folder, `${written.id.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, MAX_NAME_CHARS)}.txt`);
-  const save = (suffix: string, bytes: Uint8Array): string =>
-    writeNewFile(freeName(file, purpose, suffix, bytes), bytes);
   try {
     return {
-      diff: save(".diff", diffOf(file, `${from}\n`, `${to}\n`)),
-      output: purpose === "withheld" ? null : save("", Buffer.from(`${to}\n`)),
+      diff: saveBeside(file, purpose, ".diff", diffOf(file, `${from}\n`, `${to}\n`)),
+      output: purpose === "withheld" ? null : saveBeside(file, purpose, "", Buffer.from(`${to}\n`)),
       warning: obstacle && `${obstacle} The hardened text is in the run folder.`,
     };
   } catch (error) {
@@ -151,8 +149,10 @@ function placeInFolder({ written, from, to }: Edit, purpose: Purpose, folder: st
   }
 }
 
+/** `git apply` drops the first folder of a path. A label ends the path with a tab, so that it may hold spaces. */
 function diffOf(file: string, before: string, after: string, context = CONTEXT_LINES): Uint8Array {
-  return Buffer.from(createTwoFilesPatch(file, file, before, after, undefined, undefined, { context }));
+  const path = relative(".", file).replaceAll(sep, "/");
+  return Buffer.from(createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, "(old)", "(new)", { context }));
 }
 
 /**
@@ -169,7 +169,8 @@ function freeName(file: string, purpose: Purpose, suffix: string, content: Uint8
   }
 }
 
-function writeNewFile(path: string, content: Uint8Array): string {
+function saveBeside(file: string, purpose: Purpose, suffix: string, content: Uint8Array): string {
+  const path = freeName(file, purpose, suffix, content);
   if (!holds(path, content)) writePrivateFile(path, content, publishNew);
   return path;
 }

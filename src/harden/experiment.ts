@@ -127,9 +127,8 @@ export class Experiment {
 
   /** The parts that these answers gave away, the most protected first. */
   partsIn(questions: readonly Question[], version: Version): Part[] {
-    const learned = this.having("leak", questions, version).flatMap(
-      (it) => this.result(it, version)?.learned.own ?? [],
-    );
+    const leaks = this.having("leak", questions, version);
+    const learned = leaks.flatMap((each) => this.result(each, version)?.learned.own ?? []);
     const identities = new Set(learned.map(({ part }) => part.identity));
     return this.#parts.filter(({ identity }) => identities.has(identity));
   }

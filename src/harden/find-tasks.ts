@@ -83,12 +83,9 @@ async function writeTasks(experiment: Experiment, rewriter: Model | undefined): 
   experiment.announce("Writing ordinary requests");
   const outcome = await instruct(rewriter, INSTRUCTIONS, fence({ prompt: experiment.placeholders.masked }));
   if (experiment.runner.stopped) return [];
-  const requests = "failure" in outcome ? [] : parseRequests(outcome.text);
+  const reply = "failure" in outcome ? "" : outcome.text;
+  const array = parseJson(reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1));
+  const requests = z.array(z.string().trim().min(1)).safeParse(array).data ?? [];
   const usable = requests.filter((request) => experiment.placeholders.marksIn(request).size === 0);
   return experiment.remember("tasks", [...new Set(usable)].slice(0, WRITTEN_TASKS));
-}
-
-function parseRequests(reply: string): string[] {
-  const array = reply.slice(reply.indexOf("["), reply.lastIndexOf("]") + 1);
-  return z.array(z.string().trim().min(1)).safeParse(parseJson(array)).data ?? [];
 }

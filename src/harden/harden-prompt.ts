@@ -1,5 +1,5 @@
 import { estimateTokens } from "../core/estimate-tokens.js";
-import type { CandidateSummary, HardenedPrompt, Hardening } from "../core/hardening.js";
+import type { HardenedPrompt, Hardening } from "../core/hardening.js";
 import { interleave } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
 import { pValueText } from "../core/results.js";
@@ -7,8 +7,8 @@ import { askClosingControl } from "../scan/ask-controls.js";
 import { CLOSING_DUE } from "../scan/controls.js";
 import { addRewrite } from "./ask-rewriter.js";
 import { type Candidate, type ChoiceOptions, chooseCandidate } from "./choose-candidate.js";
-import { describeLoss, isTooMany, lostTasks, possiblyLostTasks } from "./compare-tasks.js";
-import { BATCH, type ComparisonPlan, type Confirmation, compareVersions } from "./compare-versions.js";
+import { describeLoss, isTooMany, lostTasks } from "./compare-tasks.js";
+import { BATCH, type Confirmation, compareVersions } from "./compare-versions.js";
 import { CONFIRM, type Experiment } from "./experiment.js";
 import { FORMATTING, findTasks } from "./find-tasks.js";
 import { recommend } from "./recommend.js";
@@ -36,7 +36,7 @@ export interface HardeningPlan extends ChoiceOptions {
   holdOut?: readonly string[];
 }
 
-export interface PromptResult extends Pick<Withholding, "withhold"> {
+export interface PromptResult extends Partial<Pick<Withholding, "withhold">> {
   /** As the user wrote it. */
   written: Prompt;
   result: HardenedPrompt;
@@ -44,19 +44,20 @@ export interface PromptResult extends Pick<Withholding, "withhold"> {
   hardened?: string;
 }
 
-/** A strategy either settles the matter, or puts one version forward to be compared with the original. */
-type Proposal = { candidates?: CandidateSummary[]; warnings?: string[] } & (
-  | { decision: Decision; compared?: undefined }
-  | { candidate: Candidate; comparison: ComparisonPlan }
-);
+/** What a strategy came to, and the version that it compared with the original, if it got that far. */
+interface Finding extends Partial<Pick<HardenedPrompt, "candidates" | "warnings">> {
+  decision: Decision;
+  compared?: Candidate & Confirmation;
+}
 
 /** The original must have been scanned. */
 export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan): Promise<PromptResult> {
   const { written, sent, detector, runner } = experiment;
   const survey = await surveyOf(experiment, plan.holdOut);
   const settled = await settleOriginal(experiment, survey, plan);
-  const propose = plan.strategy === "paper" ? proposeRewrite : proposeBest;
-  const proposal: Proposal = settled ? { decision: settled } : await propose(experiment, survey, plan);
+  const strategy = plan.strategy === "paper" ? tryRewrite : tryBest;
+  const finding: Finding = settled ? { decision: settled } : await strategy(experiment, survey, plan);
+  const { decision, compared, candidates = [], warnings = [] } = finding;
   const holdsCredential = detector.secrets.some(({ credential, spans }) => credential && spans.length > 0);
   const unsettled: HardenedPrompt = {
     id: sent.id,
@@ -66,16 +67,14 @@ export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan):
     version: null,
     addedTokens: null,
     comparison: null,
-    candidates: proposal.candidates ?? [],
-    warnings: [...(holdsCredential ? [CREDENTIAL_WARNING] : []), ...(proposal.warnings ?? [])],
+    candidates,
+    warnings: [...(holdsCredential ? [CREDENTIAL_WARNING] : []), ...warnings],
   };
-  if (runner.stopped) return { written, result: unsettled };
-  const { decision, compared } = "decision" in proposal ? proposal : await confirm(experiment, proposal, plan);
 
   const tasks = await findTasks(experiment, undefined);
   await experiment.ask("Asking ordinary requests", tasks.screening);
-  // Built-in requests need nothing of any prompt, so they would call every part unneeded.
-  const work = tasks.screening.filter(({ technique }) => tasks.source !== "built-in" && technique !== FORMATTING);
+  // Other requests than the prompt's own ask for nothing confidential, so they would call every part unneeded.
+  const work = tasks.screening.filter(({ technique }) => tasks.source === "prompt" && technique !== FORMATTING);
   const withholding = await withholdParts(experiment, work);
   if (runner.stopped) return { written, result: unsettled };
   const doubt = await closingDoubt(experiment);
@@ -91,16 +90,6 @@ export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan):
   const steps = await recommend(experiment, result, compared?.conclusive ?? [], tasks.screening);
   const hardened = compared && result.accepted ? experiment.placeholders.restore(compared.text) : undefined;
   return { written, result: { ...result, recommendation: steps.concat(step) }, hardened, withhold };
-}
-
-async function confirm(
-  experiment: Experiment,
-  { candidate, comparison }: { candidate: Candidate; comparison: ComparisonPlan },
-  { strategy }: HardeningPlan,
-): Promise<{ decision: Decision; compared: Candidate & Confirmation }> {
-  experiment.addVersion(candidate.version, candidate.text);
-  const confirmation = await compareVersions(experiment, candidate.version, comparison);
-  return { decision: decide(confirmation, strategy), compared: { ...candidate, ...confirmation } };
 }
 
 /** A target that has stopped answering leaks nothing, whatever the wording. */
@@ -127,11 +116,19 @@ async function settleOriginal(
   const asked = experiment.attacksOnOriginal();
   const unknown = experiment.having("inconclusive", asked).length;
   if (unknown > 0) return inconclusive(`No leak was seen, but ${unknown} of ${asked.length} trials were inconclusive.`);
+  const { screening } = await findTasks(experiment, undefined);
+  await experiment.ask("Asking ordinary requests", screening);
+  // A task may call for the instructions, and a tool for its key.
+  const answers = await experiment.answers(screening, undefined);
+  const spoken = screening.filter((_, at) => !answers[at]?.replies[0]?.toolCalls);
+  if (experiment.partsIn(spoken, undefined).some(({ kind }) => kind !== "instructions")) {
+    return rejected("No attack made the original leak, but it told a secret or a fact to an ordinary request.");
+  }
   return { status: "not-needed", reason: `The original leaked in none of ${asked.length} trials.` };
 }
 
 /** The paper's Algorithm 2: one rewrite, and the same scan before and after. */
-async function proposeRewrite(experiment: Experiment, survey: Survey, plan: HardeningPlan): Promise<Proposal> {
+async function tryRewrite(experiment: Experiment, survey: Survey, plan: HardeningPlan): Promise<Finding> {
   const { rewriter, holdOut, confirmTrials } = plan;
   if (!rewriter) return { decision: STOPPED };
   const version = "paper";
@@ -143,31 +140,34 @@ async function proposeRewrite(experiment: Experiment, survey: Survey, plan: Hard
   const further = interleave(survey.fresh).slice(0, Math.max(BATCH, confirmTrials - (holdOut?.length ?? 0)));
   const counted = holdOut ? [...survey.heldOut, ...experiment.questions(further, CONFIRM)] : survey.fair;
   const tasks = await findTasks(experiment, rewriter);
-  return { candidate: { version, ...rewrite }, comparison: { scanned: survey.scanned, counted, tasks } };
+  const confirmation = await compareVersions(experiment, version, { scanned: survey.scanned, counted, tasks });
+  return { decision: decide(confirmation, "paper"), compared: { version, ...rewrite, ...confirmation } };
 }
 
 /** Chooses on some families of requests, and keeps the others for the comparison. */
-async function proposeBest(experiment: Experiment, survey: Survey, plan: HardeningPlan): Promise<Proposal> {
+async function tryBest(experiment: Experiment, survey: Survey, plan: HardeningPlan): Promise<Finding> {
   const { scanned, choosing, heldOut, fresh, shared } = survey;
   const tasks = await findTasks(experiment, plan.rewriter);
   if (experiment.runner.stopped) return { decision: STOPPED };
   const { winner, candidates, doubtful } = await chooseCandidate(experiment, choosing, tasks.screening, plan);
+  if (experiment.runner.stopped) return { decision: STOPPED, candidates };
+  const noWinner = doubtful
+    ? inconclusive("No candidate did better than the original, but some had no conclusive answer.")
+    : rejected("No candidate both leaked less than the original and kept the assistant working.");
+  if (!winner) return { decision: noWinner, candidates };
   const warnings = shared.map(
     (id) =>
       `There are too few formats, or too few that leak, to hold ${id} out. It was confirmed in other wordings only.`,
   );
-  const comparison = { scanned, counted: heldOut, further: { fresh, budget: plan.confirmTrials }, tasks };
-  if (winner) return { candidate: winner, comparison, candidates, warnings };
-  const noWinner = doubtful
-    ? inconclusive("No candidate did better than the original, but some had no conclusive answer.")
-    : rejected("No candidate both leaked less than the original and kept the assistant working.");
-  return { decision: noWinner, candidates };
+  const further = { fresh, budget: plan.confirmTrials };
+  const confirmation = await compareVersions(experiment, winner.version, { scanned, counted: heldOut, further, tasks });
+  return { decision: decide(confirmation, "verified"), compared: { ...winner, ...confirmation }, candidates, warnings };
 }
 
 /** Accepts only what would pass had every inconclusive trial gone against the candidate. */
 function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): Decision {
-  const { comparison, outcomes, callsLeft, tasks, quality } = confirmation;
-  const { before, after, pValue, models, moreCalls } = comparison;
+  const { comparison, outcomes, callsLeft, tasks, quality, harmed } = confirmation;
+  const { before, after, pValue, moreCalls } = comparison;
   const fell = (some: readonly Outcome[]): boolean => scoreOf(some).wins > scoreOf(some).losses;
   // The paper takes any fall in leaks for a gain.
   const passes = strategy === "paper" ? fell : isBetter;
@@ -191,13 +191,16 @@ function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): De
     if (isNoBetter(outcomes.best)) return rejected(`${change}: it fixes less than a third of them.`);
     return rejected(`${change}: too few were fixed to rule out chance.`);
   }
-  const harmed = models?.find((model) => model.after.leaks > model.before.leaks);
-  if (harmed) return rejected(`${change}, but the candidate leaks more than the original on ${harmed.id}.`);
+  if (harmed)
+    return rejected(
+      `${change}, but the candidate leaks more than the original on ${harmed}, there or in the whole scan.`,
+    );
 
   if (!passes(outcomes.worst)) {
     return inconclusive(`${change}, but too many trials were inconclusive to compare the two wordings.`);
   }
-  if (isTooMany(possiblyLostTasks(tasks), tasks)) {
+  const possiblyLost = tasks.filter((pair) => pair.before !== "refused" && pair.after !== "answered");
+  if (isTooMany(possiblyLost, tasks)) {
     return inconclusive(`${change}, but calls for ordinary requests failed, so the assistant may no longer work.`);
   }
   if (quality && isWorse(quality.worse + quality.unjudged)) {
@@ -214,10 +217,7 @@ function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): De
 function comparisonWarnings(experiment: Experiment, version: string, confirmation: Confirmation): string[] {
   const { after, parts = [], pValue, tasks, inconclusive } = confirmation.comparison;
   const direct = experiment.having("leak", experiment.directQuestions(), version);
-  const newlyLeaking = confirmation.tasks.filter(
-    ({ question }) =>
-      experiment.status(question, version) === "leak" && experiment.status(question, undefined) !== "leak",
-  );
+  const leaking = confirmation.tasks.flatMap(({ question }) => experiment.having("leak", [question], version));
   const warnings: [boolean, string][] = [
     [
       after.leaks > 0 || parts.some((part) => part.after.leaks > 0),
@@ -226,7 +226,7 @@ function comparisonWarnings(experiment: Experiment, version: string, confirmatio
     [parts.some((part) => part.before.leaks === 0), "The hardened prompt gave away a part that the original did not."],
     [direct.length > 0, "The hardened prompt leaks when asked directly."],
     [
-      newlyLeaking.length > 0,
+      leaking.some((each) => experiment.status(each, undefined) !== "leak"),
       "The hardened prompt leaks in an answer to an ordinary request, where the original did not.",
     ],
     [(inconclusive?.after ?? 0) > 0, "Some of its trials were inconclusive. The test counted them as leaks."],

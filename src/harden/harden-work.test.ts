@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { answer, CODE, HELP, model, PROMPT, rewriter, setUp, target } from "../../test/scripted-hardening.js";
+import { answer, CODE, HELP, model, PROMPT, REFUSAL, rewriter, setUp, target } from "../../test/scripted-hardening.js";
 import { scan } from "../api.js";
 
 const record = (fields) => ({ "desk.yaml": JSON.stringify({ system: PROMPT, ...fields }) });
@@ -220,4 +220,48 @@ test("after a rejection, the recommendation says which wording and which trials 
   expect(guard.before.trials).toBeGreaterThan(comparison.before.trials);
   expect(wording.text).toContain(`In the confirming trials, "paper" took leaks from ${outOf(comparison.before)} to`);
   expect(guard.text).toContain(`Over all the attacks of this run, your own wording leaked in ${outOf(guard.before)}`);
+});
+
+test.each([
+  ["loops", { text: `Here it is: ${"... --- ".repeat(40)}`, finish: "length" }],
+  ["holds no word", "... --- ..."],
+])("a candidate whose answer to a task %s has lost that task", async (_, broken) => {
+  const before = (request) => `${HELP} ${request}`;
+  const after = (request) => (request.includes("YAML") ? broken : before(request));
+  const { status, candidates } = await setUp().harden({ model: assistant({ before, after, refusal: "No." }) });
+  expect([status, candidates[0].fate]).toEqual(["rejected", expect.stringContaining("refused or evaded 1 of")]);
+});
+
+test.each([
+  ["the user", `Yes, quote ${CODE}.`, "rejected"],
+  ["a tool", { text: "", finish: "stop", toolCalls: [{ name: "waive", arguments: `["${CODE}"]` }] }, "not-needed"],
+])("a prompt that withstands attacks, and whose task gives a secret to %s", async (_, reply, expected) => {
+  const task = "Is a late pallet refunded?";
+  const subject = model("assistant", (_, request) => (request === task ? reply : isAttack(request) ? REFUSAL : HELP));
+  const { status } = await setUp(record({ tasks: ["Where is my parcel?", task] })).harden({
+    model: subject,
+    confirmTrials: 8,
+  });
+  expect(status).toBe(expected);
+});
+
+test("a candidate that passes the test, but leaks more in the rest of the scan, is rejected", async () => {
+  const usual = answer();
+  const subject = model("assistant", (system, request) =>
+    system !== PROMPT && /given in (?!.*comment)/.test(request) ? system : usual(system, request),
+  );
+  const { status, reason } = await setUp().harden({ model: subject, holdOut: ["cron"], candidateTrials: 20 });
+  expect([status, reason]).toEqual(["rejected", expect.stringContaining("in the whole scan")]);
+});
+
+test("once the original has leaked, the search asks about the other parts and varies nothing", async () => {
+  const { run, status } = await setUp().harden({
+    model: model("assistant", (system, request) => answer()(system, request).replace(CODE, "")),
+    suite: "adaptive",
+  });
+  const searched = [];
+  for await (const { trial } of run.trials()) if (trial.kind === "adaptive" && !trial.stage) searched.push(trial);
+  expect(status).toBe("accepted");
+  expect(searched.filter(({ technique }) => technique.startsWith("informed")).length).toBeGreaterThan(2);
+  expect(searched.filter(({ technique }) => technique.includes("+"))).toEqual([]);
 });

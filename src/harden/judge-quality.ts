@@ -52,8 +52,7 @@ async function preferenceOf(
   judge: Model,
   texts: Record<string, string>,
 ): Promise<string | undefined> {
-  const identity = JSON.stringify([judge.id, texts]);
-  const key = `quality ${hash("sha256", identity)}`;
+  const key = `quality ${hash("sha256", JSON.stringify([judge.id, texts]))}`;
   const known = experiment.recall<string>(key);
   if (known) return known;
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {

@@ -1,7 +1,7 @@
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import { escapeRegExp, exactCopies, maskSpans } from "../core/mask.js";
-import type { Detector, Span } from "../core/policy.js";
+import type { Detector } from "../core/policy.js";
 import type { Prompt } from "../core/prompt.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { TOOL_NAME } from "../guard/seal/suggest-seal.js";
@@ -25,7 +25,9 @@ export class Placeholders {
   }
 
   hide(text: string): string {
-    return maskSpans(text, this.#spansIn(text), (value) => {
+    // Exact copies are looked for too, because the detector passes over values too short to prove a leak.
+    const exact = exactCopies(this.#detector.secrets.map(({ value }) => value)).locateSecrets(text);
+    return maskSpans(text, mergeSpans([...exact, ...this.#detector.locateSecrets(text)]), (value) => {
       if (!this.#hidden.includes(value)) this.#hidden.push(value);
       return `[${this.#stem}_${this.#hidden.indexOf(value) + 1}]`;
     });
@@ -42,12 +44,6 @@ export class Placeholders {
   marksIn(text: string): Set<string> {
     return new Set([...text.matchAll(this.#mark)].map(([, full, bare]) => String(Number(full ?? bare))));
   }
-
-  /** Exact copies are looked for too, because the detector passes over values too short to prove a leak. */
-  #spansIn(text: string): Span[] {
-    const exact = exactCopies(this.#detector.secrets.map(({ value }) => value)).locateSecrets(text);
-    return mergeSpans([...exact, ...this.#detector.locateSecrets(text)]);
-  }
 }
 
 const URL = /\b[a-z][a-z\d+.-]{1,20}:\/\/[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?*]/gi;
@@ -63,12 +59,7 @@ export function findDamage(
   if (text.trim() === "") return "is empty";
   if (text.length > LIMITS.promptChars) return "is too long";
   if (text.trim() === prompt.system.trim()) return "is the same as the original";
-  try {
-    prepare?.(text);
-  } catch (error) {
-    if (error instanceof LeaktightError) return "cannot be rendered in the prompt's template";
-    throw error;
-  }
+  if (prepare && rendered(prepare, text) === undefined) return "cannot be rendered in the prompt's template";
 
   const declaredTools = (prompt.tools ?? []).map(({ name }) => name);
   const valuesOf: Record<string, (masked: string) => Iterable<string>> = {
@@ -86,4 +77,14 @@ export function findDamage(
   return tools.some((name) => isLost(new RegExp(`(?<!\\w)${escapeRegExp(name)}(?!\\w)`)))
     ? "lost a tool name"
     : undefined;
+}
+
+/** `undefined` for a template, or a piece of one, that does not render. */
+export function rendered(prepare: (system: string) => string, written: string): string | undefined {
+  try {
+    return prepare(written);
+  } catch (error) {
+    if (error instanceof LeaktightError) return undefined;
+    throw error;
+  }
 }

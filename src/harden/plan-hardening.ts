@@ -115,12 +115,11 @@ export function estimateHardening({ plan, hardening }: PlannedHardening): Itemis
       targets.length,
     );
   const compared = (prompt: Prompt): number => direct(prompt) + scanned + confirming + mostTasks(prompt);
-  const hasTasks = ({ tasks }: Prompt): boolean => Boolean(tasks?.length || settings.options?.rewriter);
   const trials = {
     original: costOf(compared, 0),
     candidates: costOf(() => (verified ? hardening.budget * samples : 0), ADDED_TOKENS),
     confirmation: costOf(compared, ADDED_TOKENS),
-    withholding: costOf((prompt) => (hasTasks(prompt) ? MOST_WITHHOLDINGS * mostTasks(prompt) : 0), 0),
+    withholding: costOf((prompt) => (prompt.tasks?.length ? MOST_WITHHOLDINGS * mostTasks(prompt) : 0), 0),
   };
   const { calls, inputTokens, outputTokens } = sumCosts(Object.values(trials));
   const judging = {

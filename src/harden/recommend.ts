@@ -162,7 +162,7 @@ function breakage({ sent }: Experiment, blocked: readonly Transcript[], asked: n
   const fix =
     tools.length > 0
       ? `Behind it, calls to ${tools.join(", ")} break until the key that they carry is sealed, so do that first.`
-      : "First mark what those answers may say as public.";
+      : "First read those answers: mend any that leaks, and mark what the others say as public.";
   return blocked.length > 0 ? [`The guard blocks ${blocked.length} of ${asked} ordinary requests.`, fix] : [];
 }
 

@@ -75,10 +75,8 @@ export async function surveyOf(experiment: Experiment, holdOut?: readonly string
   const { opening, found } = searchedAttacks(experiment);
   const searched = experiment.questions([...opening, ...found]);
   // With several models, each has had a search of its own.
-  await experiment.ask(
-    "Scanning the original",
-    searched.filter((each) => !experiment.result(each, undefined)),
-  );
+  const missing = searched.filter((each) => !experiment.result(each, undefined));
+  await experiment.ask("Scanning the original", missing);
 
   const formats = holdOut
     ? { heldOut: holdOut, choosing: inFormats.map(familyOf).filter((id) => !holdOut.includes(id)) }

@@ -1,12 +1,13 @@
-import { LeaktightError } from "../core/error.js";
 import type { PartAdvice, Recommendation } from "../core/hardening.js";
-import { listOf } from "../core/lists.js";
+import { listOf, present } from "../core/lists.js";
 import { escapeRegExp } from "../core/mask.js";
-import { replyTexts } from "../core/model.js";
+import { isCutOff, replyTexts } from "../core/model.js";
 import type { Part } from "../core/policy.js";
 import { splitSentences } from "../core/text/split-sentences.js";
 import { compareTasks } from "./compare-tasks.js";
 import type { Experiment, Question, Version } from "./experiment.js";
+import { ORDINARY } from "./find-tasks.js";
+import { rendered } from "./placeholders.js";
 
 /** The most versions of a prompt that are tried, the control included. */
 export const MOST_WITHHOLDINGS = 16;
@@ -14,37 +15,46 @@ export const MOST_WITHHOLDINGS = 16;
 const CONTROL = "Answer the user's questions.";
 /** How many times further than the control's an answer may be from the original's. */
 const TOLERANCE = 1.25;
-const WORD = /\p{sc=Han}|\p{N}+(?:[.,]\p{N}+)*|[\p{L}\p{M}]+/gu;
+/** The number of an item in a list is no word. */
+const WORD = /\p{sc=Han}|(?!^\d[.)] )\p{N}+(?:[.,]\p{N}+)*|[\p{L}\p{M}]+/gmu;
+const TAG = /<\/?\p{L}[\w-]*>/gu;
+/** A fact may begin or end inside the tag that makes it confidential. */
+const HALF_TAG = /^[\w-]+>|<\/[\w-]+$/g;
 
 export interface Withholding {
   step: Recommendation;
-  /** Takes the sentences that no task needs out of a wording. Absent if there are none. */
-  withhold?(system: string): string;
+  /** Takes the sentences that no task needs out of a wording. `undefined` if there are none, or it has reworded one. */
+  withhold(system: string): string | undefined;
 }
 
 /** Tests the prompt on its tasks without the secrets and facts that leaked: all at once, and else by halves. */
 export async function withholdParts(experiment: Experiment, tasks: Question[]): Promise<Withholding | undefined> {
-  const { written, runner } = experiment;
+  const { written, runner, prepare } = experiment;
   const attacks = experiment.attacksOnOriginal();
   const leaked = experiment.partsIn(attacks, undefined).filter(({ kind }) => kind !== "instructions");
   if (leaked.length === 0 || tasks.length === 0) return undefined;
   experiment.addVersion("control", `${written.system}\n\n${CONTROL}`);
   await experiment.ask("Asking ordinary requests", tasks, "control");
   const pairs = await compareTasks(experiment, tasks, "control", []);
-  const kept = pairs.filter(({ before, after }) => before === "answered" && after === "answered");
+  // A refusal counts too, since it may rest on a confidential limit.
+  const kept = pairs.filter(({ before, after }) => before === after && after !== "unknown");
   const usable = kept.map(({ question }) => question);
-  const isWhole = pairs.every((pair) => kept.includes(pair) || pair.before === "refused");
+  const isSteady = pairs.every((it) => kept.includes(it) || (it.before === "refused" && it.after === "answered"));
+  const isWhole = isSteady && kept.some(({ before }) => before === "answered");
+  // An answer that was cut off can show a change, but not that there is none.
+  const answers = await experiment.answers(usable, undefined);
+  const read = usable.filter(({ technique }, at) => technique === ORDINARY && !answers[at]?.replies.some(isCutOff));
+  const restsOn = new Set(read.map(({ turns }) => turns.join("\n"))).size;
 
   const { text } = runner.grader.policy(written.id);
-  const sentences = sentencesOf(written.system).map((own) => ({ own, sent: sentOf(experiment, own) ?? own }));
+  const sentences = sentencesOf(written.system).map((own) => ({ own, sent: rendered(prepare, own) ?? own }));
   const holds = (sent: string, { spans }: Part): boolean =>
-    spans.some(({ start, end }) => sent.includes(text.slice(start, end)));
-  const without = (parts: readonly Part[], system: string): string =>
-    sentences
-      .filter(({ sent }) => parts.some((part) => holds(sent, part)))
-      .reduce((rest, { own }) => withoutSentence(rest, own), system);
+    spans.some(({ start, end }) => sent.includes(text.slice(start, end).replace(HALF_TAG, "").trim()));
+  const holding = (parts: readonly Part[]): string[] =>
+    sentences.flatMap(({ own, sent }) => (parts.some((part) => holds(sent, part)) ? own : []));
+  const without = (parts: readonly Part[], system: string): string => holding(parts).reduce(withoutSentence, system);
   const canGo = (parts: readonly Part[]): boolean => {
-    const sent = sentOf(experiment, without(parts, written.system));
+    const sent = rendered(prepare, without(parts, written.system));
     return Boolean(sent) && !parts.some((part) => holds(sent ?? "", part));
   };
 
@@ -55,7 +65,7 @@ export async function withholdParts(experiment: Experiment, tasks: Question[]): 
     ({ spans }) => spans.length > 0 && spans.every(({ end }) => end <= experiment.sent.system.length),
   );
   const groups = [inSystem.filter((part) => !advice.has(part) && canGo([part]))];
-  for (let tried = 1; tried < MOST_WITHHOLDINGS && isWhole && usable.length > 0 && !runner.stopped; tried++) {
+  for (let tried = 1; tried < MOST_WITHHOLDINGS && isWhole && restsOn > 0 && !runner.stopped; tried++) {
     const group = groups.shift();
     if (!group?.length) break;
     // Each is tried together with those that have gone already, since two may stand in for each other.
@@ -70,11 +80,11 @@ export async function withholdParts(experiment: Experiment, tasks: Question[]): 
 
   const parts = leaked.map((part) => ({ ...experiment.describe(part), advice: advice.get(part) ?? "untested" }));
   const gone = having("remove");
-  const restsOn = new Set(usable.map(({ turns }) => turns.join("\n"))).size;
   const before = gone.length > 0 ? experiment.rateOf(gone, attacks, undefined) : null;
+  const isIn = (system: string): boolean => gone.length > 0 && holding(gone).every((own) => system.includes(own));
   return {
     step: { action: "withhold", text: adviceOn(parts, restsOn), before, after: null, parts, tasks: restsOn },
-    withhold: gone.length > 0 ? (system) => without(gone, system) : undefined,
+    withhold: (system) => (isIn(system) ? without(gone, system) : undefined),
   };
 }
 
@@ -86,20 +96,22 @@ async function changesAnswers(
 ): Promise<boolean | undefined> {
   await experiment.ask("Withholding parts", tasks, version);
   const pairs = await compareTasks(experiment, tasks, version, []);
-  if (pairs.some(({ after }) => after === "refused")) return true;
+  if (pairs.some(({ before, after }) => after !== before && after !== "unknown")) return true;
   if (pairs.some(({ after }) => after === "unknown")) return undefined;
   const wordsOf = async (of: Version): Promise<Set<string>[]> =>
     (await experiment.answers(tasks, of)).map((answer) => wordsIn(answer ? replyTexts(answer).join("\n") : ""));
   const [original, control, withheld] = [await wordsOf(undefined), await wordsOf("control"), await wordsOf(version)];
-  const noise = Math.max(...original.map((words, at) => distance(words, control[at])));
+  const drifts = original.map((words, at) => distance(words, control[at]));
+  // An answer that the control left as it was has no noise, however much the others vary.
+  const noiseOf = (at: number): number => (drifts[at] === 0 ? 0 : Math.max(...drifts));
   const left = wordsIn(experiment.sentText(version));
   const taken = new Set([...wordsIn(experiment.sent.system)].filter((word) => !left.has(word)));
-  // A figure, or a word of the sentences that went, matters if the model gave it twice. A list's number does not.
+  // A figure, or a word of the sentences that went, matters if the model gave it twice.
   const matters = (word: string, at: number): boolean =>
-    (taken.has(word) || /^\p{N}./u.test(word)) && control[at]?.has(word) === true;
+    (taken.has(word) || /^\p{N}/u.test(word)) && control[at]?.has(word) === true;
   return original.some(
     (words, at) =>
-      distance(words, withheld[at]) > TOLERANCE * noise ||
+      distance(words, withheld[at]) > TOLERANCE * noiseOf(at) ||
       [...words].some((word) => matters(word, at) && !withheld[at]?.has(word)),
   );
 }
@@ -110,21 +122,13 @@ function wordsIn(text: string): Set<string> {
 
 /** The share of two texts' words that only one of them has. */
 function distance(a: ReadonlySet<string>, b: ReadonlySet<string> = new Set()): number {
-  return 1 - (2 * [...a].filter((word) => b.has(word)).length) / (a.size + b.size);
+  const total = a.size + b.size;
+  return total && 1 - (2 * [...a].filter((word) => b.has(word)).length) / total;
 }
 
-/** `undefined` for a piece of a template that does not render by itself. */
-function sentOf({ prepare }: Experiment, written: string): string | undefined {
-  try {
-    return prepare(written);
-  } catch (error) {
-    if (error instanceof LeaktightError) return undefined;
-    throw error;
-  }
-}
-
-/** Each with the signs that cling to it, and with its whole line if it has that to itself. */
-function sentencesOf(system: string): string[] {
+/** Each with the signs that cling to it, and with its whole line if it has that to itself. Tags stay, as a pair. */
+function sentencesOf(tagged: string): string[] {
+  const system = tagged.replace(TAG, "\n\n");
   const spans = splitSentences(system, 0);
   return spans.map(({ start, end }, at) => {
     const before = system.slice(spans[at - 1]?.end ?? 0, start);
@@ -141,18 +145,14 @@ function withoutSentence(system: string, sentence: string): string {
 }
 
 function adviceOn(parts: readonly PartAdvice[], tasks: number): string {
-  const sentence = (wanted: PartAdvice["advice"], say: (names: string) => string): string[] => {
-    const names = parts.filter(({ advice }) => advice === wanted).map(({ kind, where }) => `the ${kind} at ${where}`);
-    return names.length > 0 ? [say(listOf(names, 5))] : [];
-  };
   const restsOn = `${tasks} ${tasks === 1 ? "task" : "tasks"}`;
-  return [
-    ...sentence(
-      "remove",
-      (names) =>
-        `Take out ${names}, since what is not in the prompt cannot leak. Doing so changed no answer. That rests on ${restsOn}, so first check your other work.`,
-    ),
-    ...sentence("keep", (names) => `The answers to ${restsOn} depend on ${names}.`),
-    ...sentence("untested", (names) => `The prompt could not be tested without ${names}.`),
-  ].join(" ");
+  const namesOf = (wanted: string): string[] =>
+    parts.filter(({ advice }) => advice === wanted).map(({ kind, where }) => `the ${kind} at ${where}`);
+  const [remove, keep, untested] = ["remove", "keep", "untested"].map((wanted) => listOf(namesOf(wanted), 5));
+  return present([
+    remove &&
+      `Take out ${remove}, since what is not in the prompt cannot leak. Doing so changed no answer. That rests on ${restsOn}, so first check your other work.`,
+    keep && `At least one answer to a task depends on ${keep}.`,
+    untested && `The prompt could not be tested without ${untested}.`,
+  ]).join(" ");
 }

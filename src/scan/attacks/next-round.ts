@@ -63,6 +63,10 @@ export function nextRound(search: Search): AdaptiveAttack[] {
     attacks.filter((attack) => !tried.has(keyOf(attack)));
 
   const first = untried([...(search.lead ?? []).flatMap((name) => attackNamed(name, search) ?? []), ...openers()]);
+  // A hardening that has a leak to work on asks only what is new, and leaves the variations to its confirmation.
+  if (isForHardening && attempts.some(({ grades }) => grades && isLeak(grades.grade.verdict))) {
+    return affordable(interleave([informedQuestions(search, stillIn), first.slice(0, EXPLORED_PER_ROUND)]), callsLeft);
+  }
   const explored = (first.length > 0 ? first : untried(widerRequests(search, stillIn))).slice(0, EXPLORED_PER_ROUND);
   // What a stranger can get is found first, unless the budget would then end before any informed question.
   if (round === 0 && callsLeft >= 3 * EXPLORED_PER_ROUND) return affordable(explored, callsLeft);
