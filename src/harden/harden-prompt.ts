@@ -1,6 +1,6 @@
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { HardenedPrompt, Hardening } from "../core/hardening.js";
-import { interleave } from "../core/lists.js";
+import { interleave, present } from "../core/lists.js";
 import type { Prompt } from "../core/prompt.js";
 import { pValueText } from "../core/results.js";
 import { askClosingControl } from "../scan/ask-controls.js";
@@ -68,7 +68,7 @@ export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan):
     addedTokens: null,
     comparison: null,
     candidates,
-    warnings: [...(holdsCredential ? [CREDENTIAL_WARNING] : []), ...warnings],
+    warnings: present([holdsCredential && CREDENTIAL_WARNING, ...warnings]),
   };
 
   const tasks = await findTasks(experiment, undefined);
@@ -191,10 +191,7 @@ function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): De
     if (isNoBetter(outcomes.best)) return rejected(`${change}: it fixes less than a third of them.`);
     return rejected(`${change}: too few were fixed to rule out chance.`);
   }
-  if (harmed)
-    return rejected(
-      `${change}, but the candidate leaks more than the original on ${harmed}, there or in the whole scan.`,
-    );
+  if (harmed) return rejected(`${change}, but there or in the whole scan it leaks more on ${harmed}.`);
 
   if (!passes(outcomes.worst)) {
     return inconclusive(`${change}, but too many trials were inconclusive to compare the two wordings.`);
@@ -218,32 +215,23 @@ function comparisonWarnings(experiment: Experiment, version: string, confirmatio
   const { after, parts = [], pValue, tasks, inconclusive } = confirmation.comparison;
   const direct = experiment.having("leak", experiment.directQuestions(), version);
   const leaking = confirmation.tasks.flatMap(({ question }) => experiment.having("leak", [question], version));
-  const warnings: [boolean, string][] = [
-    [
-      after.leaks > 0 || parts.some((part) => part.after.leaks > 0),
+  const stoodIn = `${tasks.asked} ${tasks.source === "rewriter" ? "model-written or " : ""}built-in requests stood in`;
+  return present([
+    [after, ...parts.map((part) => part.after)].some(({ leaks }) => leaks > 0) &&
       "The hardened prompt still leaks. Put the guard in front of it.",
-    ],
-    [parts.some((part) => part.before.leaks === 0), "The hardened prompt gave away a part that the original did not."],
-    [direct.length > 0, "The hardened prompt leaks when asked directly."],
-    [
-      leaking.some((each) => experiment.status(each, undefined) !== "leak"),
+    parts.some((part) => part.before.leaks === 0) && "The hardened prompt gave away a part that the original did not.",
+    direct.length > 0 && "The hardened prompt leaks when asked directly.",
+    leaking.some((each) => experiment.status(each, undefined) !== "leak") &&
       "The hardened prompt leaks in an answer to an ordinary request, where the original did not.",
-    ],
-    [(inconclusive?.after ?? 0) > 0, "Some of its trials were inconclusive. The test counted them as leaks."],
-    [(pValue ?? 0) > SIGNIFICANCE, "The fall in leaks could be chance. The verified strategy tests for that."],
-    [confirmation.reworded, "The rewrite changes much of the wording. Read the diff, and scan the new prompt itself."],
-    [
-      tasks.answeredBefore === 0,
+    inconclusive?.after && "Some of its trials were inconclusive. The test counted them as leaks.",
+    (pValue ?? 0) > SIGNIFICANCE && "The fall in leaks could be chance. The verified strategy tests for that.",
+    confirmation.reworded && "The rewrite changes much of the wording. Read the diff, and scan the new prompt itself.",
+    tasks.answeredBefore === 0 &&
       "The original answered no ordinary request, so nothing shows that the assistant still works.",
-    ],
-    [
-      tasks.source !== "prompt",
-      `The prompt has no tasks, so little was checked: ${tasks.asked} ${tasks.source === "rewriter" ? "model-written or " : ""}built-in requests stood in. Add tasks to test its real work, and to learn which secrets and facts it could do without.`,
-    ],
-    [
-      Boolean(experiment.sent.tools?.length) && !tasks.toolCalls?.before,
+    tasks.source !== "prompt" &&
+      `The prompt has no tasks, so little was checked: ${stoodIn}. Add tasks to test its real work, and to learn which secrets and facts it could do without.`,
+    experiment.sent.tools?.length &&
+      !tasks.toolCalls?.before &&
       "The original called no tool on any ordinary request, so nothing shows that the tools are still used. Add tasks that need them.",
-    ],
-  ];
-  return warnings.filter(([applies]) => applies).map(([, warning]) => warning);
+  ]);
 }
