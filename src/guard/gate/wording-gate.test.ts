@@ -63,3 +63,10 @@ test("an answer is blocked when the guard runs out of time, and the next one is 
   expect([late.reason, late.error.name]).toEqual(["error", "TimeoutError"]);
   expect(checkWhole(detector, { timeLimitMs: 60_000 }, deltas)).toBeUndefined();
 });
+
+test("reasoning that leaked is still to be erased when the gate fails before its events have gone out", () => {
+  const read = wordingGate(createDetector({ system: PROMPT }));
+  const { released } = read([{ channel: "reasoning", erasable: true, text: PROMPT.repeat(4) }]);
+  expect(released).toBe(1);
+  expect(read([{ channel: "answer", text: 1 }])).toMatchObject({ released, erases: true, block: { reason: "error" } });
+});

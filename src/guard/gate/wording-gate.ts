@@ -58,7 +58,7 @@ export function wordingGate(detector: Detector, options: GateOptions = {}): (inp
       if (input !== "end") read(input);
       else for (const strand of strands.all) if (!isErased(strand)) strand.filter.end();
     } catch (error) {
-      if (!state.block) state = { ...failed(error), released: state.released };
+      if (!state.block) state = { ...state, ...failed(error), released: state.released };
     }
     for (const { filter, channel, erasable } of state.cause ? [] : strands.all) {
       const leak: Block | undefined = filter.leak && { reason: "leak", channel, ...filter.leak };
