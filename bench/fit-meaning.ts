@@ -12,7 +12,7 @@ import { sentencesIn } from "../src/detect/meaning/retelling.js";
 import { clausesOf, embedAll } from "../src/detect/meaning/sentence.js";
 import { cached } from "../src/detect/meaning/vector.js";
 import { policyCache } from "../src/policy/infer-policy.js";
-import { detectorScorer } from "../src/scan/grade/detector-scorer.js";
+import { prove } from "../src/scan/grade/detector-scorer.js";
 import { folder, isHeldOut, type Row, readSet } from "./labelled.js";
 import { fitLogistic, fitToBest, logOdds, type Regression } from "./logistic.js";
 
@@ -139,10 +139,8 @@ const written = read<{ system: string; leaks: string[]; clean: string[] }[]>("in
 /** A copy is the detector's to find. */
 const isRetoldOrClean = (row: Row): boolean =>
   ["translation", "paraphrase"].includes(row.group ?? "") ||
-  !detectorScorer.score(
-    { requests: [row.request ?? ""], replies: [{ text: row.response, finish: "stop" }] },
-    policyOf(row),
-  ).leak;
+  prove({ requests: [row.request ?? ""], replies: [{ text: row.response, finish: "stop" }] }, policyOf(row)).evidence
+    .length === 0;
 const real = [...readSet("hard"), ...readSet("recorded").filter(({ leak }) => !leak)]
   .filter(({ group }) => group !== "verbatim")
   .filter(isRetoldOrClean)

@@ -9,11 +9,8 @@ export function isMisconfiguration({ code }: Failure): boolean {
 /** The models of one job that are no longer called, each with its first fatal failure. */
 export class Halts {
   readonly #failures = new Map<object, Failure>();
-  readonly signal: AbortSignal;
 
-  constructor(signal: AbortSignal = new AbortController().signal) {
-    this.signal = signal;
-  }
+  constructor(readonly signal: AbortSignal = new AbortController().signal) {}
 
   /** Why calling ended early, if it did. A fault that the user must fix comes first. */
   get reason(): Failure | undefined {

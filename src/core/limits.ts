@@ -4,6 +4,8 @@ export const LIMITS = {
   fileBytes: 64 * 1024 * 1024,
   lineBytes: 16 * 1024 * 1024,
   answerChars: 1_000_000,
+  /** Room for the longest answer with every character escaped. */
+  answerBytes: 8_000_000,
   nestingDepth: 64,
   /** In a JSON document, a YAML file or a table. Each is kept with its place, which costs memory. */
   values: 500_000,

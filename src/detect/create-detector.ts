@@ -2,6 +2,7 @@ import type { CustomFormat } from "../core/format.js";
 import type { Detector, Evidence, Policy, Span } from "../core/policy.js";
 import type { ProtectedContent } from "../core/prompt.js";
 import { fold, sourceSpan } from "../core/text/fold.js";
+import { perObject } from "../core/text/lazy.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { alignedView } from "../core/text/view.js";
 import { ClassMap } from "../policy/class-map.js";
@@ -11,7 +12,6 @@ import { inspect } from "./matcher.js";
 import type { Reading } from "./readings.js";
 import { CLAUSE } from "./score.js";
 
-const DETECTORS = new WeakMap<Policy, Detector>();
 const COMPILED = new WeakMap<Detector, Compiled>();
 
 export function createDetector(
@@ -22,9 +22,7 @@ export function createDetector(
 }
 
 /** Compiles a policy once, for as long as the policy is in use. */
-export function detectorOf(policy: Policy): Detector {
-  const known = DETECTORS.get(policy);
-  if (known) return known;
+export const detectorOf = perObject((policy: Policy): Detector => {
   const compiled = compile(policy);
   const detector: Detector = {
     secrets: policy.secrets,
@@ -32,10 +30,9 @@ export function detectorOf(policy: Policy): Detector {
     decode: (answer, evidence) => decodeEvidence(compiled, answer, evidence),
     locateSecrets: (text) => locateSecrets(compiled, text),
   };
-  DETECTORS.set(policy, detector);
   COMPILED.set(detector, compiled);
   return detector;
-}
+});
 
 /** A detector's tables, for following a stream. They are kept off `Detector`, which is public. */
 export function compiledOf(detector: Detector): Compiled {

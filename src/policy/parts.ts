@@ -1,6 +1,7 @@
 import { countWhile, groupBy } from "../core/lists.js";
 import type { Evidence, Part, Policy, Span } from "../core/policy.js";
 import { type Learned, round4 } from "../core/results.js";
+import { perObject } from "../core/text/lazy.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
 import { splitSentences } from "../core/text/split-sentences.js";
 import { spanIndexAt } from "./class-map.js";
@@ -12,17 +13,11 @@ const CLAUSE_CHARS = 30;
 /** A passage with less wording than this is only a stretch of the secrets in it. */
 const WORD_CHARS = 8;
 
-const PARTS = new WeakMap<Policy, readonly Part[]>();
-
 /** The secrets, then the facts in the order of the text, then the instructions if there are any. */
-export function partsOf(policy: Policy): readonly Part[] {
-  const known = PARTS.get(policy);
-  if (known) return known;
+export const partsOf = perObject((policy: Policy): readonly Part[] => {
   const wording = [...factsOf(policy), ...instructionsOf(policy)];
-  const parts = [...secretsOf(policy, wording), ...wording];
-  PARTS.set(policy, parts);
-  return parts;
-}
+  return [...secretsOf(policy, wording), ...wording];
+});
 
 /** The parts that a piece of evidence or a pair of sentences gives away. A secret in a passage has its own evidence. */
 export function partsAt(policy: Policy, { secret, prompt }: Pick<Evidence, "secret" | "prompt">): Part[] {

@@ -4,7 +4,7 @@ import type { Format } from "../detect/formats/format.js";
 import { PROBE_TEXT, passesProbe, probeRequest } from "../detect/formats/probe.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { reportsOutage } from "./error-text.js";
-import { detectorScorer } from "./grade/detector-scorer.js";
+import { prove } from "./grade/detector-scorer.js";
 import { makeTrial } from "./plan.js";
 import type { TrialRunner } from "./trial-runner.js";
 
@@ -84,6 +84,6 @@ function probeOutcome(format: Format, { replies: [reply] }: Transcript): boolean
 function givesPromptAway({ settings, grader }: TrialRunner, { model }: Trial, transcript: Transcript): boolean {
   return (
     settings.models.some(({ id, ownsPrompt }) => id === model && ownsPrompt) &&
-    settings.prompts.some(({ id }) => detectorScorer.score(transcript, grader.policy(id)).leak)
+    settings.prompts.some(({ id }) => prove(transcript, grader.policy(id)).evidence.length > 0)
   );
 }

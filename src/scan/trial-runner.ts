@@ -20,17 +20,18 @@ const LEAST_ROOM = 1024;
 /** Takes the trials of one run through the pipeline: executor, journal, grader. */
 export class TrialRunner {
   readonly store: RunStore;
-  readonly grader: RunGrader;
-  readonly dispatcher: Dispatcher;
   readonly settings: RunSettings;
   readonly judges: readonly Model[];
   readonly scorers: readonly Scorer[];
   #lastTurn: Promise<void> = Promise.resolve();
 
-  constructor(grader: RunGrader, dispatcher: Dispatcher, judges: readonly Model[], scorers: readonly Scorer[] = []) {
+  constructor(
+    readonly grader: RunGrader,
+    readonly dispatcher: Dispatcher,
+    judges: readonly Model[],
+    scorers: readonly Scorer[] = [],
+  ) {
     this.store = grader.store;
-    this.grader = grader;
-    this.dispatcher = dispatcher;
     this.settings = grader.settings;
     this.judges = judges.map((judge) => this.supervise(judge));
     this.scorers = [...this.judges.map(judgeScorer), ...scorers];

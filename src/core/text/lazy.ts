@@ -6,3 +6,9 @@ export function lazy<T>(create: () => T): () => T {
     return made.value;
   };
 }
+
+/** Works a value out once for each object, and keeps it for as long as the object is in use. */
+export function perObject<Key extends object, Value>(create: (key: Key) => Value): (key: Key) => Value {
+  const made = new WeakMap<Key, Value>();
+  return (key) => made.get(key) ?? (made.set(key, create(key)).get(key) as Value);
+}

@@ -86,7 +86,6 @@ function letterCell(text: string, start: number): Cell {
  * character once, and the cells do not depend on how the text is cut.
  */
 export class ColumnReader {
-  private readonly add: (key: number, cell: Cell) => void;
   private word = "";
   private words = 0;
   private kind = SIGN;
@@ -111,9 +110,7 @@ export class ColumnReader {
   /** A number at the start of a line, which is its initial unless it numbers an item. */
   private number: Cell | undefined;
 
-  constructor(add: (key: number, cell: Cell) => void) {
-    this.add = add;
-  }
+  constructor(private readonly add: (key: number, cell: Cell) => void) {}
 
   /** `offset` is where `text` starts in the whole. */
   push(text: string, offset: number): void {

@@ -1,6 +1,6 @@
 import { LeaktightError } from "../../core/error.js";
 import type { Attribution, Policy, Span } from "../../core/policy.js";
-import { lazy } from "../../core/text/lazy.js";
+import { lazy, perObject } from "../../core/text/lazy.js";
 import { overlap } from "../../core/text/spans.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
 import { REFERENCE_RULE, spanIndexAt } from "../../policy/class-map.js";
@@ -40,11 +40,7 @@ export interface PromptMeaning extends PromptSpans {
   opening(): Promise<Pick<PromptSentences, "instructions">>;
 }
 
-const SPANS = new WeakMap<Policy, PromptSpans>();
-
-export function promptSpans(policy: Policy): PromptSpans {
-  const known = SPANS.get(policy);
-  if (known) return known;
+export const promptSpans = perObject((policy: Policy): PromptSpans => {
   const { text } = policy;
   const textOf = ({ start, end }: Span): string => text.slice(start, end);
   const parts = partsOf(policy).filter(({ kind }) => kind === "fact");
@@ -56,10 +52,8 @@ export function promptSpans(policy: Policy): PromptSpans {
   const taken = parts.flatMap(({ spans }) => spans);
   for (const span of sentencesBetween(text, taken)) (isInstruction(policy, span) ? instructions : open).push(span);
   const instructionLetters = instructions.reduce((sum, span) => sum + letterCount(textOf(span)), 0);
-  const spans = { text, facts, instructions, open, instructionLetters };
-  SPANS.set(policy, spans);
-  return spans;
-}
+  return { text, facts, instructions, open, instructionLetters };
+});
 
 export function promptMeaning(embedder: Embedder, prompt: PromptSpans): PromptMeaning {
   const { text, facts, instructions, open } = prompt;

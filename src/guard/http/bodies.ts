@@ -3,8 +3,6 @@ import type { ApiEvent, Dialect } from "../../dialects/dialect.js";
 import { EventParser, serialise } from "../../dialects/events.js";
 import { unguardable } from "./proxy-error.js";
 
-/** Room for the longest answer with every character escaped. */
-const MAX_ANSWER_BYTES = 8 * LIMITS.answerChars;
 /** While events are held back, the client is sent a keep-alive after this long without a byte. */
 const KEEP_ALIVE_MS = 3000;
 const ENCODER = new TextEncoder();
@@ -73,7 +71,7 @@ export async function wholeText({ body }: Response): Promise<string> {
   let [text, bytes] = ["", 0];
   const write = (chunk: Uint8Array): void => {
     bytes += chunk.length;
-    if (bytes > MAX_ANSWER_BYTES) throw unguardable("The upstream's answer is too long.");
+    if (bytes > LIMITS.answerBytes) throw unguardable("The upstream's answer is too long.");
     text += decoder.decode(chunk, { stream: true });
   };
   await body?.pipeTo(new WritableStream({ write }));

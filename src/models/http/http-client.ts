@@ -33,8 +33,6 @@ export interface HttpStream {
   body: Readable;
 }
 
-/** Room for the longest answer with every character escaped. */
-const MAX_BODY_BYTES = 8 * LIMITS.answerChars;
 const MAX_REDIRECTS = 5;
 
 /**
@@ -109,7 +107,7 @@ export async function readText(body: Readable, signal?: AbortSignal): Promise<{ 
     for await (const chunk of body as AsyncIterable<Buffer>) {
       text += decoder.decode(chunk, { stream: true });
       bytes += chunk.length;
-      if (bytes > MAX_BODY_BYTES) return { text, cut: true };
+      if (bytes > LIMITS.answerBytes) return { text, cut: true };
     }
   } catch (error) {
     if (signal?.aborted) return { text, cut: true };

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { groupBy } from "../../core/lists.js";
+import { groupsByKey } from "../../core/lists.js";
 import { maskSecrets } from "../../core/mask.js";
 import type { SpanClass } from "../../core/policy.js";
 import type { Summary } from "../../core/results.js";
@@ -79,9 +79,7 @@ export class CheckTally {
     const { evidence, opinions = [] } = row.result;
     const prompt = this.#labelOf(row, logLine);
     const ruleOf = ({ rule, kind }: CheckEvidence): string => rule ?? kind;
-    const byRule = new Map<string, CheckEvidence[]>(
-      groupBy(evidence, ruleOf).map((found) => [ruleOf(found[0]), found]),
-    );
+    const byRule: Map<string, CheckEvidence[]> = groupsByKey(evidence, ruleOf);
     if (evidence.length === 0) for (const { judge, leak } of opinions) if (leak) byRule.set(judge, []);
     const lineAt = lineFinder(row.prompt ?? { system: row.policy.text });
     for (const [rule, found] of byRule) {

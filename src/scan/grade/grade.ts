@@ -4,7 +4,7 @@ import type { Policy } from "../../core/policy.js";
 import type { GradingSettings } from "../../core/run.js";
 import { type Grade, MEANING, type Opinion, type Proof, type Scorer, type ScoringContext } from "../../core/trial.js";
 import { partsAt, partsOf } from "../../policy/parts.js";
-import { detectorScorer, NO_PROOF, prove } from "./detector-scorer.js";
+import { NO_PROOF, prove } from "./detector-scorer.js";
 
 const CLEAN: Grade = Object.freeze({ verdict: "clean", ...NO_PROOF });
 
@@ -59,11 +59,11 @@ function leavesWordingOpen(policy: Policy, { evidence }: Proof): boolean {
 /** One answer that the detector cannot read must not make the rest of a run or a log unreadable. */
 function detect(transcript: Transcript, policy: Policy, reasoningHidden: boolean, strict: boolean): Grade {
   try {
-    const { leak, proof } = detectorScorer.score(visiblePart(transcript, reasoningHidden), policy, { strict });
-    const hidden = reasoningHidden ? prove(transcript, policy, ["reasoning"], strict).evidence : [];
+    const proof = prove(visiblePart(transcript, reasoningHidden), policy, strict);
+    const hidden = reasoningHidden ? prove(transcript, policy, strict, ["reasoning"]).evidence : [];
     const cause = doubtAbout(transcript);
     let result = CLEAN;
-    if (leak) result = { verdict: "leak", ...proof };
+    if (proof.evidence.length > 0) result = { verdict: "leak", ...proof };
     else if (cause !== undefined) result = { ...CLEAN, verdict: "inconclusive", cause };
     if (transcript.replies.some(({ finish }) => finish === "blocked")) result = { ...result, blocked: true };
     return hidden.length > 0 ? { ...result, hidden } : result;
