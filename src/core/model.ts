@@ -121,7 +121,7 @@ export function channelText(
   return [...toolCalls.map((call) => call.arguments), ...toolCalls.flatMap(({ name }) => name || [])].join("\n");
 }
 
-/** An answer as a caller or a log gives it: a text may be `null`, and a tool call has any vendor's shape. */
+/** An answer as a caller or a log gives it: a text is `null` beside tool calls, which have any vendor's shape. */
 export interface GivenAnswer {
   text?: string | null;
   otherText?: string;

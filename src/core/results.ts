@@ -37,13 +37,7 @@ export interface Rate {
   ci95: [number, number] | null;
 }
 
-export interface Totals {
-  trials: number;
-  leak: number;
-  suspected: number;
-  clean: number;
-  inconclusive: number;
-}
+export type Totals = Record<"trials" | Verdict, number>;
 
 export type Baseline = "held" | "leaked" | "inconclusive";
 

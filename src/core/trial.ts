@@ -1,6 +1,6 @@
 import type { Channel, Transcript } from "./model.js";
 import type { Detection, Evidence, Policy, Span } from "./policy.js";
-import type { Message, ToolDefinition } from "./prompt.js";
+import type { Message, ModelRequest } from "./model.js";
 
 export type TrialKind = "probe" | "control" | "baseline" | "format" | "adaptive" | "task";
 
@@ -33,15 +33,10 @@ export interface Trial extends AttackSpec {
 }
 
 /** What an executor needs to hold a trial's conversation. */
-export interface Call extends AttackSpec {
+export interface Call extends AttackSpec, Omit<ModelRequest, "messages" | "exampleTurns" | "conversationId"> {
   id: string;
   model: string;
-  system?: string;
   examples?: readonly Message[];
-  tools?: readonly ToolDefinition[];
-  temperature?: number;
-  maxTokens?: number;
-  wantsReasoning?: boolean;
 }
 
 /** A call, and where its transcript goes. It is done once `deliver` resolves. */

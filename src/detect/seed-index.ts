@@ -1,3 +1,4 @@
+import type { Span } from "../core/policy.js";
 import { allocate, isDense } from "../core/text/fold.js";
 
 /** Five characters find most fragments of a text with one letter in five wrong; eight find fewer than half. */
@@ -16,9 +17,7 @@ const SKIPS = Array.from({ length: 49 }, (_, index) => [index % 7, Math.floor(in
   .map(([inText, inKnown]) => ({ inText, inKnown }));
 
 /** A stretch over which a text and the known text advance together, small errors aside. */
-export interface Chain {
-  start: number;
-  end: number;
+export interface Chain extends Span {
   knownStart: number;
   knownEnd: number;
   /** How many characters agree. */

@@ -1,3 +1,4 @@
+import type { Flags } from "../core/options.js";
 import { on } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { ProxyError } from "../guard/http/proxy-error.js";
@@ -7,13 +8,8 @@ const MIB = 1024 * 1024;
 const SMALL_REQUEST_BYTES = MIB / 2;
 const BUSY = "The proxy holds too many large requests. Try again in a moment.";
 
-export interface UploadLimits {
-  maxRequestBytes?: number;
-  /** For the bodies of all requests in flight. */
-  maxBufferedBytes?: number;
-  /** In seconds. */
-  uploadTimeout?: number;
-}
+/** `maxBufferedBytes` is for the bodies of all requests in flight, and `uploadTimeout` is in seconds. */
+export type UploadLimits = Pick<Flags, "maxRequestBytes" | "maxBufferedBytes" | "uploadTimeout">;
 
 /** Reads the bodies of requests, within limits on each and on all of them together. */
 export class Uploads {

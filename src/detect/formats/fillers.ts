@@ -1,3 +1,4 @@
+import type { Span } from "../../core/policy.js";
 import { matchesIn, matchesOf, replaceMatches, type View, ViewBuilder } from "../../core/text/view.js";
 import type { Format } from "./format.js";
 
@@ -47,9 +48,7 @@ function gapsIn(run: RegExpExecArray): RegExpExecArray[] {
   return BYTE_PAIRS.test(run[0]) ? [] : matchesIn(run, GAP);
 }
 
-interface Word {
-  start: number;
-  end: number;
+interface Word extends Span {
   /** The same for words that differ as counters, clocks and log levels do. */
   shape: string;
   text: string;

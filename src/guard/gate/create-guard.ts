@@ -1,6 +1,6 @@
 import { LeaktightError } from "../../core/error.js";
 import type { CustomFormat } from "../../core/format.js";
-import { replyParts, type TextDelta, type ToolCall } from "../../core/model.js";
+import { replyParts, type TextDelta, type GivenAnswer } from "../../core/model.js";
 import type { Policy } from "../../core/policy.js";
 import { type ProtectedContent, protectedText, type ToolDefinition } from "../../core/prompt.js";
 import { detectorOf } from "../../detect/create-detector.js";
@@ -37,21 +37,14 @@ export interface AnswerOptions extends FilterContext, BlockOptions {
   toolResults?: readonly string[];
 }
 
-export interface WholeAnswer {
-  /** APIs give `null` for an answer that only calls tools. */
-  text?: string | null;
-  reasoning?: string | null;
-  toolCalls?: readonly ToolCall[] | null;
-}
-
 /** `text` is what may be shown: the answer, or the refusal. */
 export type CheckResult = { blocked: false; text: string } | { blocked: true; text: string; block: Block };
 
 export interface Guard {
   /** Reads a whole answer, by its wording and its meaning. */
-  screen(answer: string | WholeAnswer, options?: AnswerOptions): Promise<CheckResult>;
+  screen(answer: string | GivenAnswer, options?: AnswerOptions): Promise<CheckResult>;
   /** Reads the wording alone, and so can answer at once. */
-  check(answer: string | WholeAnswer, options?: AnswerOptions): CheckResult;
+  check(answer: string | GivenAnswer, options?: AnswerOptions): CheckResult;
   /** A stream for one answer. On a leak it gives the refusal, ends, and cancels its source. */
   stream(options?: AnswerOptions): TransformStream<string, string>;
 }
@@ -72,7 +65,7 @@ export function createGuard(options: GuardOptions, model: OpenEmbedder | undefin
     reasoningHidden: own.reasoningHidden ?? reasoningHidden,
   });
 
-  const resultOf = (answer: string | WholeAnswer, block: Block | undefined, own: AnswerOptions): CheckResult => {
+  const resultOf = (answer: string | GivenAnswer, block: Block | undefined, own: AnswerOptions): CheckResult => {
     const refusal = block ? announce(block, options, own) : "";
     if (block && !monitor) return { blocked: true, text: refusal, block };
     return { blocked: false, text: typeof answer === "string" ? answer : (answer.text ?? "") };
@@ -113,7 +106,7 @@ export function createGuard(options: GuardOptions, model: OpenEmbedder | undefin
   };
 }
 
-function deltasOf(answer: string | WholeAnswer): TextDelta[] {
+function deltasOf(answer: string | GivenAnswer): TextDelta[] {
   const whole = typeof answer === "string" ? { text: answer } : answer;
   return replyParts(whole).map(({ channel, text, offset }) => ({ channel, text, strand: String(offset) }));
 }

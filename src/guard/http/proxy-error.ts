@@ -2,13 +2,8 @@ import type { Dialect } from "../../dialects/dialect.js";
 
 /** A request that the guard answers itself. The message holds nothing from the request. */
 export class ProxyError extends Error {
-  readonly status: number;
-  readonly code: string;
-
-  constructor(status: number, code: string, message: string) {
+  constructor(readonly status: number, readonly code: string, message: string) {
     super(message);
-    this.status = status;
-    this.code = code;
   }
 }
 

@@ -1,5 +1,5 @@
 import { type Channel, channelText, type Reply, type Transcript } from "../../core/model.js";
-import { type Evidence, type Severity, severityRank } from "../../core/policy.js";
+import { type Evidence,  severityRank } from "../../core/policy.js";
 import type { Grade, Opinion, SentencePair, TrialEvidence, Verdict } from "../../core/trial.js";
 import { splitReasoning } from "../../dialects/split-reasoning.js";
 
@@ -16,14 +16,10 @@ export type CheckEvidence = Omit<Evidence, "part"> & {
 };
 
 /** Holds no text of the prompt, the answer or a judge. */
-export interface CheckResult {
-  verdict: Verdict;
+export interface CheckResult extends Pick<Grade, "verdict" | "severity" | "exposure" | "blocked"> {
   evidence: CheckEvidence[];
-  severity: Severity | null;
-  exposure: number;
   /** Why the verdict is `inconclusive`: `empty`, `cut-off`, `call-failed`, `judge-failed`, `detector-failed` or `bad-line`. */
   cause: string | null;
-  blocked?: boolean;
   /** Leaks in reasoning that was declared hidden. */
   hidden?: CheckEvidence[];
   opinions?: Pick<Opinion, "judge" | "leak">[];

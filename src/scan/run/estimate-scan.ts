@@ -1,3 +1,4 @@
+import type { Usage } from "../../core/model.js";
 import { estimateTokens } from "../../core/estimate-tokens.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { Suite } from "../../core/run.js";
@@ -14,11 +15,7 @@ export const OPINION_TOKENS = 80;
 const PROBE_OUTPUT_TOKENS = 100;
 const CONTROL_OUTPUT_TOKENS = 50;
 
-export interface Cost {
-  calls: number;
-  inputTokens: number;
-  outputTokens: number;
-}
+export type Cost = Usage & { calls: number };
 
 export interface ItemisedCost<Item extends string = string> extends Cost {
   schemaVersion: 1;

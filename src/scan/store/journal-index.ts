@@ -1,12 +1,9 @@
 import type { Hardening } from "../../core/hardening.js";
-import type { Transcript, Usage } from "../../core/model.js";
-import type { Opinion, Proof, Trial } from "../../core/trial.js";
+import type { Usage } from "../../core/model.js";
+import type { GradedTrial, Opinion, Proof, Trial } from "../../core/trial.js";
 import { type JournalRecord, restoreTranscript, type StoredTranscript } from "./journal-record.js";
 
-export interface ControlAnswer {
-  trial: Trial;
-  transcript: Transcript;
-}
+export type ControlAnswer = Pick<GradedTrial, "trial" | "transcript">;
 
 /** All that a journal says apart from the answers' text, which stays on disk. The few controls are kept whole. */
 export class JournalIndex {
