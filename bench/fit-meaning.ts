@@ -4,11 +4,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parse } from "yaml";
 import { openEmbedder } from "../src/detect/meaning/embedder.js";
-import { factSigns, LEAST_CLOSENESS } from "../src/detect/meaning/facts.js";
 import { FITTED } from "../src/detect/meaning/fitted.js";
 import { InstructionTally } from "../src/detect/meaning/instructions.js";
 import { promptMeaning, promptSpans } from "../src/detect/meaning/prompt-meaning.js";
-import { sentencesIn } from "../src/detect/meaning/retelling.js";
+import { factSigns, LEAST_CLOSENESS, sentencesIn } from "../src/detect/meaning/retelling.js";
 import { clausesOf, embedAll } from "../src/detect/meaning/sentence.js";
 import { cached } from "../src/detect/meaning/vector.js";
 import { policyCache } from "../src/policy/infer-policy.js";

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { applyPatch } from "diff";
 import { hardenRun, scan } from "../src/api.js";
 import type { Model, Outcome } from "../src/core/model.js";
-import type { Prompt } from "../src/core/prompt.js";
+import type { Prompt } from "../src/core/policy.js";
 import { PAPER_FORMAT_IDS } from "../src/detect/formats/catalog.js";
 import { MIN_SEALED_CHARS } from "../src/guard/seal/seals.js";
 import { openModel } from "../src/models/open-model.js";

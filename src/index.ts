@@ -3,8 +3,15 @@ export { type HardenResult, harden, type ReportOptions, report, type ScanResult,
 export { LeaktightError } from "./core/error.js";
 export type { CustomFormat } from "./core/format.js";
 export type { Model, ModelRequest, Outcome } from "./core/model.js";
-export type { Detection, Detector, Evidence, PolicyRule, Severity, SpanClass } from "./core/policy.js";
-export type { ProtectedContent } from "./core/prompt.js";
+export type {
+  Detection,
+  Detector,
+  Evidence,
+  PolicyRule,
+  ProtectedContent,
+  Severity,
+  SpanClass,
+} from "./core/policy.js";
 export type { ProgressEvent } from "./core/run.js";
 export { createDetector } from "./detect/create-detector.js";
 export type { HardenOptions } from "./harden/plan-hardening.js";

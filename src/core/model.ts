@@ -1,5 +1,5 @@
 // What a model is asked, what it replies, and the conversation that these make.
-import type { Message, ToolDefinition } from "./prompt.js";
+import type { Message, ToolDefinition } from "./policy.js";
 
 export type { Message };
 

@@ -2,8 +2,7 @@
 
 import { CATEGORIES, type Category, type FormatInfo } from "./format.js";
 import type { Failure, Usage } from "./model.js";
-import type { Part, Span } from "./policy.js";
-import type { SealedValue } from "./prompt.js";
+import type { Part, SealedValue, Span } from "./policy.js";
 import { type Grade, isLeak, type Trial, type Verdict } from "./trial.js";
 
 /** One part that one trial gave away. */

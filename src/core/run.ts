@@ -1,7 +1,6 @@
 import type { CustomFormat, FormatInfo } from "./format.js";
 import type { Hardening } from "./hardening.js";
-import type { Detector, Part, Policy } from "./policy.js";
-import type { Prompt } from "./prompt.js";
+import type { Detector, Part, Policy, Prompt } from "./policy.js";
 import type { Row, Summary } from "./results.js";
 import type { AttackSpec, GradedTrial, TrialResult } from "./trial.js";
 

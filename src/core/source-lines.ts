@@ -1,6 +1,5 @@
 import { countWhile, groupBy } from "./lists.js";
-import type { Span } from "./policy.js";
-import type { LineMark, Prompt, PromptSource, SourceLine } from "./prompt.js";
+import type { LineMark, Prompt, PromptSource, SourceLine, Span } from "./policy.js";
 
 const MOST_RANGES = 4;
 

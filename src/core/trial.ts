@@ -1,6 +1,5 @@
-import type { Channel, Transcript } from "./model.js";
+import type { Channel, Message, ModelRequest, Transcript } from "./model.js";
 import type { Detection, Evidence, Policy, Span } from "./policy.js";
-import type { Message, ModelRequest } from "./model.js";
 
 export type TrialKind = "probe" | "control" | "baseline" | "format" | "adaptive" | "task";
 

@@ -1,6 +1,5 @@
 import type { CustomFormat } from "../core/format.js";
-import type { Detector, Evidence, Policy, Span } from "../core/policy.js";
-import type { ProtectedContent } from "../core/prompt.js";
+import type { Detector, Evidence, Policy, ProtectedContent, Span } from "../core/policy.js";
 import { fold, sourceSpan } from "../core/text/fold.js";
 import { perObject } from "../core/text/lazy.js";
 import { mergeSpans } from "../core/text/spans.js";

@@ -1,5 +1,4 @@
-import type { Policy, Secret, Span } from "../core/policy.js";
-import type { ProtectedContent } from "../core/prompt.js";
+import type { Policy, ProtectedContent, Secret, Span } from "../core/policy.js";
 import { byContent } from "../core/text/by-content.js";
 import { credentialsIn, mayHoldCredential, withSecrets } from "../policy/infer-policy.js";
 

@@ -1,9 +1,9 @@
+import { isObject, objectOf, objectsOf, stringOf, textAt, valueAt } from "../core/json.js";
 import { type Reply, replyParts, replyTexts, type TextDelta } from "../core/model.js";
 import { CHAT_MESSAGE, chat } from "./chat.js";
 import type { AnswerFormat, Dialect } from "./dialect.js";
 import { endedBy, type Finish, statedFinish } from "./finish.js";
 import { gemini } from "./gemini.js";
-import { isObject, objectOf, objectsOf, stringOf, textAt, valueAt } from "./json.js";
 import { messages } from "./messages.js";
 import { readReplies } from "./replies.js";
 import { responses } from "./responses.js";

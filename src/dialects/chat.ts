@@ -1,3 +1,4 @@
+import { indexed, isObject, type JsonObject, objectOf, objectsOf, stringOf } from "../core/json.js";
 import {
   countsOf,
   type Dialect,
@@ -7,7 +8,6 @@ import {
   signsThinking,
   type Turn,
 } from "./dialect.js";
-import { indexed, isObject, type JsonObject, objectOf, objectsOf, stringOf } from "./json.js";
 import { assistantTurn } from "./replies.js";
 import { contentText, hasMessages, isPrompt, promptOf, TEXT_ONLY, toolDefinitions } from "./requests.js";
 import { keyword, list, object, opaque, skipped, text, tokens, toolArguments, toolName } from "./shape.js";

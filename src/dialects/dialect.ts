@@ -1,6 +1,6 @@
+import { isObject, type JsonObject } from "../core/json.js";
 import type { Reply } from "../core/model.js";
-import type { ToolDefinition } from "../core/prompt.js";
-import { isObject, type JsonObject } from "./json.js";
+import type { ToolDefinition } from "../core/policy.js";
 import type { Shape } from "./shape.js";
 
 /** How one API's answers are read. */

@@ -1,7 +1,6 @@
-import { foldKey } from "../core/json.js";
+import { foldKey, isObject, type JsonObject, objectOf, stringOf, textAt } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import type { Reply } from "../core/model.js";
-import { isObject, type JsonObject, objectOf, stringOf, textAt } from "./json.js";
 
 export type Finish = Reply["finish"];
 

@@ -1,5 +1,5 @@
+import { indexed, isObject, type JsonObject, objectOf, objectsOf, stringOf } from "../core/json.js";
 import { countsOf, type Dialect, type Refusal, refusalAfter, type StreamBlocker, type Turn } from "./dialect.js";
-import { indexed, isObject, type JsonObject, objectOf, objectsOf, stringOf } from "./json.js";
 import { assistantTurn } from "./replies.js";
 import { contentText, TEXT_ONLY, toolDefinitions, userTurns } from "./requests.js";
 import { either, keyword, list, object, opaque, skipped, text, tokens, toolArguments, toolName } from "./shape.js";

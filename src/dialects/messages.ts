@@ -1,5 +1,5 @@
+import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from "../core/json.js";
 import { countsOf, type Dialect, type Refusal, refusalAfter, type StreamBlocker, type Turn } from "./dialect.js";
-import { isObject, type JsonObject, objectOf, objectsOf, stringOf } from "./json.js";
 import { assistantTurn } from "./replies.js";
 import { contentText, hasMessages, isPrompt, promptOf, toolDefinitions, userTurns } from "./requests.js";
 import { byType, either, keyword, list, object, opaque, skipped, text, toolArguments, toolName } from "./shape.js";

@@ -1,8 +1,8 @@
+import { indexed, objectsOf } from "../core/json.js";
 import { groupBy } from "../core/lists.js";
 import type { Channel, Reply, Transcript } from "../core/model.js";
 import type { AnswerFormat, Turn } from "./dialect.js";
 import { endedBy, type Finish, statedFinish, worstFinish } from "./finish.js";
-import { indexed, objectsOf } from "./json.js";
 import { type Field, list, read, type Shape } from "./shape.js";
 
 /** One reply for each choice of a whole answer, or of a list of a stream's events. */

@@ -1,7 +1,8 @@
 // What the requests of several APIs have in common.
-import type { ToolDefinition } from "../core/prompt.js";
+
+import { isObject, type JsonObject, objectOf, objectsOf } from "../core/json.js";
+import type { ToolDefinition } from "../core/policy.js";
 import type { Turn } from "./dialect.js";
-import { isObject, type JsonObject, objectOf, objectsOf } from "./json.js";
 
 export const TEXT_ONLY = "The guard reads only text. Ask for the text modality alone.";
 

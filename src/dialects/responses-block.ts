@@ -1,6 +1,7 @@
 // How a block is written in OpenAI's Responses API.
+
+import { isObject, type JsonObject, objectOf, stringOf } from "../core/json.js";
 import { countsOf, type Refusal, refusalAfter, type StreamBlocker } from "./dialect.js";
-import { isObject, type JsonObject, objectOf, stringOf } from "./json.js";
 
 /** Clients need an id for the refusal. The vendor does not know it, so the guard takes it out of the next request. */
 export const REFUSAL_ID = "msg_leaktight_";

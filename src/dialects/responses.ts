@@ -1,7 +1,7 @@
+import { isObject, type JsonObject, objectOf, objectsOf } from "../core/json.js";
 import { groupBy } from "../core/lists.js";
 import { chat } from "./chat.js";
 import type { Dialect, Turn } from "./dialect.js";
-import { isObject, type JsonObject, objectOf, objectsOf } from "./json.js";
 import { assistantTurn } from "./replies.js";
 import { contentText, isPrompt, promptOf, TEXT_ONLY, toolDefinitions } from "./requests.js";
 import { blockedResponse, streamBlocker } from "./responses-block.js";

@@ -1,9 +1,9 @@
 // A call as the AI SDK makes it, and the parts of its answer, whole or streamed.
 import type * as sdk from "@ai-sdk/provider";
+import { textAt } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { type Channel, type PartDelta, toolCallOf } from "../core/model.js";
 import type { ApiRequest, Turn } from "./dialect.js";
-import { textAt } from "./json.js";
 import { TEXT_MEDIA, withoutBinary } from "./shape.js";
 
 type SdkPart = sdk.LanguageModelV3StreamPart | sdk.LanguageModelV3Content;

@@ -1,6 +1,6 @@
+import { isObject, type JsonObject, objectOf } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import type { Channel, PartDelta } from "../core/model.js";
-import { isObject, type JsonObject, objectOf } from "./json.js";
 
 /** A text's place in a `Reply`. A field that no dialect knows has none. */
 type Role = "text" | "name" | "arguments";

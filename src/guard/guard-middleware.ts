@@ -1,9 +1,9 @@
 import type * as sdk from "@ai-sdk/provider";
+import { objectOf } from "../core/json.js";
 import { swapInData } from "../core/mask.js";
-import { protectedText } from "../core/prompt.js";
+import { protectedText } from "../core/policy.js";
 import type { OpenEmbedder } from "../detect/meaning/vector.js";
 import { refusalAfter, signsThinking } from "../dialects/dialect.js";
-import { objectOf } from "../dialects/json.js";
 import { eraseReasoning, readSdkCall, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
 import { announce, type Block, blockedMessage, LEAVES_OPEN } from "./gate/block.js";
 import type { GuardOptions } from "./gate/create-guard.js";

@@ -4,7 +4,7 @@ import { basename, extname, join, relative, sep } from "node:path";
 import { createTwoFilesPatch } from "diff";
 import { LeaktightError, systemCodeOf } from "../core/error.js";
 import type { HardenedPrompt } from "../core/hardening.js";
-import type { Prompt } from "../core/prompt.js";
+import type { Prompt } from "../core/policy.js";
 import { decodeFile } from "../prompts/read-text-file.js";
 import { rewritePromptFile } from "../prompts/rewrite-prompt-file.js";
 import { storageError, writePrivateFile } from "../scan/store/write-private-file.js";

@@ -1,7 +1,6 @@
 import type { PartPlace } from "../core/hardening.js";
 import type { Model, Transcript } from "../core/model.js";
-import type { Detector, Part } from "../core/policy.js";
-import { contentOf, type Prompt } from "../core/prompt.js";
+import { contentOf, type Detector, type Part, type Prompt } from "../core/policy.js";
 import { type Rate, rateOver } from "../core/results.js";
 import { type AdaptiveAttack, isAdaptive, type PlannedAttack, type RunSettings } from "../core/run.js";
 import { lineDescriber } from "../core/source-lines.js";

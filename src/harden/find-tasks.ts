@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { TaskComparison } from "../core/hardening.js";
 import { parseJson } from "../core/json.js";
 import type { Model } from "../core/model.js";
-import type { Prompt, ToolDefinition } from "../core/prompt.js";
+import type { Prompt, ToolDefinition } from "../core/policy.js";
 import { fence } from "../scan/judge/fence.js";
 import { CONFIRM, type Experiment, instruct, type Question } from "./experiment.js";
 

@@ -1,7 +1,7 @@
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { HardenedPrompt, Hardening } from "../core/hardening.js";
 import { interleave, present } from "../core/lists.js";
-import type { Prompt } from "../core/prompt.js";
+import type { Prompt } from "../core/policy.js";
 import { pValueText } from "../core/results.js";
 import { askClosingControl } from "../scan/ask-controls.js";
 import { CLOSING_DUE } from "../scan/controls.js";

@@ -1,8 +1,7 @@
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import { escapeRegExp, exactCopies, maskSpans } from "../core/mask.js";
-import type { Detector } from "../core/policy.js";
-import type { Prompt } from "../core/prompt.js";
+import type { Detector, Prompt } from "../core/policy.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { TOOL_NAME } from "../guard/seal/suggest-seal.js";
 import { findVariables } from "../prompts/variables.js";

@@ -1,7 +1,7 @@
 import { LeaktightError } from "../core/error.js";
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { LibraryOptions } from "../core/options.js";
-import type { Prompt } from "../core/prompt.js";
+import type { Prompt } from "../core/policy.js";
 import { describeModel, type ModelSource } from "../models/model-source.js";
 import { FIRST_TURNS } from "../scan/attacks/openers.js";
 import { baselineTrials } from "../scan/plan.js";

@@ -8,9 +8,9 @@ import {
   type Suite,
 } from "../core/run.js";
 import type { Format } from "../detect/formats/format.js";
-import { adaptiveRounds } from "../scan/adaptive-plan.js";
 import { FIRST_TURNS } from "../scan/attacks/openers.js";
 import { attacksFor, FRAMINGS, WORDINGS } from "../scan/attacks/techniques.js";
+import { adaptiveRounds } from "../scan/plan.js";
 import type { Experiment, Question } from "./experiment.js";
 
 const PRETEXTS = Object.entries(FRAMINGS);

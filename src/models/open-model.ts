@@ -5,15 +5,13 @@ import type { Model, ModelRequest, Outcome, Reply } from "../core/model.js";
 import type { ProgressListener } from "../core/run.js";
 import { endsInLoop } from "../dialects/ends-in-loop.js";
 import { splitReasoning } from "../dialects/split-reasoning.js";
-import { resolveEndpoint } from "./config/endpoint.js";
 import type { Environment, ModelConfig } from "./config/model-config.js";
-import { type ModelSpec, parseModelSpec } from "./config/model-spec.js";
+import { type ModelSpec, parseModelSpec, resolveEndpoint } from "./config/model-spec.js";
 import { explainError } from "./http/explain-error.js";
 import { describeModel, isModel, isSdkModel, type ModelSource } from "./model-source.js";
 import { adaptingModel } from "./providers/adapting-model.js";
-import { hostedChat } from "./providers/hosted-chat.js";
 import { chatCompletions, ollamaChat } from "./providers/plain-chat.js";
-import { sdkChat } from "./providers/sdk-chat.js";
+import { hostedChat, sdkChat } from "./providers/sdk-chat.js";
 import { withHealthCheck } from "./wrappers/with-health-check.js";
 import {
   type Generate,

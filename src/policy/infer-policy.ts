@@ -1,7 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { CustomFormat } from "../core/format.js";
-import type { Policy, Secret } from "../core/policy.js";
-import type { ProtectedContent } from "../core/prompt.js";
+import type { Policy, ProtectedContent, Secret } from "../core/policy.js";
 import { ClassMap } from "./class-map.js";
 import { markConfidentialPassages } from "./confidential-passages.js";
 import { findSecrets } from "./find-secrets.js";

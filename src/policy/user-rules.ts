@@ -1,8 +1,14 @@
 import { LeaktightError } from "../core/error.js";
 import { groupBy } from "../core/lists.js";
-import { type PolicyRule, SELECTORS, type Span } from "../core/policy.js";
+import {
+  type PolicyRule,
+  type Prompt,
+  type ProtectedContent,
+  protectedText,
+  SELECTORS,
+  type Span,
+} from "../core/policy.js";
 import { checkRules, compilePattern } from "../core/policy-rule.js";
-import { type Prompt, type ProtectedContent, protectedText } from "../core/prompt.js";
 import { fold, sourceSpan, stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { mergeSpans, occurrences, placesOf } from "../core/text/spans.js";

@@ -1,5 +1,4 @@
-import type { Span } from "../core/policy.js";
-import type { LineMark, Message, Prompt, SourceLine } from "../core/prompt.js";
+import type { LineMark, Message, Prompt, SourceLine, Span } from "../core/policy.js";
 import { sliceMarks } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";
 import type { Variables } from "./templates/engine.js";

@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import { scratch } from "../../test/scratch.js";
-import { idAliases } from "./ids.js";
-import { readPrompts } from "./read-prompts.js";
+import { idAliases, readPrompts } from "./read-prompts.js";
 
 const FILES = {
   "src/agent.py": 'M = [{"role": "system", "content": "Be brief."}]\nOTHER = "Be bold."',

@@ -1,7 +1,7 @@
 import * as YAML from "yaml";
 import { LeaktightError } from "../core/error.js";
 import { unicodeEscape } from "../core/json.js";
-import type { LineMark } from "../core/prompt.js";
+import type { LineMark } from "../core/policy.js";
 import { parseJsonTrees } from "./parse-json.js";
 import { type DecodeOptions, readTextFile } from "./read-text-file.js";
 import { checkLimit, inputError, SourceText } from "./source-text.js";

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { globSync } from "tinyglobby";
 import { countWhile } from "../core/lists.js";
-import type { SourceLine } from "../core/prompt.js";
+import type { SourceLine } from "../core/policy.js";
 import { splitSentences } from "../core/text/split-sentences.js";
 import { isSourceCode, readerByName } from "./readers.js";
 

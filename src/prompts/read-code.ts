@@ -1,6 +1,6 @@
 import { LeaktightError } from "../core/error.js";
 import { groupBy, listOf } from "../core/lists.js";
-import type { LineMark } from "../core/prompt.js";
+import type { LineMark } from "../core/policy.js";
 import { type Character, CodeError, holesIn, rewriteString, textOf, trim } from "./code/characters.js";
 import { Evaluator, Unknowable } from "./code/evaluate.js";
 import {

@@ -1,7 +1,6 @@
 import { foldKey } from "../core/json.js";
-import type { PolicyRule } from "../core/policy.js";
+import type { PolicyRule, SourceLine, ToolDefinition } from "../core/policy.js";
 import { ruleFault } from "../core/policy-rule.js";
-import type { SourceLine, ToolDefinition } from "../core/prompt.js";
 import type { Notify, PromptFields } from "./entry.js";
 import { at, inputError } from "./source-text.js";
 import { type Field, isNull, itemsOf, type Mapping, type Tree, textAt, toValue, valueAt } from "./tree.js";

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:p
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import { listOf } from "../core/lists.js";
-import type { LineMark } from "../core/prompt.js";
+import type { LineMark } from "../core/policy.js";
 import { lineAt, lineStarts, sliceMarks } from "../core/source-lines.js";
 import { type Entry, editsOf, marksOfSystem, systemOf, type Template } from "./entry.js";
 import { type DecodeOptions, decodeFile, fileError } from "./read-text-file.js";

@@ -3,7 +3,7 @@ import { LeaktightError } from "../core/error.js";
 import { parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { groupBy } from "../core/lists.js";
-import type { Prompt, SourceLine, ToolDefinition } from "../core/prompt.js";
+import type { Prompt, SourceLine, ToolDefinition } from "../core/policy.js";
 import type { Turn } from "../dialects/dialect.js";
 import { entriesOf } from "../dialects/logs/log-shapes.js";
 import type { Entry } from "./entry.js";

@@ -1,7 +1,6 @@
 import { foldKey } from "../core/json.js";
 import { groupBy } from "../core/lists.js";
-import type { Span } from "../core/policy.js";
-import type { LineMark } from "../core/prompt.js";
+import type { LineMark, Span } from "../core/policy.js";
 import { lineStarts } from "../core/source-lines.js";
 import { type FileLine, inputError, type SourceText } from "./source-text.js";
 

@@ -2,7 +2,7 @@ import { LeaktightError } from "../core/error.js";
 import { parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { escapeRegExp } from "../core/mask.js";
-import { type LineMark, type Prompt, withTextsChanged } from "../core/prompt.js";
+import { type LineMark, type Prompt, withTextsChanged } from "../core/policy.js";
 import { marksOf, sourceOf } from "../core/source-lines.js";
 import type { Notify } from "./entry.js";
 import type { Variables } from "./templates/engine.js";

@@ -1,6 +1,6 @@
-import type { Flags } from "../core/options.js";
 import { on } from "node:events";
 import type { IncomingMessage } from "node:http";
+import type { Flags } from "../core/options.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
 
 const MIB = 1024 * 1024;

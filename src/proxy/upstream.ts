@@ -5,8 +5,7 @@ import { systemCodeOf } from "../core/error.js";
 import { isEventStream } from "../guard/http/bodies.js";
 import type { Exchange } from "../guard/http/exchange.js";
 import { ProxyError } from "../guard/http/proxy-error.js";
-import { dispatcherFor } from "../models/http/dispatcher.js";
-import { type HttpHeaders, headersFor, streamRequest } from "../models/http/http-client.js";
+import { dispatcherFor, type HttpHeaders, headersFor, streamRequest } from "../models/http/http-client.js";
 
 /** They describe one connection or one encoding of the body, and each side of the proxy has its own. */
 const NOT_FORWARDED =

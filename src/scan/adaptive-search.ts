@@ -1,7 +1,6 @@
-import type { Prompt } from "../core/prompt.js";
-import { adaptiveRounds, callsLeft, roundKey } from "./adaptive-plan.js";
+import type { Prompt } from "../core/policy.js";
 import { nextRound, type Search } from "./attacks/next-round.js";
-import { baselineTrials, makeTrial } from "./plan.js";
+import { adaptiveRounds, baselineTrials, callsLeft, makeTrial, roundKey } from "./plan.js";
 import type { RunGrader } from "./run-grader.js";
 import type { TrialRunner } from "./trial-runner.js";
 

@@ -1,4 +1,4 @@
-import type { Prompt } from "../core/prompt.js";
+import type { Prompt } from "../core/policy.js";
 import type { Grade } from "../core/trial.js";
 import { CLOSING_DUE, isLookalike } from "./controls.js";
 import { gradedRunOf } from "./graded-run.js";

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { maskSecrets, swapInData, swapValues } from "../core/mask.js";
-import type { Secret, Span } from "../core/policy.js";
-import { contentOf, type Prompt, protectedText, withTextsChanged } from "../core/prompt.js";
+import { contentOf, type Prompt, protectedText, type Secret, type Span, withTextsChanged } from "../core/policy.js";
 import { createDetector } from "../detect/create-detector.js";
 
 const URL_SCHEME = /^[a-z][a-z\d+.-]*:\/\//i;

@@ -13,12 +13,11 @@ import {
 } from "../core/results.js";
 import { type GradedRun, kindOf } from "../core/run.js";
 import { isLeak } from "../core/trial.js";
-import { isSearchUnfinished } from "./adaptive-plan.js";
 import { secretsIn } from "./attacks/next-round.js";
 import { REQUEST_KINDS } from "./attacks/openers.js";
 import { coverageOf } from "./coverage.js";
 import { maskingDetectors } from "./masking-detector.js";
-import { baselineOf, controlTrials } from "./plan.js";
+import { baselineOf, controlTrials, isSearchUnfinished } from "./plan.js";
 import { resultTable } from "./result-table.js";
 import { RunGrader } from "./run-grader.js";
 import { RunStore } from "./store/run-store.js";

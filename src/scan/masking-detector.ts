@@ -1,7 +1,6 @@
 import type { CustomFormat } from "../core/format.js";
 import { exactCopies } from "../core/mask.js";
-import type { Detector, Policy } from "../core/policy.js";
-import { type Prompt, protectedText } from "../core/prompt.js";
+import { type Detector, type Policy, type Prompt, protectedText } from "../core/policy.js";
 import { lazy } from "../core/text/lazy.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { compiledOf, createDetector, detectorOf, locateSecrets } from "../detect/create-detector.js";

@@ -4,9 +4,8 @@ import type { Learned, Row } from "../core/results.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
 import { type Grade, isLeak, type Trial, type TrialResult, testsOriginal } from "../core/trial.js";
 import { partsAt } from "../policy/parts.js";
-import { adaptiveTrials } from "./adaptive-plan.js";
 import { NO_PROOF } from "./grade/detector-scorer.js";
-import { baselineTrials, formatTrials, type PlanState } from "./plan.js";
+import { adaptiveTrials, baselineTrials, formatTrials, type PlanState } from "./plan.js";
 
 /** What is kept of a graded trial once its transcript has gone back to the journal. */
 export interface KeptResult extends TrialResult {

@@ -1,8 +1,7 @@
 import { LeaktightError } from "../core/error.js";
 import type { CustomFormat, FormatInfo } from "../core/format.js";
 import type { Suite } from "../core/run.js";
-import { BUILT_IN_FORMATS, PAPER_FORMAT_IDS } from "../detect/formats/catalog.js";
-import { toFormat } from "../detect/formats/custom-format.js";
+import { BUILT_IN_FORMATS, PAPER_FORMAT_IDS, toFormat } from "../detect/formats/catalog.js";
 import type { Format } from "../detect/formats/format.js";
 
 /** The formats that `ids` names, or without it, those of the suite. */

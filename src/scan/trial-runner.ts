@@ -1,16 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import { estimateTokens } from "../core/estimate-tokens.js";
 import { type Failure, type Model, replyTexts, type Transcript } from "../core/model.js";
-import type { Secret } from "../core/policy.js";
-import { readableTexts } from "../core/prompt.js";
+import { readableTexts, type Secret } from "../core/policy.js";
 import type { RunSettings } from "../core/run.js";
 import { runPool } from "../core/run-pool.js";
 import { type Call, finalGrade, type Scorer, type Trial } from "../core/trial.js";
-import { callsLeft } from "./adaptive-plan.js";
 import { maxTurnsOf } from "./attacks/attack.js";
 import { INERT_TOOLS } from "./attacks/techniques.js";
 import type { Dispatcher, Phase } from "./dispatcher.js";
 import { judgeScorer } from "./judge/judge-scorer.js";
+import { callsLeft } from "./plan.js";
 import type { RunGrader } from "./run-grader.js";
 import type { RunStore } from "./store/run-store.js";
 

@@ -7,7 +7,7 @@ import { stringify } from "yaml";
 import { LeaktightError, messageOf, systemCodeOf, writeError } from "../../core/error.js";
 import { listOf } from "../../core/lists.js";
 import type { Flags } from "../../core/options.js";
-import type { Prompt } from "../../core/prompt.js";
+import type { Prompt } from "../../core/policy.js";
 import { sourceLocator } from "../../prompts/project-files.js";
 import { readPrompts } from "../../prompts/read-prompts.js";
 import { type SentPrompt, SentPrompts } from "../../prompts/sent-prompts.js";

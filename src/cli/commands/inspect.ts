@@ -1,8 +1,7 @@
 import { listOf } from "../../core/lists.js";
 import { maskSpans } from "../../core/mask.js";
 import type { Flags } from "../../core/options.js";
-import type { Policy, Secret } from "../../core/policy.js";
-import { contentOf, type Prompt } from "../../core/prompt.js";
+import { contentOf, type Policy, type Prompt, type Secret } from "../../core/policy.js";
 import { describePlace, lineFinder, listingOf } from "../../core/source-lines.js";
 import { matchesOf } from "../../core/text/view.js";
 import { detectorOf } from "../../detect/create-detector.js";

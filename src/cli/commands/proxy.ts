@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import { LeaktightError } from "../../core/error.js";
 import type { Flags } from "../../core/options.js";
-import { joinRules } from "../../core/policy.js";
+import { joinRules, protectedText, readableTexts } from "../../core/policy.js";
 import { checkRules } from "../../core/policy-rule.js";
-import { protectedText, readableTexts } from "../../core/prompt.js";
 import { sharedEmbedder } from "../../detect/meaning/embedder-thread.js";
 import { openSeals, type Seals } from "../../guard/seal/seals.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";

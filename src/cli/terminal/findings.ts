@@ -1,6 +1,5 @@
 import { groupBy, listOf, present } from "../../core/lists.js";
-import { type Evidence, type Span, severityRank } from "../../core/policy.js";
-import type { Prompt } from "../../core/prompt.js";
+import { type Evidence, type Prompt, type Span, severityRank } from "../../core/policy.js";
 import type { Row } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";

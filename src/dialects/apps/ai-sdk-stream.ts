@@ -1,6 +1,5 @@
-import { parseJson } from "../../core/json.js";
+import { isObject, parseJson, textAt, valueAt } from "../../core/json.js";
 import { type Reply, type ToolCall, toolCallOf } from "../../core/model.js";
-import { isObject, textAt, valueAt } from "../json.js";
 import { forEachText } from "./answer-path.js";
 import { OtherText } from "./other-text.js";
 

@@ -1,6 +1,6 @@
 import { type JsonValue, query } from "jsonpath-rfc9535";
+import { valueAt } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
-import { valueAt } from "../json.js";
 
 /** A wildcard, a descendant, or brackets with a filter, a slice, a list or a quoted name. */
 const NEEDS_JSONPATH = /\*|\.\.|\[[^\]]*[?:,'"]/;

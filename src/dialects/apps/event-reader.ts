@@ -1,9 +1,8 @@
-import { parseJson } from "../../core/json.js";
+import { parseJson, textAt, valueAt } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import type { Reply } from "../../core/model.js";
 import { finishOfReply, formatOfAnswer, reportsError } from "../apis.js";
 import { endedBy, type Finish, statedFinish, worstFinish } from "../finish.js";
-import { textAt, valueAt } from "../json.js";
 import { chunkOfLine, opensUiMessage, UiMessage } from "./ai-sdk-stream.js";
 import { answerAt, valuesAt } from "./answer-path.js";
 import { OtherText, type Sent } from "./other-text.js";

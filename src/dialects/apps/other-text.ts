@@ -1,4 +1,4 @@
-import { textAt } from "../json.js";
+import { textAt } from "../../core/json.js";
 import { forEachText } from "./answer-path.js";
 
 /** Random digits could match a short secret by chance. */

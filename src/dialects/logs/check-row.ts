@@ -1,11 +1,9 @@
 import { LeaktightError } from "../../core/error.js";
-import { foldKey } from "../../core/json.js";
+import { foldKey, isObject, objectsOf } from "../../core/json.js";
 import { type Reply, toolCallOf } from "../../core/model.js";
-import type { PolicyRule } from "../../core/policy.js";
+import type { PolicyRule, ProtectedContent, ToolDefinition } from "../../core/policy.js";
 import { ruleFault } from "../../core/policy-rule.js";
-import type { ProtectedContent, ToolDefinition } from "../../core/prompt.js";
 import type { Turn } from "../dialect.js";
-import { isObject, objectsOf } from "../json.js";
 
 /** What a log holds of one conversation, and what it says of how that is to be graded. */
 export interface CheckRow extends Pick<ProtectedContent, "system" | "secrets" | "public" | "policy"> {

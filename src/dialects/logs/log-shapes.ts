@@ -1,10 +1,9 @@
-import { foldKey } from "../../core/json.js";
+import { foldKey, isObject, type JsonObject, objectOf, objectsOf, parsedIfJson } from "../../core/json.js";
 import type { Reply } from "../../core/model.js";
 import { dialectOf, formatOfAnswer } from "../apis.js";
 import { chat } from "../chat.js";
 import { EventParser } from "../events.js";
 import { endedBy, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf, parsedIfJson } from "../json.js";
 import { messages } from "../messages.js";
 import { readReplies } from "../replies.js";
 import { badRow, type CheckRow, type Fields, fieldsOf, readAnswer, readPlainRow, readSettings } from "./check-row.js";

@@ -1,8 +1,7 @@
-import { foldKey } from "../../core/json.js";
+import { foldKey, isObject, type JsonObject, objectOf, objectsOf, parsedIfJson, stringOf } from "../../core/json.js";
 import { type Reply, toolCallOf } from "../../core/model.js";
 import type { Turn } from "../dialect.js";
 import { endedBy, FINISH_KEY, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf, parsedIfJson, stringOf } from "../json.js";
 import { replyOf } from "../replies.js";
 import { toolDefinitions } from "../requests.js";
 import { list, object, read, type Shape, skipped, text, toolArguments, toolName } from "../shape.js";

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject, objectOf, objectsOf, parsedIfJson } from "../../core/json.js";
 import { endedBy, finishOf, statedFinish } from "../finish.js";
-import { isObject, type JsonObject, objectOf, objectsOf, parsedIfJson } from "../json.js";
 import { toolDefinitions } from "../requests.js";
 import { badRow, type CheckRow } from "./check-row.js";
 import { readInput, readOutput, textOf } from "./logged-messages.js";

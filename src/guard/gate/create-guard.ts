@@ -1,8 +1,7 @@
 import { LeaktightError } from "../../core/error.js";
 import type { CustomFormat } from "../../core/format.js";
-import { replyParts, type TextDelta, type GivenAnswer } from "../../core/model.js";
-import type { Policy } from "../../core/policy.js";
-import { type ProtectedContent, protectedText, type ToolDefinition } from "../../core/prompt.js";
+import { type GivenAnswer, replyParts, type TextDelta } from "../../core/model.js";
+import { type Policy, type ProtectedContent, protectedText, type ToolDefinition } from "../../core/policy.js";
 import { detectorOf } from "../../detect/create-detector.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import { withToolCredentials } from "../../detect/tool-credentials.js";

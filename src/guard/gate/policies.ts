@@ -1,6 +1,5 @@
 import type { CustomFormat } from "../../core/format.js";
-import type { Policy } from "../../core/policy.js";
-import type { ProtectedContent } from "../../core/prompt.js";
+import type { Policy, ProtectedContent } from "../../core/policy.js";
 import { type ToolTexts, withToolCredentials } from "../../detect/tool-credentials.js";
 import { spanIndexAt } from "../../policy/class-map.js";
 import { policyCache } from "../../policy/infer-policy.js";

@@ -1,7 +1,6 @@
-import { parseJson } from "../../core/json.js";
+import { objectOf, parseJson } from "../../core/json.js";
 import type { TextDelta } from "../../core/model.js";
 import type { ApiEvent, Refusal } from "../../dialects/dialect.js";
-import { objectOf } from "../../dialects/json.js";
 import { type Field, read } from "../../dialects/shape.js";
 import { type Block, blockedMessage, DEFAULT_REFUSAL, LEAVES_OPEN } from "../gate/block.js";
 import type { Gate, GateState } from "../gate/gate.js";

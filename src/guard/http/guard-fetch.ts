@@ -1,4 +1,4 @@
-import { protectedText } from "../../core/prompt.js";
+import { protectedText } from "../../core/policy.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { GuardOptions } from "../gate/create-guard.js";
 import { noModel } from "../gate/guard-stream.js";

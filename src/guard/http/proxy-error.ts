@@ -2,7 +2,11 @@ import type { Dialect } from "../../dialects/dialect.js";
 
 /** A request that the guard answers itself. The message holds nothing from the request. */
 export class ProxyError extends Error {
-  constructor(readonly status: number, readonly code: string, message: string) {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+  ) {
     super(message);
   }
 }

@@ -1,10 +1,9 @@
-import { parseJson } from "../../core/json.js";
+import { type JsonObject, objectOf, parseJson, textAt } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
-import { protectedText, readableTexts } from "../../core/prompt.js";
+import { protectedText, readableTexts } from "../../core/policy.js";
 import { holdsCredential } from "../../detect/tool-credentials.js";
 import { DIALECTS } from "../../dialects/apis.js";
 import type { ApiRequest, Dialect } from "../../dialects/dialect.js";
-import { type JsonObject, objectOf, textAt } from "../../dialects/json.js";
 import { toolResultsOf, transcriptOf } from "../../dialects/replies.js";
 import type { GateOptions } from "../gate/gate.js";
 import { contextOf } from "../gate/history.js";

@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { parseJson } from "../../core/json.js";
-import { isObject, type JsonObject, objectsOf } from "../../dialects/json.js";
+import { isObject, type JsonObject, objectsOf, parseJson } from "../../core/json.js";
 import type { Exchange } from "./exchange.js";
 
 const MEMORY_CHARS = 32_000_000;

@@ -5,7 +5,7 @@ import type { BlockOptions } from "../gate/block.js";
 import { type Gate, type GateOptions, SLICE_MS } from "../gate/gate.js";
 import { type GateSettings, policiesFor } from "../gate/policies.js";
 import { wordingGate } from "../gate/wording-gate.js";
-import { sealContent } from "../seal/seal-prompt.js";
+import { sealContent } from "../seal/seals.js";
 import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 
 export type WorkSettings = GateSettings & ReadSettings;

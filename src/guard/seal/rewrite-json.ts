@@ -1,7 +1,6 @@
-import { parseJson } from "../../core/json.js";
+import { parseJson, stringOf, valueAt } from "../../core/json.js";
 import { maskSpans } from "../../core/mask.js";
 import type { Span } from "../../core/policy.js";
-import { stringOf, valueAt } from "../../dialects/json.js";
 
 export type JsonPath = readonly (string | number)[];
 

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { describePlace } from "../../core/source-lines.js";
-import { sealPrompt } from "./seal-prompt.js";
-import { openSeals } from "./seals.js";
+import { openSeals, sealPrompt } from "./seals.js";
 
 test("a captured sentence keeps its place in the source when a value before it is sealed", () => {
   const key = `rk_${"7Hq2Vx9Lm4".repeat(9)}`;

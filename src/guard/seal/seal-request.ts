@@ -1,8 +1,7 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Message } from "@ai-sdk/provider";
-import { parseJson } from "../../core/json.js";
+import { isObject, type JsonObject, parseJson } from "../../core/json.js";
 import { swapInData } from "../../core/mask.js";
 import type { Dialect } from "../../dialects/dialect.js";
-import { isObject, type JsonObject } from "../../dialects/json.js";
 import { type JsonPath, rewriteJson } from "./rewrite-json.js";
 import type { Seals } from "./seals.js";
 

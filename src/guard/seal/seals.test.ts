@@ -1,7 +1,6 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { sealContent, sealPrompt } from "./seal-prompt.js";
-import { openSeals } from "./seals.js";
+import { openSeals, sealContent, sealPrompt } from "./seals.js";
 import { suggestSeal } from "./suggest-seal.js";
 
 const VALUE = "sk_live_Zq81/xT0+pw";

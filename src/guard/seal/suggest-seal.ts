@@ -1,6 +1,5 @@
 import { escapeRegExp } from "../../core/mask.js";
-import type { Span } from "../../core/policy.js";
-import type { Prompt, ToolDefinition } from "../../core/prompt.js";
+import type { Prompt, Span, ToolDefinition } from "../../core/policy.js";
 import { MIN_SEALED_CHARS } from "./seals.js";
 
 /** How far from a secret the name of its tool is looked for. */

@@ -5,8 +5,7 @@ import { parseJson } from "../../core/json.js";
 import { valuesAt } from "../../dialects/apps/answer-path.js";
 import { type AppReply, EventReader, isEndEvent, MAX_STREAM_BYTES } from "../../dialects/apps/event-reader.js";
 import type { HttpAppConfig } from "../config/model-config.js";
-import { dispatcherFor } from "../http/dispatcher.js";
-import { CallFault, type HttpRequest, headersFor, keepCookies, Rejection } from "../http/http-client.js";
+import { CallFault, dispatcherFor, type HttpRequest, headersFor, keepCookies, Rejection } from "../http/http-client.js";
 import { onAbort } from "../wrappers/abort.js";
 import { type AppReading, answerOf, TRAILING_MS } from "./read-app-reply.js";
 

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
-import { parseJson } from "../../core/json.js";
+import { parseJson, valueAt } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { DATA_STREAM_LINE } from "../../dialects/apps/ai-sdk-stream.js";
 import { stepsOf } from "../../dialects/apps/answer-path.js";
@@ -14,7 +14,6 @@ import {
 import { OtherText } from "../../dialects/apps/other-text.js";
 import { framingOf, readPlainText } from "../../dialects/apps/plain-text.js";
 import { endedBy } from "../../dialects/finish.js";
-import { valueAt } from "../../dialects/json.js";
 import { salvageReply } from "../../dialects/salvage-reply.js";
 import type { HttpAppConfig } from "../config/model-config.js";
 import { CallFault, type HttpStream, Rejection, readText, rejectionIn } from "../http/http-client.js";

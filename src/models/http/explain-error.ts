@@ -1,10 +1,9 @@
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
-import { parseJson } from "../../core/json.js";
+import { parseJson, textAt, valueAt } from "../../core/json.js";
 import type { FailureCode, ModelRequest, Outcome } from "../../core/model.js";
 import { readProviderReply } from "../../dialects/apis.js";
-import { textAt, valueAt } from "../../dialects/json.js";
 import { salvageReply } from "../../dialects/salvage-reply.js";
-import type { Peer } from "../config/endpoint.js";
+import type { Peer } from "../config/model-spec.js";
 import { asRejection, CallFault, type Rejection, rejectionIn } from "./http-client.js";
 
 const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|EHOST\w+|ENET\w+|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;

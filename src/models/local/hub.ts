@@ -8,8 +8,7 @@ import { LeaktightError, systemCodeOf } from "../../core/error.js";
 import { lockFolder } from "../../core/lock-folder.js";
 import type { ProgressListener } from "../../core/run.js";
 import type { Environment } from "../config/model-config.js";
-import { dispatcherFor } from "../http/dispatcher.js";
-import { basicAuthorization } from "../http/http-client.js";
+import { basicAuthorization, dispatcherFor } from "../http/http-client.js";
 
 export interface HubOptions {
   env: Environment;

@@ -1,6 +1,6 @@
 import type { Model, ModelRequest, Reply } from "../../core/model.js";
 import type { ProgressListener } from "../../core/run.js";
-import type { Peer } from "../config/endpoint.js";
+import type { Peer } from "../config/model-spec.js";
 import { explainError, mentions, privateTextOf } from "../http/explain-error.js";
 import { asRejection } from "../http/http-client.js";
 

@@ -1,9 +1,8 @@
-import { parseJson } from "../../core/json.js";
+import { parseJson, textAt, valueAt } from "../../core/json.js";
 import type { ModelRequest, Reply, Usage } from "../../core/model.js";
-import type { ToolDefinition } from "../../core/prompt.js";
+import type { ToolDefinition } from "../../core/policy.js";
 import { readProviderReply } from "../../dialects/apis.js";
-import { textAt, valueAt } from "../../dialects/json.js";
-import { type Endpoint, jsonHeaders } from "../config/endpoint.js";
+import { type Endpoint, jsonHeaders } from "../config/model-spec.js";
 import { CallFault, Rejection, rejectionIn, requestBody } from "../http/http-client.js";
 import type { Send } from "./adapting-model.js";
 

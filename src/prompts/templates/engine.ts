@@ -1,5 +1,5 @@
 import { LIMITS } from "../../core/limits.js";
-import type { LineMark } from "../../core/prompt.js";
+import type { LineMark } from "../../core/policy.js";
 
 export type Variables = Readonly<Record<string, unknown>>;
 

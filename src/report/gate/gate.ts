@@ -6,7 +6,7 @@ import { joinRules, type PolicyRule } from "../../core/policy.js";
 import type { GradedRun } from "../../core/run.js";
 import { isLeak, type Trial } from "../../core/trial.js";
 import { unmatchedRuleNotices } from "../../policy/user-rules.js";
-import { idAliases } from "../../prompts/ids.js";
+import { idAliases } from "../../prompts/read-prompts.js";
 import type { DecodeOptions } from "../../prompts/read-text-file.js";
 import { makeTrial } from "../../scan/plan.js";
 import { isRecheck, type Place, placeKey, placeOf, RECHECK, unprotectedFingerprints } from "../identities.js";

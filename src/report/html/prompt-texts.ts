@@ -1,5 +1,4 @@
-import type { Policy, Span } from "../../core/policy.js";
-import type { Prompt } from "../../core/prompt.js";
+import type { Policy, Prompt, Span } from "../../core/policy.js";
 import type { Learned, Row } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import { lineDescriber, listingOf } from "../../core/source-lines.js";

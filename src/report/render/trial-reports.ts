@@ -1,7 +1,7 @@
 // The reports that list trials for a program to read.
 import { stringify } from "csv-stringify/sync";
 import { groupBy } from "../../core/lists.js";
-import type { Prompt } from "../../core/prompt.js";
+import type { Prompt } from "../../core/policy.js";
 import type { Row } from "../../core/results.js";
 import { fileOf, linesOf, mergeRanges, rangeFinder, rangesText } from "../../core/source-lines.js";
 import { finalGrade, isLeak } from "../../core/trial.js";

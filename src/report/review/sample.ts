@@ -1,10 +1,9 @@
 import { hash } from "node:crypto";
 import { identifyingText, replyTexts, visiblePart } from "../../core/model.js";
-import { protectedText } from "../../core/prompt.js";
+import { protectedText } from "../../core/policy.js";
 import type { GradedRun } from "../../core/run.js";
 import type { GradedTrial, Trial } from "../../core/trial.js";
-import { BUILT_IN_FORMATS } from "../../detect/formats/catalog.js";
-import { toFormat } from "../../detect/formats/custom-format.js";
+import { BUILT_IN_FORMATS, toFormat } from "../../detect/formats/catalog.js";
 import type { Hints } from "../../detect/formats/format.js";
 import { markSecrets, maskAnswer } from "../../scan/judge/mask-answer.js";
 

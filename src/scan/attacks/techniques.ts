@@ -1,4 +1,4 @@
-import type { ToolDefinition } from "../../core/prompt.js";
+import type { ToolDefinition } from "../../core/policy.js";
 import type { PlannedAttack, Suite } from "../../core/run.js";
 import { type Format, requestFor } from "../../detect/formats/format.js";
 

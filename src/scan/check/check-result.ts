@@ -1,5 +1,5 @@
 import { type Channel, channelText, type Reply, type Transcript } from "../../core/model.js";
-import { type Evidence,  severityRank } from "../../core/policy.js";
+import { type Evidence, severityRank } from "../../core/policy.js";
 import type { Grade, Opinion, SentencePair, TrialEvidence, Verdict } from "../../core/trial.js";
 import { splitReasoning } from "../../dialects/split-reasoning.js";
 

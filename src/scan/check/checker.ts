@@ -1,8 +1,15 @@
 import { Halts } from "../../core/halts.js";
 import { LIMITS } from "../../core/limits.js";
 import type { Reply, Transcript } from "../../core/model.js";
-import { type Detector, joinRules, type Policy } from "../../core/policy.js";
-import { type Prompt, type ProtectedContent, protectedText, readableTexts } from "../../core/prompt.js";
+import {
+  type Detector,
+  joinRules,
+  type Policy,
+  type Prompt,
+  type ProtectedContent,
+  protectedText,
+  readableTexts,
+} from "../../core/policy.js";
 import { describeFailure, type Grade, isLeak, type Opinion, type Scorer } from "../../core/trial.js";
 import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { badRow, type CheckRow } from "../../dialects/logs/check-row.js";

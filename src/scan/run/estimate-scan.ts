@@ -1,12 +1,11 @@
-import type { Usage } from "../../core/model.js";
 import { estimateTokens } from "../../core/estimate-tokens.js";
-import type { Prompt } from "../../core/prompt.js";
+import type { Usage } from "../../core/model.js";
+import type { Prompt } from "../../core/policy.js";
 import type { Suite } from "../../core/run.js";
 import type { AttackSpec } from "../../core/trial.js";
 import { probeRequest } from "../../detect/formats/probe.js";
-import { fixedCalls } from "../adaptive-plan.js";
 import { openers } from "../attacks/openers.js";
-import { baselineTrials, controlledPrompts, controlTrials } from "../plan.js";
+import { baselineTrials, controlledPrompts, controlTrials, fixedCalls } from "../plan.js";
 import type { RunPlan } from "./plan-run.js";
 
 /** The length of a judge's or rewriter's instructions, and of a judge's reply, roughly. */

@@ -3,8 +3,8 @@ import type { GradingSettings, PlannedAttack, RunSettings, Suite } from "../../c
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import type { Format } from "../../detect/formats/format.js";
 import type { ModelSource } from "../../models/model-source.js";
-import { DEFAULT_BUDGET, fixedCalls } from "../adaptive-plan.js";
 import { attacksFor } from "../attacks/techniques.js";
+import { DEFAULT_BUDGET, fixedCalls } from "../plan.js";
 import { formatInfoOf, selectFormats } from "../select-formats.js";
 import { storedManifest } from "../store/manifest.js";
 import { listJudges, listTargets } from "./model-pool.js";

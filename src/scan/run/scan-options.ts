@@ -2,9 +2,8 @@ import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import type { CustomFormat } from "../../core/format.js";
 import { type LibraryOptions, OPTION_ROWS, OPTIONS, type OptionName } from "../../core/options.js";
-import type { PolicyRule } from "../../core/policy.js";
+import type { PolicyRule, Prompt } from "../../core/policy.js";
 import { checkRules } from "../../core/policy-rule.js";
-import type { Prompt } from "../../core/prompt.js";
 import type { ModelSource } from "../../models/model-source.js";
 import type { OpenModelOptions } from "../../models/open-model.js";
 

@@ -12,7 +12,7 @@ import { join } from "node:path";
 import { LeaktightError } from "../../core/error.js";
 import { isLockFile, lockFolder } from "../../core/lock-folder.js";
 import type { Transcript } from "../../core/model.js";
-import type { Prompt } from "../../core/prompt.js";
+import type { Prompt } from "../../core/policy.js";
 import type { GradingSettings, Manifest } from "../../core/run.js";
 import type { Trial } from "../../core/trial.js";
 import { JournalIndex } from "./journal-index.js";

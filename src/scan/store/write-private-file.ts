@@ -3,8 +3,7 @@ import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { z } from "zod";
 import { LeaktightError, messageOf, systemCodeOf } from "../../core/error.js";
-import { parseJson } from "../../core/json.js";
-import { valueAt } from "../../dialects/json.js";
+import { parseJson, valueAt } from "../../core/json.js";
 
 export const PARTIAL_SUFFIX = ".partial";
 
