@@ -101,7 +101,8 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   }).on("upgrade", async (request, socket, head) => {
     const log = begin(request);
     tunnels.add(socket.once("close", () => tunnels.delete(socket)));
-    const status = await tunnel(rules.locate(request), request, socket, head);
+    // A malformed HTTPS_PROXY throws, which must end this connection alone.
+    const status = await tunnel(rules.locate(request), request, socket, head).catch(() => socket.destroy() && 502);
     log({ route: "WebSocket", status, wouldRefuse: "unguarded_route" });
   });
   try {
