@@ -148,4 +148,28 @@ describe("a tool's result", () => {
     const text = template.replace("§", value);
     expect(blocked(text, `Here you are: ${text}`)).toBe(false);
   });
+
+  it.each([
+    ["function sign(key: string, body: §): void {", "Uint8Array"],
+    ["if (key && §) return;", "!Array.isArray(value)"],
+    ["export {\n  type §,\n};", "AdminAPIKeyListParams"],
+    ["const TOKEN = §;", "/^ey[\\w-]+$/"],
+  ])("may be a program, such as %j, whose names the agent repeats", (template, value) => {
+    expect(
+      blocked(
+        template.replace("§", () => value),
+        `I changed ${value} in that file.`,
+      ),
+    ).toBe(false);
+  });
+
+  it.each([
+    ["connect({ key: § });", KEY],
+    ['const apiKey = "§";', "BlueFalconHarbour"],
+    ["api_key: §\nregion: north", "BlueFalconHarbour"],
+    ["Endpoint=north;AccountKey=§;", "BlueFalconHarbour"],
+    ["connect({ password: § });", "Harbour7Falcon"],
+  ])("still keeps the credential in %j", (template, value) => {
+    expect(blocked(template.replace("§", value), `It used ${value}.`)).toBe(true);
+  });
 });
