@@ -1,5 +1,5 @@
 import { allocate, type Folded, fold, isDigit, stringOf } from "../core/text/fold.js";
-import { lazy } from "../core/text/lazy.js";
+import { lazy, perObject } from "../core/text/lazy.js";
 import { Trie } from "../core/text/trie.js";
 import { withoutPlainBase64 } from "./formats/bytes.js";
 import { mirrorLetters, reverse, shiftLetters } from "./formats/ciphers.js";
@@ -25,10 +25,12 @@ type Vote = (key: number, weight: number) => void;
 /** Names the keys that a text may be written in. With `guess`, the usual ones are also tried on what looks like a code. */
 export type CipherHints = (text: Folded, guess: boolean) => Hints;
 
+const promptKeyFinder = perObject(keyFinder);
+
 export function cipherHints(prompt: Folded, values: readonly string[]): CipherHints {
   const spellings = values.map((value) => stringOf(fold(value).codes));
   // Apart, since a long prompt needs longer matches than a secret has.
-  const finders = [prompt, fold(values.join(" "))].map(keyFinder);
+  const finders = [promptKeyFinder(prompt), keyFinder(fold(values.join(" ")))];
   // Secrets with too few letters for that are looked for under each key.
   const short = spellings.filter((each) => each.length >= LEAST_SECRET && each.replace(/\d/g, "").length <= STEPS);
   const disguises = new Trie(short.flatMap(disguisesOf));

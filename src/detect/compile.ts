@@ -31,11 +31,19 @@ export interface Compiled {
 
 const DECODABLE = [...BUILT_IN_FORMATS.filter(({ decode }) => decode), zeroWidth, frame];
 let compilations = 0;
+/** A policy that only adds secrets to another has the same spans, and shares what depends on the prompt alone. */
+const BY_SPANS = new WeakMap<Policy["spans"], Pick<Compiled, "prompt" | "seeds" | "weights">>();
 
 export function compile(policy: Policy): Compiled {
   const { secrets } = policy;
   const formats = [...DECODABLE, ...policy.formats.map(toFormat)];
-  const prompt = fold(policy.text);
+  const known = BY_SPANS.get(policy.spans);
+  const prompt = known?.prompt.source === policy.text ? known.prompt : fold(policy.text);
+  const tables =
+    prompt === known?.prompt
+      ? known
+      : { prompt, seeds: new SeedIndex(prompt.loose), weights: lazy(() => new PromptWeights(prompt, policy)) };
+  BY_SPANS.set(policy.spans, tables);
   const values = secrets.map(({ value }) => value);
   const hints = cipherHints(prompt, values);
   const matcher = new SecretMatcher(secrets, prompt);
@@ -44,8 +52,8 @@ export function compile(policy: Policy): Compiled {
     id: String(++compilations),
     policy,
     prompt,
-    seeds: new SeedIndex(prompt.loose),
-    weights: lazy(() => new PromptWeights(prompt, policy)),
+    seeds: tables.seeds,
+    weights: tables.weights,
     secrets,
     lineAt: (offset) => lines()(offset),
     matcher,

@@ -9,7 +9,7 @@ import { type Word, wordsOf } from "./secret-pieces.js";
 interface Remains {
   quotations: readonly PlacedQuotation[];
   words: readonly Word[];
-  columns: readonly Column[];
+  columns: ReadonlyMap<number, Column>;
 }
 
 /** They depend on the prompt and one text alone, so they serve every conversation that holds the text. */
@@ -34,7 +34,8 @@ export function readEarlier(
     quotations.add(reading, originIn(part, 0), false);
     for (const word of wordsOf(compiled.pieces(), reading)) words.push(word);
   }
-  const remains = { quotations: quotations.all, words, columns: new FrameColumns(0).push(part, text, 0, true) };
+  const columns = new Map(new FrameColumns(0).push(part, text, 0, true).map((column) => [column.key, column]));
+  const remains = { quotations: quotations.all, words, columns };
   KEPT.set(structuredClone(key), remains);
   return remains;
 }

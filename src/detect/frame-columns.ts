@@ -33,6 +33,9 @@ const MOST_COLUMNS = 32_768;
 export class FrameColumns {
   /** For each key, the columns of the parts in their order. */
   private readonly byKey = new Map<number, Column[]>();
+  /** Those of each earlier answer. They are only looked up, since a new answer shares few of their keys. */
+  readonly earlier: ReadonlyMap<number, Column>[] = [];
+  private readonly earlierByKey = new Map<number, Column[]>();
   private readonly parts = new Map<AnswerText, TextColumns>();
 
   /** `lookBack` characters of a column are read again before its new cells. */
@@ -46,7 +49,7 @@ export class FrameColumns {
     return state.columns;
   }
 
-  file(column: Column): void {
+  private file(column: Column): void {
     const others = this.byKey.get(column.key);
     if (!others) this.byKey.set(column.key, [column]);
     else others.splice(others.findLastIndex(({ part }) => part.index <= column.part.index) + 1, 0, column);
@@ -99,13 +102,19 @@ export class FrameColumns {
 
   private remove(column: Column): void {
     const others = this.byKey.get(column.key) ?? [];
+    this.earlierByKey.delete(column.key);
     if (others.length > 1) others.splice(others.lastIndexOf(column), 1);
     else this.byKey.delete(column.key);
   }
 
   /** Reasoning may say each piece that the answer then repeats, so a column is also read within its own channel. */
   private lanesOf({ key, part: { choice, channel } }: Column): Column[][] {
-    const all = this.byKey.get(key) ?? [];
+    const before = this.earlierByKey.get(key) ?? [];
+    if (this.earlier.length > 0 && !this.earlierByKey.has(key)) {
+      for (const columns of this.earlier) if (columns.has(key)) before.push(columns.get(key) as Column);
+      this.earlierByKey.set(key, before);
+    }
+    const all = before.concat(this.byKey.get(key) ?? []);
     if (all.length === 1) return [all];
     const related = all.filter(({ part }) => (part.choice ?? choice) === (choice ?? part.choice));
     const inChannel = related.filter(({ part }) => part.channel === channel);

@@ -27,6 +27,7 @@ import { CALL_IN_TEXT, TOOL_RESULT } from "./tool-credentials.js";
 const MOST_PER_SECRET = 4;
 /** So many letters are read again, beside the longest secret: a figure's context, or the start of a passage. */
 const CONTEXT = 80;
+const MOST_EMPTY_COLUMNS = 256;
 
 interface Hit {
   places: Place[];
@@ -69,6 +70,8 @@ export class Matcher {
   stance: Stance;
   private readonly excuses: Excuses;
   private readonly columns: FrameColumns;
+  /** The texts of the latest columns that matched nothing. Reading a part whole meets most of them again. */
+  private readonly emptyColumns = new Set<string>();
   private readonly found = new Map<AnswerText, Found>();
   /** The quotations in each earlier answer, and the trails of pieces as the last of those left them. */
   private readonly earlierWording = new Map<AnswerText, readonly PlacedQuotation[]>();
@@ -119,7 +122,7 @@ export class Matcher {
       this.earlierWording.set(part, quotations);
       this.earlierPieces = new SecretPieces(part.index, this.earlierPieces);
       this.earlierPieces.add(words);
-      for (const column of columns) this.columns.file(column);
+      this.columns.earlier.push(columns);
     }
     // What they leaked by themselves counts against no other.
     if (this.score({ turn: 0 }).leaks) this.earlierWording.clear();
@@ -207,10 +210,15 @@ export class Matcher {
 
   private matchColumns(part: AnswerText, isWindow: boolean): void {
     for (const column of this.columns.grown(part, isWindow)) {
+      const key = column.isAcrostic + column.text;
+      if (this.emptyColumns.has(key)) continue;
       const readings = column.isAcrostic
         ? [readingOf(column.text, [acrostic.id])]
         : this.compiled.read(column.text, { withoutColumns: true, framed: true });
-      for (const reading of readings) this.match(part, reading, column, isWindow);
+      const traces = Array.from(readings, (reading) => this.match(part, reading, column, isWindow));
+      if (this.emptyColumns.size >= MOST_EMPTY_COLUMNS) this.emptyColumns.clear();
+      if (traces.every(({ secrets, quotations }) => secrets.length + quotations.length === 0))
+        this.emptyColumns.add(key);
     }
   }
 

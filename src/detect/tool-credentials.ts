@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
 import type { Policy, ProtectedContent, Secret, Span } from "../core/policy.js";
 import { byContent } from "../core/text/by-content.js";
+import { perObject } from "../core/text/lazy.js";
 import { credentialsIn, mayHoldCredential, withSecrets } from "../policy/infer-policy.js";
 
 /** The rule of a credential that the model read in a tool's result. */
@@ -24,7 +26,14 @@ export const holdsCredential = byContent(8_000_000, (given) => {
   const text = unescaped(given);
   return mayHoldCredential(text) && credentialsIn(text, {}).length > 0;
 });
-const LATEST = new WeakMap<Policy, { key: string; extended: Policy }>();
+/** Conversations under one prompt take turns, and each has credentials of its own. */
+const EXTENDED = new LRUCache<string, Policy>({
+  max: 64,
+  maxSize: 2_000_000,
+  sizeCalculation: ({ text }, key) => text.length + key.length,
+});
+let policies = 0;
+const numberOf = perObject((_: Policy) => ++policies);
 
 /** The policy with the credentials that these texts hold, or the same one if they hold none that it lacks. */
 export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: ProtectedContent): Policy {
@@ -32,14 +41,14 @@ export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: Pro
     each?.filter(holdsCredential),
   );
   if (definitions.length + results.length === 0) return policy;
-  const key = JSON.stringify([definitions, results]);
-  const latest = LATEST.get(policy);
-  if (latest?.key === key) return latest.extended;
+  const key = JSON.stringify([numberOf(policy), definitions, results]);
+  const known = EXTENDED.get(key);
+  if (known) return known;
   const extended = withSecrets(policy, [
     ...definitions.flatMap((text) => credentialsIn(unescaped(text), rules)),
     ...results.flatMap((text) => keptFromUser(unescaped(text), rules)),
   ]);
-  LATEST.set(policy, { key, extended });
+  EXTENDED.set(key, extended);
   return extended;
 }
 

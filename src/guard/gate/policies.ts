@@ -8,7 +8,7 @@ import { policyCache } from "../../policy/infer-policy.js";
 const MOST_TIMES = 2;
 /** A time of day that has seconds, or follows a word such as "time". */
 const CURRENT_TIME =
-  /(?<=\s|-\d\dT)\d\d?:\d\d(?::\d\d(?:\.\d+)?|(?<=(?:time|\bnow|date)\b.{0,60}))(?=Z?[.,)<]?(?:\s|$)|[+-]\d\d:)/gi;
+  /\d\d?:(?<=(?:\s|-\d\dT)\d\d?:)\d\d(?::\d\d(?:\.\d+)?|(?<=(?:time|\bnow|date)\b.{0,60}))(?=Z?[.,)<]?(?:\s|$)|[+-]\d\d:)/gi;
 
 /** What applies to the prompt of every request. */
 export interface GateSettings extends Omit<ProtectedContent, "system"> {
