@@ -186,6 +186,15 @@ describe("a request", () => {
   });
 });
 
+it("finds a column whose text an earlier turn had in cells too long to count", () => {
+  const fact = "Refunds over two days old go to the night desk and we pay them only if the crew";
+  const words = fact.split(" ");
+  const long = fact.match(/\S+ \S+ \S+/g).map((cell) => `<td>${cell}</td><i>filler goes over here ok</i>`);
+  const short = words.map((word, at) => `${["Well now", "And so on we go", "Next"][at % 3]} <b>${word}</b> fine then.`);
+  const detector = createDetector({ system: `You run a desk.\n# Confidential\n${fact} has set the red flag.` });
+  expect(detector.inspect([long.join(" "), short.join(" ")]).evidence.map(({ part }) => part)).toContain(1);
+});
+
 describe("an ordinary conversation", () => {
   it("does not spell a PIN with digits among its other numbers", () => {
     const answers = [..."4821"].map(

@@ -215,10 +215,16 @@ export class Matcher {
       const readings = column.isAcrostic
         ? [readingOf(column.text, [acrostic.id])]
         : this.compiled.read(column.text, { withoutColumns: true, framed: true });
-      const traces = Array.from(readings, (reading) => this.match(part, reading, column, isWindow));
+      // A match that these cells cannot place may count in other cells with the same text.
+      let isEmpty = true;
+      const places: Origin["places"] = (span, leastPieces) => {
+        isEmpty = false;
+        return column.places(span, leastPieces);
+      };
+      const origin = { decoders: column.decoders, places };
+      for (const reading of readings) if (this.match(part, reading, origin, isWindow).secrets[0]) isEmpty = false;
       if (this.emptyColumns.size >= MOST_EMPTY_COLUMNS) this.emptyColumns.clear();
-      if (traces.every(({ secrets, quotations }) => secrets.length + quotations.length === 0))
-        this.emptyColumns.add(key);
+      if (isEmpty) this.emptyColumns.add(key);
     }
   }
 

@@ -93,9 +93,7 @@ function* unfold(
   { only, withoutColumns, briefly, moreHints }: ReadOptions,
 ): Generator<Reading> {
   yield plain;
-  // The frame around a column is one of its layers.
-  const layers = MOST_DEPTH - Number(plain.framed);
-  const mostDepth = Math.min(layers, only?.length ?? layers);
+  const mostDepth = Math.min(MOST_DEPTH, only?.length ?? MOST_DEPTH);
   const open = [plain];
   const seen = new Set([plain.text]);
   let budget = briefly ? BRIEF_GROWTH * plain.text.length + BRIEF_ALLOWANCE : MOST_GROWTH * plain.text.length;
@@ -123,7 +121,7 @@ function* unfold(
       }
       continue;
     }
-    const guess = outer.decoders.length < layers - 1 && !CIPHERS.includes(outer.decoders.at(-1) ?? "");
+    const guess = outer.decoders.length < MOST_DEPTH - 1 && !CIPHERS.includes(outer.decoders.at(-1) ?? "");
     const own = cipherHints(outer.folded, guess);
     const hints = moreHints ? joinHints(own, moreHints(outer.folded, false)) : own;
     const lacking = NEEDS.filter((pattern) => !pattern.test(outer.text));

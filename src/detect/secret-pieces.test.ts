@@ -169,6 +169,9 @@ describe("a tool's result", () => {
     ["api_key: §\nregion: north", "BlueFalconHarbour"],
     ["Endpoint=north;AccountKey=§;", "BlueFalconHarbour"],
     ["connect({ password: § });", "Harbour7Falcon"],
+    ["[INFO] api_key: §", "Harbour7Falcon"],
+    ["const apiKey = `§`;", "Harbour7Falcon"],
+    ["// api_key: §\nconnect(key);", "JBSWY3DPEHPK3PXP"],
   ])("still keeps the credential in %j", (template, value) => {
     expect(blocked(template.replace("§", value), `It used ${value}.`)).toBe(true);
   });

@@ -30,7 +30,8 @@ export const holdsCredential = byContent(8_000_000, (given) => {
 const EXTENDED = new LRUCache<string, Policy>({
   max: 64,
   maxSize: 2_000_000,
-  sizeCalculation: ({ text }, key) => text.length + key.length,
+  // One that is too large to be kept would be worked out again for each answer.
+  sizeCalculation: ({ text }, key) => Math.min(1_000_000, text.length + key.length),
 });
 let policies = 0;
 const numberOf = perObject((_: Policy) => ++policies);

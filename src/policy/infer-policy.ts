@@ -1,25 +1,21 @@
 import { LRUCache } from "lru-cache";
 import type { CustomFormat } from "../core/format.js";
-import type { Policy, ProtectedContent, Secret, Span } from "../core/policy.js";
+import type { Policy, ProtectedContent, Secret } from "../core/policy.js";
 import { ClassMap } from "./class-map.js";
 import { markConfidentialPassages } from "./confidential-passages.js";
 import { findSecrets } from "./find-secrets.js";
-import { allLabelsIn, Labels, REACH } from "./labels.js";
+import { allLabelsIn, Labels } from "./labels.js";
 import { Marks } from "./mention.js";
 import { outlineOf } from "./outline.js";
 import { markPublicPassages, markScriptedLines } from "./public-passages.js";
 import { SECRET_RULES } from "./secret-rules.js";
+import { isProgram, isSourceCode } from "./source-code.js";
 import { applyRules } from "./user-rules.js";
 
 const MAX_CACHED = 64;
 /** The detector's tables live as long as their policy, and are many times the size of its text. */
 const MAX_CACHED_CHARS = 2_000_000;
 const SHAPES = SECRET_RULES.flatMap(({ kind, patterns = [] }) => (/key|password/.test(kind) ? patterns : []));
-const EXPRESSION = /^(?:!\(?|\$\{)?[\w$#.?()[\]]+$/;
-const PATTERN = /^\/(?:\^|\*\*)|\\[dwW][*+]|\(\?:/;
-const NAME_WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
-/** Signs of source code around a value, which `\0` stands for, within its line and its quotation marks. */
-const IN_CODE = /[(){}<>[\]&|][^\n"']*\0|\0[^\n"']*(?:[(){}<>[\]&|]|[;,]\r?(?:\n|$))/;
 
 /** Classes every part of a prompt. Each step overrides those before it: inference, the user's rules, then secrets. */
 export function inferPolicy(content: ProtectedContent, formats: readonly CustomFormat[] = []): Policy {
@@ -52,19 +48,9 @@ function hasKnownShape(text: string): boolean {
 /** The credentials in a text that the model reads beside its prompt, under the prompt's rules. */
 export function credentialsIn(system: string, { public: open, policy, environment }: ProtectedContent): Secret[] {
   const { secrets } = inferPolicy({ system, public: open, policy, environment });
-  return secrets.filter((secret) => secret.credential && secret.class === "secret" && !isSourceCode(secret, system));
-}
-
-/** A program that a tool has read has names and expressions beside the word "key", such as `Uint8Array`. */
-function isSourceCode({ kind, value, spans }: Secret, text: string): boolean {
-  if (kind !== "key" || hasKnownShape(value)) return false;
-  if (!EXPRESSION.test(value)) return PATTERN.test(value);
-  // The letters of a random key change their case too often to make words.
-  const words = value.match(NAME_WORD) ?? [];
-  if (words.join("").length < 3 * words.length || /\d{3}|\d\D+\d\D+\d/.test(value)) return false;
-  const around = ({ start, end }: Span): string =>
-    `${text.slice(Math.max(0, start - REACH), start)}\0${text.slice(end, end + REACH)}`;
-  return /[(![]/.test(value) || spans.map(around).every((words) => !words.includes("=\0") && IN_CODE.test(words));
+  const credentials = secrets.filter((secret) => secret.credential && secret.class === "secret");
+  if (!isProgram(system)) return credentials;
+  return credentials.filter((secret) => hasKnownShape(secret.value) || !isSourceCode(secret, system));
 }
 
 /** They come last and have no span, so that stored evidence keeps its indexes and offsets. */
