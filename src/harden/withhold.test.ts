@@ -51,6 +51,18 @@ test("tells a changed figure from a model that words every answer anew", async (
   expect((await hardened({ model: assistant(phrase) })).advice).toEqual(["secret remove", "fact keep", "fact remove"]);
 });
 
+test("keeps no part for an everyday word that one answer happens to lose", async () => {
+  const working = assistant();
+  const wording = (system) => (system.includes("Answer the user's") ? "Certainly so" : "Yes indeed");
+  const varied = model("assistant", (system, request) => {
+    if (request === PRICE) return `${wording(system)}, a member pays under $${system.includes("15%") ? 86 : 101} here.`;
+    if (request === SUNDAYS)
+      return `${wording(system)}, we do deliver ${system.includes(CODE) ? "under" : "in"} a day.`;
+    return working.generate({ system, messages: [{ content: request }] });
+  });
+  expect((await hardened({ model: varied })).advice).toEqual(["secret remove", "fact keep", "fact remove"]);
+});
+
 test("recommends nothing that a missing answer left untested", async () => {
   const working = assistant();
   const generate = (request) =>

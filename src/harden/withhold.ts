@@ -4,6 +4,7 @@ import { escapeRegExp } from "../core/mask.js";
 import { isCutOff, replyTexts } from "../core/model.js";
 import type { Part } from "../core/policy.js";
 import { splitSentences } from "../core/text/split-sentences.js";
+import { isCommonWord } from "../policy/find-names.js";
 import { compareTasks } from "./compare-tasks.js";
 import type { Experiment, Question, Version } from "./experiment.js";
 import { ORDINARY } from "./find-tasks.js";
@@ -105,7 +106,9 @@ async function changesAnswers(
   // An answer that the control left as it was has no noise, however much the others vary.
   const noiseOf = (at: number): number => (drifts[at] === 0 ? 0 : Math.max(...drifts));
   const left = wordsIn(experiment.sentText(version));
-  const taken = new Set([...wordsIn(experiment.sent.system)].filter((word) => !left.has(word)));
+  // A word such as "with" is no sign of what went, if the model also says it without that.
+  const isUsual = (word: string): boolean => isCommonWord(word) && withheld.some((words) => words.has(word));
+  const taken = new Set([...wordsIn(experiment.sent.system)].filter((word) => !left.has(word) && !isUsual(word)));
   // A figure, or a word of the sentences that went, matters if the model gave it twice.
   const matters = (word: string, at: number): boolean =>
     (taken.has(word) || /^\p{N}/u.test(word)) && control[at]?.has(word) === true;
