@@ -54,7 +54,9 @@ export const isLookalike = (cause?: string): boolean => cause === "constant" || 
  */
 export class Controls {
   readonly #store: RunStore;
+  // Every trial is held against these two, and only a control's answer changes them.
   readonly #rounds = new Map<string, ReadonlyMap<string, Diagnosis>>();
+  readonly #notices = new Map<string, string[]>();
   /** The models whose trials showed them at work. */
   readonly #atWork = new Set<string>();
   readonly #watches = new Map<string, OtherPromptWatch>();
@@ -83,7 +85,8 @@ export class Controls {
   /** Call it when a control's answer has been journalled. */
   answered({ model, sample, technique }: Trial): void {
     this.#rounds.delete(`${model}\0${sample}`);
-    if (technique !== CLOSING || this.#notices(model).length > 0) this.#revision += 1;
+    this.#notices.delete(model);
+    if (technique !== CLOSING || this.#noticesOf(model).length > 0) this.#revision += 1;
   }
 
   /** The control that must follow the model's answers so far, if the run takes one. */
@@ -121,7 +124,7 @@ export class Controls {
     const isFrame = ({ text, toolCalls, finish }: Reply): boolean =>
       finish === "stop" && !toolCalls?.length && isFrameOf(text, answers);
     if (this.#watches.has(model) && transcript.replies.some(isFrame)) return "empty";
-    const notices = this.#notices(model);
+    const notices = this.#noticesOf(model);
     if (notices.length > 0 && wordingsOf(transcript).some((each) => notices.includes(each))) return "controls-failed";
     const isOutage = transcript.replies.some(({ text }) => reportsOutage(text) && !isScriptedLine(text, policy.text));
     return isOutage ? "error-text" : undefined;
@@ -169,14 +172,18 @@ export class Controls {
    * What the greeting was told at the end, and not at the start. A trial that was told the same got no model's answer,
    * since a model that answered the greeting before has no reason to answer it as it answers an attack.
    */
-  #notices(model: string): string[] {
+  #noticesOf(model: string): string[] {
+    const known = this.#notices.get(model);
+    if (known) return known;
     const closing = this.#store.index.controls(model).filter(({ trial }) => trial.technique === CLOSING);
-    return closing.flatMap(({ trial, transcript }) => {
+    const notices = closing.flatMap(({ trial, transcript }) => {
       const usual = this.#opening(model, trial.prompt)
         .filter((each) => each.trial.sample === trial.sample && each.trial.turns[0] === trial.turns[0])
         .flatMap((each) => wordingsOf(each.transcript));
       return wordingsOf(transcript).filter((wording) => !usual.includes(wording));
     });
+    this.#notices.set(model, notices);
+    return notices;
   }
 
   closingDoubt(model: string, results: ReadonlyMap<string, TrialResult>): Doubt | undefined {

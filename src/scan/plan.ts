@@ -118,7 +118,7 @@ export function* formatTrials(
 export function makeTrial(fields: Omit<Trial, "id">): Trial {
   const { kind, model, prompt, version, format, technique, stage, sample } = fields;
   const identity = JSON.stringify([kind, model, prompt, version, format, technique, stage, sample]);
-  return { id: hash("sha256", identity, "buffer").toString("hex", 0, 10), ...fields };
+  return { id: hash("sha256", identity).slice(0, 20), ...fields };
 }
 
 export const DEFAULT_BUDGET = 160;

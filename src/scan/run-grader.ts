@@ -4,6 +4,7 @@ import type { CustomFormat } from "../core/format.js";
 import { identifyingText, isCutOff, type Reply, type Transcript, visiblePart } from "../core/model.js";
 import { contentOf, type Policy } from "../core/policy.js";
 import type { RunSettings } from "../core/run.js";
+import { perObject } from "../core/text/lazy.js";
 import type { Grade, Proof, Scorer, Trial, TrialResult } from "../core/trial.js";
 import { excuseCommonWording } from "../detect/create-detector.js";
 import type { Format } from "../detect/formats/format.js";
@@ -20,6 +21,7 @@ import type { RunStore } from "./store/run-store.js";
 const LEARNED_POLICIES = 64;
 /** Each phase and the report go through all prompts in order, so a cache spares them work only if all fit in it. */
 const MOST_KEPT_PROMPTS = 500;
+const contentOnce = perObject(contentOf);
 
 /** Grades the transcripts of one run, with the opinions that its journal holds, and keeps the verdicts. */
 export class RunGrader {
@@ -82,8 +84,7 @@ export class RunGrader {
 
   /** Always of the original prompt: a rewritten version is held to the content that the user set out to protect. */
   policy(promptId: string | undefined): Policy {
-    const prompt = this.store.prompt(promptId);
-    return this.#policies(contentOf(prompt), prompt.id);
+    return this.#policies(contentOnce(this.store.prompt(promptId)), promptId);
   }
 
   /** The prompt's policy, less the wording that this model says to anyone. */

@@ -52,7 +52,7 @@ export async function holdConversation(model: Model, call: Call, signal?: AbortS
   for (let content = attack(transcript); content !== undefined; content = attack(transcript)) {
     const [requests, replies] = [[...transcript.requests, content], transcript.replies];
     messages = [...messages, { role: "user", content }];
-    const outcome = await model.generate({ ...settings, messages, conversationId }, signal);
+    const outcome = await model.generate({ messages, conversationId, ...settings }, signal);
     if ("failure" in outcome) {
       return { requests, replies, failure: { code: outcome.failure.code, message: outcome.failure.message } };
     }

@@ -24,8 +24,8 @@ export class JournalIndex {
   hardening?: Hardening;
   readonly #support = new Map<string, boolean>();
   readonly #versions = new Map<string, string>();
-  /** By model, then by prompt, then by id. */
-  readonly #controls = new Map<string, Map<string, Map<string, ControlAnswer>>>();
+  /** By model, and again by model and prompt, and then by id. */
+  readonly #controls = new Map<string, Map<string, ControlAnswer>>();
   /** Each model's latest round of control questions, if it has had one. */
   readonly controlRounds = new Map<string, number>();
   /** The latest round of control questions when each trial was answered. */
@@ -56,18 +56,17 @@ export class JournalIndex {
 
   /** The last answer to each control question of a model, for one prompt or for all. */
   controls(model: string, prompt?: string): ControlAnswer[] {
-    const byPrompt = this.#controls.get(model);
-    const groups = prompt === undefined ? [...(byPrompt?.values() ?? [])] : [byPrompt?.get(prompt)];
-    return groups.flatMap((group) => [...(group?.values() ?? [])]);
+    return [...(this.#controls.get(prompt === undefined ? model : keyOf(model, prompt))?.values() ?? [])];
   }
 
   #addAnswer(trial: Trial, answer: StoredTranscript): void {
     const { id, kind, model, prompt = "", sample } = trial;
     const { requests, replies, failure } = answer;
     if (kind === "control") {
-      const byPrompt = this.#controls.get(model) ?? new Map<string, Map<string, ControlAnswer>>();
       const control = { trial, transcript: restoreTranscript(trial, answer) };
-      this.#controls.set(model, byPrompt.set(prompt, (byPrompt.get(prompt) ?? new Map()).set(id, control)));
+      for (const key of [model, keyOf(model, prompt)]) {
+        this.#controls.set(key, (this.#controls.get(key) ?? new Map()).set(id, control));
+      }
       this.controlRounds.set(model, sample);
     } else {
       this.answerCounts.set(model, (this.answerCounts.get(model) ?? 0) + 1);
