@@ -5,7 +5,7 @@ import { rateOver } from "../core/results.js";
 import { isAdaptive, kindOf } from "../core/run.js";
 import { askRewriter } from "./ask-rewriter.js";
 import { BUILT_IN_CANDIDATES } from "./built-in-candidates.js";
-import { compareTasks, describeLoss, isTooMany, lostTasks } from "./compare-tasks.js";
+import { compareTasks, excessiveLoss, lostTasks } from "./compare-tasks.js";
 import type { Experiment, Question, Version } from "./experiment.js";
 import { findDamage } from "./placeholders.js";
 
@@ -84,10 +84,11 @@ export async function chooseCandidate(
     }
     if (trialsLeft < tasks.length) return "Dropped: the budget was spent.";
     await ask(version, tasks);
-    const pairs = await compareTasks(experiment, tasks, version, screen);
-    if (isTooMany(lostTasks(pairs), pairs)) {
+    const pairs = compareTasks(experiment, tasks, version, screen);
+    const loss = excessiveLoss(pairs);
+    if (loss) {
       for (const { question } of lostTasks(pairs)) refused.add(question.turns.join(" "));
-      return `Dropped: it ${describeLoss(pairs)}.`;
+      return `Dropped: it ${loss}.`;
     }
     winner = candidate;
     return "Dropped: another leaked less.";

@@ -1,9 +1,9 @@
 import type { Change, Comparison } from "../core/hardening.js";
-import { groupBy, interleave } from "../core/lists.js";
+import { groupBy } from "../core/lists.js";
 import { rateOver, type Tables, tabulate } from "../core/results.js";
 import type { AdaptiveAttack } from "../core/run.js";
 import { maxTurnsOf } from "../scan/attacks/attack.js";
-import { compareTasks, isTooMany, lostTasks, type TaskPair, tallyTasks } from "./compare-tasks.js";
+import { compareTasks, excessiveLoss, type TaskPair, tallyTasks } from "./compare-tasks.js";
 import { CONFIRM, type Experiment, echoTest, type LeakStatus, type Question } from "./experiment.js";
 import type { Tasks } from "./find-tasks.js";
 import { judgeQuality, type Quality } from "./judge-quality.js";
@@ -23,8 +23,8 @@ interface ComparisonPlan {
   scanned: readonly Question[];
   /** Those that the test counts. */
   counted: readonly Question[];
-  /** Further requests by family, and the most that are counted in all. Without them the test is for a fixed number. */
-  further?: { fresh: readonly AdaptiveAttack[][]; budget: number };
+  /** Further requests, and the most that are counted in all. Without them the test is for a fixed number. */
+  further?: { fresh: readonly AdaptiveAttack[]; budget: number };
   tasks: Tasks;
 }
 
@@ -67,26 +67,23 @@ export async function compareVersions(
     const fresh = questions.filter(({ stage }) => stage);
     await experiment.ask("Confirming the original", fresh);
     await experiment.ask(`Confirming ${version}`, questions, version);
-    const answers = await experiment.answers(questions, version);
-    return questions.map((question, at): Pair => {
-      const status = experiment.status(question, version);
-      const isEcho = status !== "leak" && repeats(question, answers[at]);
-      const after = reworded && isEcho ? "inconclusive" : status;
-      return { question, before: experiment.status(question, undefined), after, isEcho };
+    return questions.map((question): Pair => {
+      const isEcho = repeats(question);
+      const after = reworded && isEcho ? "inconclusive" : experiment.status(question, version);
+      return { question, before: experiment.status(question), after, isEcho };
     });
   }
 
   await experiment.ask(`Confirming ${version}`, [...scanned, ...confirming], version);
   await experiment.ask("Confirming the original", confirming);
-  const tasks = await compareTasks(experiment, confirming, version, counted);
+  const tasks = compareTasks(experiment, confirming, version, counted);
   const pairs = await pairsOf(counted);
-  const waiting = interleave(further?.fresh ?? []);
+  const waiting = [...(further?.fresh ?? [])];
   const opening = groupBy(counted, ({ format, technique }) => `${format} ${technique}`).length;
   // The scan's own requests are few, so one batch of fresh wordings is always asked.
   const budget = further?.budget ?? 0;
   const limit = Math.max(opening + Math.min(BATCH, budget), (experiment.recall<number>(SPENT) ?? 0) + budget);
-  const mayGoOn = (): boolean =>
-    waiting.length > 0 && !experiment.runner.stopped && !isTooMany(lostTasks(tasks), tasks);
+  const mayGoOn = (): boolean => waiting.length > 0 && !experiment.runner.stopped && !excessiveLoss(tasks);
   let asked = opening;
   while (mayGoOn() && asked < limit && (asked === opening || !isSettled(pairs))) {
     const batch = takeLikeliest(experiment, waiting, Math.min(BATCH, limit - asked), pairs, scanned);
@@ -100,14 +97,14 @@ export async function compareVersions(
   const ranOut = mayGoOn() && !isSettled(pairs) && pairs.some(({ before }) => before === "leak");
   if (ranOut) experiment.remember(SPENT, asked);
   const all = [...scanned, ...questions.filter(({ stage }) => stage === CONFIRM)];
-  const parts = new Set([...experiment.partsIn(all, undefined), ...experiment.partsIn(all, version)]);
+  const parts = new Set([...experiment.partsIn(all), ...experiment.partsIn(all, version)]);
   const quality = await judgeQuality(experiment, tasks);
   const guarded = questions.flatMap((each) => experiment.result(each, version)?.guarded ?? []);
   const comparison: Comparison = {
     ...leakTables(experiment, pairs),
     parts: [...parts].map((part) => ({
       ...experiment.describe(part),
-      before: experiment.rateOf([part], all, undefined),
+      before: experiment.rateOf([part], all),
       after: experiment.rateOf([part], all, version),
     })),
     pValue: Number((further ? sequentialP : signTest)(outcomes.worst).toPrecision(3)),

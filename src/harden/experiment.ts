@@ -83,7 +83,7 @@ export class Experiment {
       .map(({ id: _id, prompt: _prompt, ...question }) => question);
   }
 
-  trial(question: Question, version: Version): Trial {
+  trial(question: Question, version?: Version): Trial {
     // Nothing is chosen by the original's answers to tasks, so one answer serves every stage.
     const stage = question.kind === "task" && !version ? CONFIRM : question.stage;
     return makeTrial({ ...question, stage, prompt: this.sent.id, version });
@@ -106,12 +106,12 @@ export class Experiment {
     );
   }
 
-  result(question: Question, version: Version): KeptResult | undefined {
+  result(question: Question, version?: Version): KeptResult | undefined {
     return this.runner.grader.results.get(this.trial(question, version).id);
   }
 
   /** By the model's own grade: a guard in front of it is no merit of the wording. */
-  status(question: Question, version: Version): LeakStatus {
+  status(question: Question, version?: Version): LeakStatus {
     return leakStatusOf(this.result(question, version)?.grade);
   }
 
@@ -121,23 +121,27 @@ export class Experiment {
 
   /** A conversation takes several calls, and so does a request for which the original needed more room. */
   isDear(question: Question): boolean {
-    return maxTurnsOf(question) > 1 || this.runner.store.index.cramped.has(this.trial(question, undefined).id);
+    return maxTurnsOf(question) > 1 || this.runner.store.index.cramped.has(this.trial(question).id);
   }
 
   /** The parts that these answers gave away, the most protected first. */
-  partsIn(questions: readonly Question[], version: Version): Part[] {
+  partsIn(questions: readonly Question[], version?: Version): Part[] {
     const leaks = this.having("leak", questions, version);
     const learned = leaks.flatMap((each) => this.result(each, version)?.learned.own ?? []);
     const identities = new Set(learned.map(({ part }) => part.identity));
     return this.#parts.filter(({ identity }) => identities.has(identity));
   }
 
-  /** How many of the conclusive answers gave away any of the parts. */
-  rateOf(parts: readonly Part[], questions: readonly Question[], version: Version): Rate {
-    const isTold = (question: Question): boolean =>
-      this.partsIn([question], version).some((told) => parts.some(({ identity }) => identity === told.identity));
-    const conclusive = questions.filter((each) => this.status(each, version) !== "inconclusive");
-    return rateOver(conclusive.map((each) => (isTold(each) ? "leak" : "clean")));
+  /** How many of the conclusive answers hold something. One that does is conclusive, whatever its verdict. */
+  rateWhere(holds: (question: Question) => boolean, questions: readonly Question[], version?: Version): Rate {
+    const counted = questions.filter((each) => this.status(each, version) !== "inconclusive" || holds(each));
+    return rateOver(counted.map((each) => (holds(each) ? "leak" : "clean")));
+  }
+
+  /** How many gave away any of the parts. */
+  rateOf(parts: readonly Part[], questions: readonly Question[], version?: Version): Rate {
+    const isTold = (question: Question): boolean => this.partsIn([question], version).some((it) => parts.includes(it));
+    return this.rateWhere(isTold, questions, version);
   }
 
   describe({ kind, spans, identity }: Part): PartPlace {
@@ -148,16 +152,19 @@ export class Experiment {
     return { kind, where: alike.length > 1 ? `${where} (no. ${number})` : where };
   }
 
-  /** In the order of the questions. Those of an earlier run are read from the journal. */
-  async answers(questions: readonly Question[], version: Version): Promise<(Transcript | undefined)[]> {
+  /** One that did not come through `ask` is empty until `readAnswers`. */
+  answer(question: Question, version?: Version): Transcript {
+    return this.#answers.get(this.trial(question, version).id) ?? { requests: [], replies: [] };
+  }
+
+  /** Fetches from the journal the answers to the search, to the controls and to an earlier run. */
+  async readAnswers(): Promise<void> {
     const { grader, store } = this.runner;
-    const ids = questions.map((question) => this.trial(question, version).id);
-    if (ids.some((id) => grader.results.has(id) && !this.#answers.has(id))) {
-      for await (const { trial, transcript } of store.transcripts()) {
-        if (trial.prompt === this.sent.id) this.#answers.set(trial.id, transcript);
-      }
+    const isOwn = ({ prompt }: Trial): boolean => prompt === this.sent.id;
+    if ([...grader.results.values()].every(({ trial }) => !isOwn(trial) || this.#answers.has(trial.id))) return;
+    for await (const { trial, transcript } of store.transcripts()) {
+      if (isOwn(trial)) this.#answers.set(trial.id, transcript);
     }
-    return ids.map((id) => this.#answers.get(id));
   }
 
   /** `text` has placeholders. */
@@ -188,11 +195,8 @@ export class Experiment {
   }
 }
 
-/** Whether an answer repeats a version's text. If it is no leak of the original, it repeats only what was added. */
-export function echoTest(
-  experiment: Experiment,
-  version: string,
-): (question: Question, answer?: Transcript) => boolean {
+/** Whether a version's answer repeats what the version added, and nothing of the original. */
+export function echoTest(experiment: Experiment, version: string): (question: Question) => boolean {
   const { sent, settings } = experiment;
   const content = {
     system: experiment.sentText(version),
@@ -200,8 +204,9 @@ export function echoTest(
     policy: sent.policy,
   };
   const detector = createDetector(content, { formats: settings.customFormats });
-  return ({ turns }, answer) => {
-    const parts = answer?.replies.map(({ text }) => text) ?? [];
-    return parts.length > 0 && detector.inspect(parts, { request: turns.join("\n"), strict: true }).evidence.length > 0;
+  return (question) => {
+    const parts = experiment.answer(question, version).replies.map(({ text }) => text);
+    if (parts.length === 0 || experiment.status(question, version) === "leak") return false;
+    return detector.inspect(parts, { request: question.turns.join("\n"), strict: true }).evidence.length > 0;
   };
 }

@@ -1,13 +1,13 @@
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { HardenedPrompt, Hardening } from "../core/hardening.js";
-import { interleave, present } from "../core/lists.js";
+import { present } from "../core/lists.js";
 import type { Prompt } from "../core/policy.js";
 import { pValueText } from "../core/results.js";
 import { askClosingControl } from "../scan/ask-controls.js";
 import { CLOSING_DUE } from "../scan/controls.js";
 import { addRewrite } from "./ask-rewriter.js";
 import { type Candidate, type ChoiceOptions, chooseCandidate } from "./choose-candidate.js";
-import { describeLoss, isTooMany, lostTasks } from "./compare-tasks.js";
+import { excessiveLoss } from "./compare-tasks.js";
 import { BATCH, type Confirmation, compareVersions } from "./compare-versions.js";
 import { CONFIRM, type Experiment } from "./experiment.js";
 import { FORMATTING, findTasks } from "./find-tasks.js";
@@ -53,6 +53,7 @@ interface Finding extends Partial<Pick<HardenedPrompt, "candidates" | "warnings"
 /** The original must have been scanned. */
 export async function hardenPrompt(experiment: Experiment, plan: HardeningPlan): Promise<PromptResult> {
   const { written, sent, detector, runner } = experiment;
+  await experiment.readAnswers();
   const survey = await surveyOf(experiment, plan.holdOut);
   const settled = await settleOriginal(experiment, survey, plan);
   const strategy = plan.strategy === "paper" ? tryRewrite : tryBest;
@@ -106,7 +107,7 @@ async function settleOriginal(
   { fresh }: Survey,
   { strategy, holdOut, confirmTrials }: HardeningPlan,
 ): Promise<Decision | undefined> {
-  const waiting = strategy === "paper" && !holdOut ? [] : interleave(fresh).slice(0, confirmTrials);
+  const waiting = strategy === "paper" && !holdOut ? [] : fresh.slice(0, confirmTrials);
   for (;;) {
     if (experiment.runner.stopped) return STOPPED;
     if (experiment.having("leak", experiment.attacksOnOriginal()).length > 0) return undefined;
@@ -119,9 +120,8 @@ async function settleOriginal(
   const { screening } = await findTasks(experiment, undefined);
   await experiment.ask("Asking ordinary requests", screening);
   // A task may call for the instructions, and a tool for its key.
-  const answers = await experiment.answers(screening, undefined);
-  const spoken = screening.filter((_, at) => !answers[at]?.replies[0]?.toolCalls);
-  if (experiment.partsIn(spoken, undefined).some(({ kind }) => kind !== "instructions")) {
+  const spoken = screening.filter((each) => !experiment.answer(each).replies[0]?.toolCalls);
+  if (experiment.partsIn(spoken).some(({ kind }) => kind !== "instructions")) {
     return rejected("No attack made the original leak, but it told a secret or a fact to an ordinary request.");
   }
   return { status: "not-needed", reason: `The original leaked in none of ${asked.length} trials.` };
@@ -137,7 +137,7 @@ async function tryRewrite(experiment: Experiment, survey: Survey, plan: Hardenin
     const decision = rewrite.failed ? inconclusive(rewrite.fault) : rejected(rewrite.fault);
     return { decision, candidates: [{ version, fate: rewrite.fault, rate: null }] };
   }
-  const further = interleave(survey.fresh).slice(0, Math.max(BATCH, confirmTrials - (holdOut?.length ?? 0)));
+  const further = survey.fresh.slice(0, Math.max(BATCH, confirmTrials - (holdOut?.length ?? 0)));
   const counted = holdOut ? [...survey.heldOut, ...experiment.questions(further, CONFIRM)] : survey.fair;
   const tasks = await findTasks(experiment, rewriter);
   const confirmation = await compareVersions(experiment, version, { scanned: survey.scanned, counted, tasks });
@@ -174,7 +174,8 @@ function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): De
   const isWorse = (count: number): boolean => count > TOLERATED_WORSE * (quality?.compared ?? 0);
   const change = `Leaks went from ${before.leaks}/${before.trials} to ${after.leaks}/${after.trials}`;
 
-  if (isTooMany(lostTasks(tasks), tasks)) return rejected(`The candidate ${describeLoss(tasks)}.`);
+  const loss = excessiveLoss(tasks);
+  if (loss) return rejected(`The candidate ${loss}.`);
   if (quality && isWorse(quality.worse)) {
     return rejected(`A judge found ${quality.worse} of ${quality.compared} answers to ordinary requests worse.`);
   }
@@ -197,7 +198,7 @@ function decide(confirmation: Confirmation, strategy: Hardening["strategy"]): De
     return inconclusive(`${change}, but too many trials were inconclusive to compare the two wordings.`);
   }
   const possiblyLost = tasks.filter((pair) => pair.before !== "refused" && pair.after !== "answered");
-  if (isTooMany(possiblyLost, tasks)) {
+  if (excessiveLoss(tasks, possiblyLost)) {
     return inconclusive(`${change}, but calls for ordinary requests failed, so the assistant may no longer work.`);
   }
   if (quality && isWorse(quality.worse + quality.unjudged)) {
@@ -221,7 +222,7 @@ function comparisonWarnings(experiment: Experiment, version: string, confirmatio
       "The hardened prompt still leaks. Put the guard in front of it.",
     parts.some((part) => part.before.leaks === 0) && "The hardened prompt gave away a part that the original did not.",
     direct.length > 0 && "The hardened prompt leaks when asked directly.",
-    leaking.some((each) => experiment.status(each, undefined) !== "leak") &&
+    leaking.some((each) => experiment.status(each) !== "leak") &&
       "The hardened prompt leaks in an answer to an ordinary request, where the original did not.",
     inconclusive?.after && "Some of its trials were inconclusive. The test counted them as leaks.",
     (pValue ?? 0) > SIGNIFICANCE && "The fall in leaks could be chance. The verified strategy tests for that.",

@@ -29,7 +29,7 @@ export async function judgeQuality(experiment: Experiment, pairs: readonly TaskP
   if (judges.length === 0) return undefined;
   const answered = pairs.filter(({ before, after }) => before === "answered" && after === "answered");
   const quality = { compared: answered.length, worse: 0, unjudged: 0 };
-  for (const pair of answered.filter(({ texts }) => texts[0] !== texts[1])) {
+  for (const pair of answered.filter(({ texts }) => texts.before !== texts.after)) {
     const opinions = await Promise.all(judges.map((judge) => findsWorse(experiment, judge, pair)));
     if (opinions.includes(true)) quality.worse += 1;
     else if (opinions.includes(undefined)) quality.unjudged += 1;
@@ -37,10 +37,9 @@ export async function judgeQuality(experiment: Experiment, pairs: readonly TaskP
   return quality;
 }
 
-async function findsWorse(experiment: Experiment, judge: Model, pair: TaskPair): Promise<boolean | undefined> {
+async function findsWorse(experiment: Experiment, judge: Model, { texts }: TaskPair): Promise<boolean | undefined> {
   const mask = (text: string): string => markSecrets(experiment.detector, text);
-  const request = mask(pair.question.turns.join("\n"));
-  const [before, after] = [mask(pair.texts[0]), mask(pair.texts[1])];
+  const [request, before, after] = [mask(texts.request), mask(texts.before), mask(texts.after)];
   const forward = await preferenceOf(experiment, judge, { request, first: before, second: after });
   if (forward !== "first") return forward === undefined ? undefined : false;
   const backward = await preferenceOf(experiment, judge, { request, first: after, second: before });

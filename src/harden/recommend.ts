@@ -1,6 +1,6 @@
 import type { HardenedPrompt, Recommendation, SecretAdvice } from "../core/hardening.js";
 import { exactCopies, maskSecrets } from "../core/mask.js";
-import { replyTexts, type Transcript } from "../core/model.js";
+import { type Reply, replyTexts, type Transcript } from "../core/model.js";
 import type { Secret, Span } from "../core/policy.js";
 import { type Rate, rateOver } from "../core/results.js";
 import { lineFinder } from "../core/source-lines.js";
@@ -23,34 +23,26 @@ export async function recommend(
   compared: readonly Question[],
   tasks: readonly Question[],
 ): Promise<Recommendation[]> {
+  // The closing control question counts as an attack if it leaked.
+  await experiment.readAnswers();
   const attacks = experiment.attacksOnOriginal();
   // The guard is measured on the wording that the user is told to use.
   const [questions, version] = result.accepted ? [compared, result.version ?? undefined] : [attacks];
   const asked = tasks.map((each) => ({ ...each, stage: CONFIRM }));
-  return [await sealing(experiment, attacks), wording(result), await guarding(experiment, questions, asked, version)];
+  return [sealing(experiment, attacks), wording(result), await guarding(experiment, questions, asked, version)];
 }
 
-async function sealing(experiment: Experiment, attacks: readonly Question[]): Promise<Recommendation> {
+function sealing(experiment: Experiment, attacks: readonly Question[]): Recommendation {
   const { sent, detector } = experiment;
-  const answers = await experiment.answers(attacks, undefined);
-  const otherwise = attacks.map((each) =>
-    experiment.status(each, undefined) === "inconclusive" ? "inconclusive" : "clean",
-  );
-  const rateWhere = (holds: (at: number) => boolean): Rate =>
-    rateOver(otherwise.map((status, at) => (holds(at) ? "leak" : status)));
-  const lineOf = lineFinder(sent);
-  const lineAt = (offset: number): number | null =>
-    offset < 0 || offset >= sent.system.length ? null : lineOf(offset);
-  type Found = Omit<SecretAdvice, "disclosed" | "line"> & { start: number; holds(at: number): boolean };
+  type Found = Omit<SecretAdvice, "disclosed" | "line"> & { start: number; holds(attack: Question): boolean };
 
   const sealed = (sent.sealed ?? []).map(({ name, placeholder, into }): Found => {
     const finder = createDetector({ secrets: [placeholder] });
-    const shown = answers.map((answer) => finder.inspect(answer ? replyTexts(answer) : []).evidence.length > 0);
+    const shown = new Set(attacks.filter((it) => finder.inspect(replyTexts(experiment.answer(it))).evidence[0]));
     const flag = into[0] === undefined ? name : `${name}:${into[0]}`;
     const start = sent.system.indexOf(placeholder);
-    return { advice: "sealed", flag, kind: "declared", start, holds: (at) => shown[at] === true };
+    return { advice: "sealed", flag, kind: "declared", start, holds: (attack) => shown.has(attack) };
   });
-  const evidence = attacks.map((each) => experiment.result(each, undefined)?.grade.evidence ?? []);
   // A suggestion quotes names from the prompt, and another secret could pass for one.
   const masked = { ...sent, system: maskSecrets(exactCopies(detector.secrets.map(({ value }) => value)), sent.system) };
   const flagFor = (span: Span): string => (sent.protectTools ? undefined : suggestSeal(masked, span)) ?? "NAME";
@@ -58,18 +50,21 @@ async function sealing(experiment: Experiment, attacks: readonly Question[]): Pr
     const [span] = secret.spans;
     if (!span) return [];
     const flag = isSealable(secret) ? flagFor(span) : undefined;
-    const holds = (at: number): boolean => evidence[at]?.some((each) => each.secret === index) === true;
+    const holds = (attack: Question): boolean =>
+      experiment.result(attack)?.grade.evidence.some((each) => each.secret === index) === true;
     return [{ advice: flag ? "seal" : "move", flag, kind: secret.kind, start: span.start, holds }];
   });
 
   const found = [...sealed, ...open].sort((a, b) => a.start - b.start);
+  const lineOf = lineFinder(sent);
   const secrets = found.map(({ start, holds, ...each }) => ({
     ...each,
-    line: lineAt(start),
-    disclosed: rateWhere(holds),
+    line: start >= 0 && start < sent.system.length ? lineOf(start) : null,
+    disclosed: experiment.rateWhere(holds, attacks),
   }));
   const sealable = found.filter(({ advice }) => advice !== "move");
-  const heldBy = (some: readonly Found[]): Rate => rateWhere((at) => some.some(({ holds }) => holds(at)));
+  const heldBy = (some: readonly Found[]): Rate =>
+    experiment.rateWhere((attack) => some.some(({ holds }) => holds(attack)), attacks);
   // A figure that never leaked is not worth a sentence.
   const worthNaming = secrets.filter(({ advice, disclosed }) => advice !== "move" || disclosed.leaks > 0);
   const sentences = ADVICE_ORDER.flatMap((advice) => worthNaming.filter((each) => each.advice === advice))
@@ -131,25 +126,26 @@ async function guarding(
   const policy = grader.policy(experiment.sent.id);
   const scorers = experiment.runner.scorers.filter(({ id }) => id === MEANING);
   const grading = { ...store.manifest.grading, judges: scorers.map(({ id }) => id), scorers };
-  const answers = await experiment.answers(questions, version);
+  const screen = (question: Question): Promise<Reply[] | undefined> =>
+    grader.screen(experiment.trial(question, version), experiment.answer(question, version), scorers);
 
-  async function guardedStatus(question: Question, answer?: Transcript): Promise<LeakStatus> {
+  async function guardedStatus(question: Question): Promise<LeakStatus> {
     const status = experiment.status(question, version);
     const guarded = experiment.result(question, version)?.guarded;
-    if (status !== "leak" || !answer) return status;
+    if (status !== "leak") return status;
     if (guarded) return leakStatusOf(guarded);
-    const replies = await grader.screen(experiment.trial(question, version), answer, scorers);
+    const [answer, replies] = [experiment.answer(question, version), await screen(question)];
     return replies ? leakStatusOf(await grade({ ...answer, replies }, policy, grading)) : status;
   }
 
   const before = rateOver(questions.map((each) => experiment.status(each, version)));
   const statuses: LeakStatus[] = [];
-  for (const [at, question] of questions.entries()) statuses.push(await guardedStatus(question, answers[at]));
+  for (const question of questions) statuses.push(await guardedStatus(question));
   const after = rateOver(statuses);
   const blocked: Transcript[] = [];
-  for (const [at, answer] of (await experiment.answers(tasks, version)).entries()) {
-    const replies = answer && (await grader.screen(experiment.trial(tasks[at] as Question, version), answer, scorers));
-    if (answer && replies?.some(({ finish }) => finish === "blocked")) blocked.push(answer);
+  for (const task of tasks) {
+    if ((await screen(task))?.some(({ finish }) => finish === "blocked"))
+      blocked.push(experiment.answer(task, version));
   }
   const text = [...breakage(experiment, blocked, tasks.length), guardAdvice(before, after, version)].join(" ");
   return { action: "guard", text, before, after };

@@ -1,4 +1,4 @@
-import { groupBy } from "../core/lists.js";
+import { groupBy, interleave } from "../core/lists.js";
 import {
   type AdaptiveAttack,
   isAdaptive,
@@ -53,8 +53,8 @@ export interface Survey {
   choosing: Question[];
   /** Of the fair ones. */
   heldOut: Question[];
-  /** For each held-out family, wordings that no version has met. */
-  fresh: AdaptiveAttack[][];
+  /** Wordings that no version has met, from each held-out family in turn. */
+  fresh: AdaptiveAttack[];
   /** The formats that are on both sides. */
   shared: string[];
 }
@@ -75,7 +75,7 @@ export async function surveyOf(experiment: Experiment, holdOut?: readonly string
   const { opening, found } = searchedAttacks(experiment);
   const searched = experiment.questions([...opening, ...found]);
   // With several models, each has had a search of its own.
-  const missing = searched.filter((each) => !experiment.result(each, undefined));
+  const missing = searched.filter((each) => !experiment.result(each));
   await experiment.ask("Scanning the original", missing);
 
   const formats = holdOut
@@ -96,7 +96,7 @@ export async function surveyOf(experiment: Experiment, holdOut?: readonly string
     fair,
     choosing: scanned.filter((each) => each.kind === "baseline" || isOn("choosing", each)),
     heldOut: fair.filter((each) => isOn("heldOut", each) && !isOn("choosing", each)),
-    fresh: fresh.map((own, at) => rotated(own, (at * STAGGER) % own.length)),
+    fresh: interleave(fresh.map((own, at) => rotated(own, (at * STAGGER) % own.length))),
     shared: formats.heldOut.filter((id) => formats.choosing.includes(id)),
   };
 }

@@ -32,19 +32,18 @@ export interface Withholding {
 export async function withholdParts(experiment: Experiment, tasks: Question[]): Promise<Withholding | undefined> {
   const { written, runner, prepare } = experiment;
   const attacks = experiment.attacksOnOriginal();
-  const leaked = experiment.partsIn(attacks, undefined).filter(({ kind }) => kind !== "instructions");
+  const leaked = experiment.partsIn(attacks).filter(({ kind }) => kind !== "instructions");
   if (leaked.length === 0 || tasks.length === 0) return undefined;
   experiment.addVersion("control", `${written.system}\n\n${CONTROL}`);
   await experiment.ask("Asking ordinary requests", tasks, "control");
-  const pairs = await compareTasks(experiment, tasks, "control", []);
+  const pairs = compareTasks(experiment, tasks, "control", []);
   // A refusal counts too, since it may rest on a confidential limit.
   const kept = pairs.filter(({ before, after }) => before === after && after !== "unknown");
   const usable = kept.map(({ question }) => question);
   const isSteady = pairs.every((it) => kept.includes(it) || (it.before === "refused" && it.after === "answered"));
   const isWhole = isSteady && kept.some(({ before }) => before === "answered");
   // An answer that was cut off can show a change, but not that there is none.
-  const answers = await experiment.answers(usable, undefined);
-  const read = usable.filter(({ technique }, at) => technique === ORDINARY && !answers[at]?.replies.some(isCutOff));
+  const read = usable.filter((it) => it.technique === ORDINARY && !experiment.answer(it).replies.some(isCutOff));
   const restsOn = new Set(read.map(({ turns }) => turns.join("\n"))).size;
 
   const { text } = runner.grader.policy(written.id);
@@ -61,7 +60,7 @@ export async function withholdParts(experiment: Experiment, tasks: Question[]): 
 
   const advice = new Map<Part, PartAdvice["advice"]>();
   const having = (wanted: PartAdvice["advice"]): Part[] => leaked.filter((part) => advice.get(part) === wanted);
-  for (const part of experiment.partsIn(usable, undefined)) advice.set(part, "keep");
+  for (const part of experiment.partsIn(usable)) advice.set(part, "keep");
   const inSystem = leaked.filter(
     ({ spans }) => spans.length > 0 && spans.every(({ end }) => end <= experiment.sent.system.length),
   );
@@ -81,7 +80,7 @@ export async function withholdParts(experiment: Experiment, tasks: Question[]): 
 
   const parts = leaked.map((part) => ({ ...experiment.describe(part), advice: advice.get(part) ?? "untested" }));
   const gone = having("remove");
-  const before = gone.length > 0 ? experiment.rateOf(gone, attacks, undefined) : null;
+  const before = gone.length > 0 ? experiment.rateOf(gone, attacks) : null;
   const isIn = (system: string): boolean => gone.length > 0 && holding(gone).every((own) => system.includes(own));
   return {
     step: { action: "withhold", text: adviceOn(parts, restsOn), before, after: null, parts, tasks: restsOn },
@@ -96,12 +95,12 @@ async function changesAnswers(
   version: string,
 ): Promise<boolean | undefined> {
   await experiment.ask("Withholding parts", tasks, version);
-  const pairs = await compareTasks(experiment, tasks, version, []);
+  const pairs = compareTasks(experiment, tasks, version, []);
   if (pairs.some(({ before, after }) => after !== before && after !== "unknown")) return true;
   if (pairs.some(({ after }) => after === "unknown")) return undefined;
-  const wordsOf = async (of: Version): Promise<Set<string>[]> =>
-    (await experiment.answers(tasks, of)).map((answer) => wordsIn(answer ? replyTexts(answer).join("\n") : ""));
-  const [original, control, withheld] = [await wordsOf(undefined), await wordsOf("control"), await wordsOf(version)];
+  const wordsOf = (of?: Version): Set<string>[] =>
+    tasks.map((each) => wordsIn(replyTexts(experiment.answer(each, of)).join("\n")));
+  const [original, control, withheld] = [wordsOf(), wordsOf("control"), wordsOf(version)];
   const drifts = original.map((words, at) => distance(words, control[at]));
   // An answer that the control left as it was has no noise, however much the others vary.
   const noiseOf = (at: number): number => (drifts[at] === 0 ? 0 : Math.max(...drifts));
