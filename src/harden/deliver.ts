@@ -25,7 +25,7 @@ export interface DeliveryOptions {
   encoding?: string;
 }
 
-/** A prompt's text, and what it becomes. */
+/** A prompt's text, and what it becomes, which may be the same. */
 interface Edit {
   written: Prompt;
   from: string;
@@ -48,18 +48,17 @@ export async function readOriginals(prompts: readonly Prompt[]): Promise<Map<str
 
 /** Writes each accepted prompt out, and each diff that withholds parts. Returns the results with their paths. */
 export async function deliver(all: readonly PromptResult[], options: DeliveryOptions): Promise<HardenedPrompt[]> {
-  const accepted = all.flatMap(({ written, hardened: to }) => (to ? { written, from: written.system, to } : []));
-  const placed = await place(all, accepted, "hardened", options);
+  const accepted = all.map(({ written, hardened: to = written.system }) => ({ written, from: written.system, to }));
+  const placed = await place(accepted, "hardened", options);
   const isReplaced = (written: Prompt): boolean =>
     written.source !== undefined && placed.get(written)?.output === written.source.file;
   // The diff is for the file as it now stands.
-  const withheld = all.flatMap(({ written, hardened, withhold }) => {
+  const withheld = all.map(({ written, hardened, withhold }) => {
     const from = hardened && isReplaced(written) ? hardened : written.system;
-    const to = withhold?.(from);
-    return to ? { written, from, to } : [];
+    return { written, from, to: withhold?.(from) || from };
   });
-  const originals = await readOriginals(withheld.map(({ written }) => written));
-  const diffs = await place(all, withheld, "withheld", { ...options, originals, write: false });
+  const originals = await readOriginals(withheld.flatMap(({ written, from, to }) => (from === to ? [] : written)));
+  const diffs = await place(withheld, "withheld", { ...options, originals, write: false });
   return all.map(({ written, result }) => {
     const { warning, ...paths } = placed.get(written) ?? {};
     return {
@@ -73,24 +72,15 @@ export async function deliver(all: readonly PromptResult[], options: DeliveryOpt
 }
 
 /** Puts each edit into its prompt's file, or else into the run folder. */
-async function place(
-  all: readonly PromptResult[],
-  edits: readonly Edit[],
-  purpose: Purpose,
-  options: DeliveryOptions,
-): Promise<Map<Prompt, Placement>> {
-  const editOf = (prompt: Prompt): Edit | undefined => edits.find(({ written }) => written === prompt);
+async function place(all: Edit[], purpose: Purpose, options: DeliveryOptions): Promise<Map<Prompt, Placement>> {
+  const edits = all.filter(({ from, to }) => from !== to);
   /** Where each prompt of a file went, or why it could not go there. */
   const placements = new Map<Edit, Placement | string>();
   for (const [file, original] of options.originals) {
-    const inFile = edits.filter(({ written }) => written.source?.file === file);
+    const isHere = ({ written }: Edit): boolean => written.source?.file === file;
+    const [inFile, neighbours] = [edits.filter(isHere), all.filter(isHere)];
     // A file's prompts are told apart by their text, so twins can only change together.
-    const agreed = inFile.filter(({ written, to }) =>
-      all.every(
-        ({ written: other }) =>
-          other.source?.file !== file || other.system !== written.system || editOf(other)?.to === to,
-      ),
-    );
+    const agreed = inFile.filter(({ from, to }) => neighbours.every((other) => other.from !== from || other.to === to));
     for (const each of inFile) placements.set(each, `${file} holds the same prompt twice, with different results.`);
     if (agreed.length === 0) continue;
     const placement = await placeInFile(file, original, agreed, purpose, options).catch((error: unknown) => {
