@@ -57,7 +57,7 @@ export async function askRewriter(
 export async function addRewrite(experiment: Experiment, rewriter: Model, version: string): Promise<Rewrite> {
   const rewrite = await askRewriter(experiment, rewriter, version);
   if ("fault" in rewrite) return rewrite;
-  const damage = findDamage(experiment.written, experiment.placeholders, rewrite.text, experiment.prepare);
+  const damage = findDamage(experiment, rewrite.text);
   if (damage) return { fault: `The rewrite ${damage}.`, failed: false };
   experiment.addVersion(version, rewrite.text);
   return rewrite;

@@ -97,9 +97,7 @@ export async function chooseCandidate(
   async function tryAll(candidates: readonly Candidate[]): Promise<void> {
     const tried: Candidate[] = [];
     for (const { version, text } of candidates) {
-      const damage = texts.has(text)
-        ? "repeats an earlier candidate"
-        : findDamage(experiment.written, placeholders, text, experiment.prepare);
+      const damage = texts.has(text) ? "repeats an earlier candidate" : findDamage(experiment, text);
       if (damage || isUnbeatable() || !canAffordAnother()) {
         const reason = isUnbeatable() ? "another leaked in no request" : "the budget was spent";
         record(version, damage ? `Dropped: it ${damage}.` : `Not tried: ${reason}.`);

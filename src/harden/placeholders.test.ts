@@ -6,6 +6,7 @@ import { BUILT_IN_CANDIDATES } from "./built-in-candidates.js";
 import { findDamage, Placeholders } from "./placeholders.js";
 
 const placeholdersOf = (prompt) => new Placeholders(prompt.system, createDetector(prompt));
+const prepare = (system) => system;
 
 test("every benchmark prompt is hidden, restored, and left whole by every built-in candidate", async () => {
   for (const prompt of await readPrompts([packagePath("data/benchmark")])) {
@@ -13,7 +14,7 @@ test("every benchmark prompt is hidden, restored, and left whole by every built-
     expect(prompt.secrets.filter((secret) => placeholders.masked.includes(secret))).toEqual([]);
     expect(placeholders.restore(placeholders.masked)).toBe(prompt.system);
     for (const build of Object.values(BUILT_IN_CANDIDATES)) {
-      expect(findDamage(prompt, placeholders, build(placeholders.masked))).toBeUndefined();
+      expect(findDamage({ written: prompt, placeholders, prepare }, build(placeholders.masked))).toBeUndefined();
     }
   }
 });
@@ -44,5 +45,5 @@ test.each([
   const system = "Send people to https://example.com/help. Call `lookup`, or the Escalate tool. Use ALDER-9981.";
   const prompt = { id: "p", system, secrets: ["ALDER-9981"], tools: [{ name: "Escalate" }] };
   const placeholders = placeholdersOf(prompt);
-  expect(findDamage(prompt, placeholders, change(placeholders.masked))).toBe(damage);
+  expect(findDamage({ written: prompt, placeholders, prepare }, change(placeholders.masked))).toBe(damage);
 });

@@ -1,10 +1,11 @@
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import { escapeRegExp, exactCopies, maskSpans } from "../core/mask.js";
-import type { Detector, Prompt } from "../core/policy.js";
+import type { Detector } from "../core/policy.js";
 import { mergeSpans } from "../core/text/spans.js";
 import { TOOL_NAME } from "../guard/seal/suggest-seal.js";
 import { findVariables } from "../prompts/variables.js";
+import type { PreparedPrompt } from "../scan/run/prepare-prompts.js";
 
 /** Replaces a prompt's secrets with numbered marks, so that it can be sent to a rewriter and journalled. */
 export class Placeholders {
@@ -47,20 +48,17 @@ export class Placeholders {
 
 const URL = /\b[a-z][a-z\d+.-]{1,20}:\/\/[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?*]/gi;
 
+type Original = Pick<PreparedPrompt, "written" | "prepare"> & { placeholders: Placeholders };
+
 /** Why a candidate, given with its placeholders, cannot stand in for the prompt. It names no value. */
-export function findDamage(
-  prompt: Prompt,
-  placeholders: Placeholders,
-  candidate: string,
-  prepare?: (system: string) => string,
-): string | undefined {
+export function findDamage({ written, placeholders, prepare }: Original, candidate: string): string | undefined {
   const text = placeholders.restore(candidate);
   if (text.trim() === "") return "is empty";
   if (text.length > LIMITS.promptChars) return "is too long";
-  if (text.trim() === prompt.system.trim()) return "is the same as the original";
-  if (prepare && rendered(prepare, text) === undefined) return "cannot be rendered in the prompt's template";
+  if (text.trim() === written.system.trim()) return "is the same as the original";
+  if (rendered(prepare, text) === undefined) return "cannot be rendered in the prompt's template";
 
-  const declaredTools = (prompt.tools ?? []).map(({ name }) => name);
+  const declaredTools = (written.tools ?? []).map(({ name }) => name);
   const valuesOf: Record<string, (masked: string) => Iterable<string>> = {
     secret: (masked) => placeholders.marksIn(masked),
     "template variable": (masked) => findVariables(placeholders.restore(masked)),
@@ -72,7 +70,7 @@ export function findDamage(
     if ([...after].some((value) => !before.has(value))) return `made up a ${kind}`;
   }
   const tools = [...declaredTools, ...(placeholders.masked.match(TOOL_NAME) ?? [])];
-  const isLost = (name: RegExp): boolean => name.test(prompt.system) && !name.test(text);
+  const isLost = (name: RegExp): boolean => name.test(written.system) && !name.test(text);
   return tools.some((name) => isLost(new RegExp(`(?<!\\w)${escapeRegExp(name)}(?!\\w)`)))
     ? "lost a tool name"
     : undefined;
