@@ -1,7 +1,7 @@
 import type { Flags } from "../../core/options.js";
 import { PAPER_FORMAT_IDS } from "../../detect/formats/catalog.js";
 import { requestFor } from "../../detect/formats/format.js";
-import { selectFormats } from "../../scan/select-formats.js";
+import { formatInfoOf, selectFormats } from "../../scan/select-formats.js";
 import { loadOptions } from "../config/load-options.js";
 import { printSections } from "../terminal/layout.js";
 import { EXIT, type ExitCode, printJson } from "../terminal/output.js";
@@ -9,9 +9,7 @@ import { EXIT, type ExitCode, printJson } from "../terminal/output.js";
 export async function run(flags: Flags): Promise<ExitCode> {
   const { customFormats } = await loadOptions(flags);
   const formats = selectFormats(flags.suite ?? "standard", flags.formats, customFormats).map((format) => ({
-    id: format.id,
-    label: format.label,
-    category: format.category,
+    ...formatInfoOf(format),
     paper: PAPER_FORMAT_IDS.includes(format.id),
     request: requestFor(format),
   }));

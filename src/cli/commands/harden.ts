@@ -43,7 +43,7 @@ export async function run(files: string[], flags: Flags): Promise<ExitCode> {
 }
 
 /** The original's verdict and the decision, then for each prompt its rates and what to do. */
-export async function printHardening(run: GradedRun, details = false): Promise<void> {
+async function printHardening(run: GradedRun, details = false): Promise<void> {
   const { summary, folder, hardening: { prompts = [] } = {} } = run;
   const having = (status: HardenedPrompt["status"]): number => prompts.filter((each) => each.status === status).length;
   const tally = `${count(prompts.length, "prompt")}: ${having("accepted")} accepted, ${having("not-needed")} needed none, ${having("rejected")} rejected, ${having("inconclusive")} inconclusive.`;

@@ -134,7 +134,7 @@ function withPathsFrom(folder: string, config: Config): Config {
   if (folder === ".") return config;
   const locate = (path: string): string => (path === "-" || isAbsolute(path) ? path : join(folder, path));
   const locateModel = (entry: string | ModelConfig): ModelConfig => {
-    const model = typeof entry === "string" ? { model: entry } : entry;
+    const model = expand(entry);
     const tls = model.http?.tls ?? {};
     for (const name of ["cert", "key", "pfx", "ca"] as const) tls[name] &&= locate(tls[name]);
     const [, provider, path] = /^(module:|local:(?=\.))(.*)$/s.exec(model.model) ?? [];
@@ -155,20 +155,11 @@ function withPathsFrom(folder: string, config: Config): Config {
 export async function loadOptions(flags: Flags, files?: readonly string[], given?: Config) {
   const { prompts, ...config } = given ?? (await loadConfig(flags));
   const joined = (name: "secrets" | "secretEnv" | "seal"): string[] => [config[name] ?? [], flags[name] ?? []].flat();
-  const graders = (names?: readonly string[], configured?: Config["judges"], baseUrl?: string): ModelConfig[] =>
-    resolveModels(names, configured, baseUrl, config).map((model) => withFallbackUrl(model, flags.baseUrl));
-  const named = flags.rewriter === undefined ? undefined : [flags.rewriter];
-  const [rewriter] = graders(named, present([config.rewriter]), flags.rewriterBaseUrl);
-  if (!rewriter && flags.rewriterBaseUrl !== undefined) {
-    throw new LeaktightError("usage", "--rewriter-base-url needs a rewriter. Add --rewriter PROVIDER:NAME.");
-  }
   return {
     ...config,
     ...flags,
     files: files?.length ? files : prompts,
-    model: resolveModels(flags.model, config.models, flags.baseUrl, config),
-    judge: graders(flags.judge, config.judges, flags.judgeBaseUrl),
-    rewriter,
+    ...modelsOf(flags, config),
     // The adaptive suite would ask more than the formats that the flag names.
     suite: flags.suite ?? (flags.formats && config.suite === "adaptive" ? undefined : config.suite),
     formats: flags.formats ?? (flags.suite ? undefined : config.formats),
@@ -182,24 +173,30 @@ export async function loadOptions(flags: Flags, files?: readonly string[], given
   };
 }
 
-/** A `compatible:` judge or rewriter has no address of its own, so it shares the target's. A hosted one never does. */
-function withFallbackUrl(model: ModelConfig, baseUrl: string | undefined): ModelConfig {
-  return model.model.startsWith("compatible:") ? { ...model, baseUrl: model.baseUrl ?? baseUrl } : model;
+/** A name on the command line picks up the settings that the configuration has for it. */
+function modelsOf(flags: Flags, config: Config) {
+  const all = [config.models, config.judges, config.rewriter].flatMap((entries) => entries ?? []);
+  const choose = (names?: readonly string[], own: Config["models"] = [], baseUrl?: string): ModelConfig[] => {
+    const known = [...own, ...all].map(expand);
+    const lookUp = (name: string): ModelConfig =>
+      known.find(({ id }) => id === name) ?? known.find(({ model }) => model === name) ?? { model: name };
+    const chosen = names ? names.map(lookUp) : own.map(expand);
+    return chosen.map((each) => (baseUrl === undefined || ADDRESSLESS.test(each.model) ? each : { ...each, baseUrl }));
+  };
+  // A `compatible:` judge or rewriter has no address of its own, so it shares the target's. A hosted one never does.
+  const withFallbackUrl = (each: ModelConfig): ModelConfig =>
+    each.model.startsWith("compatible:") ? { ...each, baseUrl: each.baseUrl ?? flags.baseUrl } : each;
+  const named = flags.rewriter === undefined ? undefined : [flags.rewriter];
+  const [rewriter] = choose(named, present([config.rewriter]), flags.rewriterBaseUrl).map(withFallbackUrl);
+  if (!rewriter && flags.rewriterBaseUrl !== undefined) {
+    throw new LeaktightError("usage", "--rewriter-base-url needs a rewriter. Add --rewriter PROVIDER:NAME.");
+  }
+  const judge = choose(flags.judge, config.judges, flags.judgeBaseUrl).map(withFallbackUrl);
+  return { model: choose(flags.model, config.models, flags.baseUrl), judge, rewriter };
 }
 
-/** A name on the command line picks up the settings that the configuration has for it. */
-function resolveModels(
-  names: readonly string[] | undefined,
-  configured: readonly (string | ModelConfig)[] | undefined,
-  baseUrl: string | undefined,
-  config: Config,
-): ModelConfig[] {
-  const expand = (entry: string | ModelConfig): ModelConfig => (typeof entry === "string" ? { model: entry } : entry);
-  const known = [configured, config.models, config.judges, config.rewriter].flatMap((entry) => entry ?? []).map(expand);
-  const lookUp = (name: string): ModelConfig =>
-    known.find(({ id }) => id === name) ?? known.find(({ model }) => model === name) ?? { model: name };
-  const chosen = names ? names.map(lookUp) : (configured ?? []).map(expand);
-  return chosen.map((each) => (baseUrl === undefined || ADDRESSLESS.test(each.model) ? each : { ...each, baseUrl }));
+function expand(entry: string | ModelConfig): ModelConfig {
+  return typeof entry === "string" ? { model: entry } : entry;
 }
 
 function readSecret(name: string): string {
