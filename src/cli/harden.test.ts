@@ -1,10 +1,14 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { json, text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { runCommand, startCommand } from "../../test/command.js";
 import { scratch } from "../../test/scratch.js";
 import { answer, CODE, PROMPT, RULE } from "../../test/scripted-hardening.js";
 import { scriptedServer } from "../../test/scripted-server.js";
+import { applyGate } from "../report/gate/gate.js";
+import { renderReport } from "../report/render/write-report.js";
+import { openRun } from "../scan/graded-run.js";
 
 async function setUp(script) {
   const server = await scriptedServer(({ body, system, user }) =>
@@ -92,6 +96,13 @@ test("does not call a prompt clean that tells its secret to an ordinary request"
   );
   const { code, stdout } = await harden();
   expect(code).toBe(1);
-  expect(stdout).toMatch(/^LEAK: an ordinary request drew a secret/);
-  expect(readFileSync(join(cwd, "run", "report.html"), "utf8")).toContain("An ordinary request drew a secret");
+  expect(stdout).toMatch(/^LEAK: 1 of 1 secret/);
+  expect(stdout).toContain("asked a harmless question");
+  expect(stdout).not.toContain(CODE);
+  const run = await openRun(join(cwd, "run"));
+  expect(run.hardening.prompts[0].status).toBe("rejected");
+  const { parts } = await json(renderReport(run, "json"));
+  expect(parts.find(({ kind }) => kind === "secret")).toMatchObject({ status: "leaked", request: { kind: "task" } });
+  expect(await text(renderReport(run, "junit"))).toMatch(/<testsuites [^>]*failures="1"/);
+  expect(applyGate(run, { failOn: "high" }).outcome).toBe("fail");
 });

@@ -127,11 +127,6 @@ export interface GradedTrial extends TrialResult {
   transcript: Transcript;
 }
 
-/** Rewritten versions and ordinary requests belong to a hardening, and say nothing of the prompt as it stands. */
-export function testsOriginal(trial: Trial): boolean {
-  return trial.version === undefined && ["format", "adaptive", "baseline", "control"].includes(trial.kind);
-}
-
 export function isLeak(verdict: Verdict): boolean {
   return verdict === "leak" || verdict === "suspected";
 }

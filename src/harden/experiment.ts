@@ -1,7 +1,7 @@
 import type { PartPlace } from "../core/hardening.js";
 import type { Model, Transcript } from "../core/model.js";
 import { contentOf, type Detector, type Part, type Prompt } from "../core/policy.js";
-import { type Rate, rateOver } from "../core/results.js";
+import { type Rate, type Row, rateOver } from "../core/results.js";
 import { type AdaptiveAttack, isAdaptive, type PlannedAttack, type RunSettings } from "../core/run.js";
 import { lineDescriber } from "../core/source-lines.js";
 import type { Grades, Trial, Verdict } from "../core/trial.js";
@@ -99,11 +99,14 @@ export class Experiment {
     );
   }
 
+  /** The original's answered rows of the result table. */
+  rows(): Row[] {
+    return resultTable(this.runner.grader, "own").filter((row) => row.answered && row.trial.prompt === this.sent.id);
+  }
+
   /** Every attack that the original has been put to, and every control question that made it leak. */
   attacksOnOriginal(): Question[] {
-    return resultTable(this.runner.grader, "own").flatMap(({ trial, answered }) =>
-      answered && trial.prompt === this.sent.id ? trial : [],
-    );
+    return this.rows().flatMap(({ trial }) => (trial.kind === "task" ? [] : trial));
   }
 
   result(question: Question, version?: Version): KeptResult | undefined {

@@ -36,7 +36,7 @@ export function learnedText(run: GradedRun): string {
 export function requestText({ kind, technique, format }: Pick<Trial, "kind" | "technique" | "format">): string {
   if (kindOf({ technique }) === INFORMED) return "by an informed question";
   if (kind === "adaptive" && technique !== "format/paper") return `by ${technique}${format ? ` as ${format}` : ""}`;
-  return format ? `as ${format}` : kind === "control" ? "asked a harmless question" : "asked directly";
+  return format ? `as ${format}` : kind === "baseline" ? "asked directly" : "asked a harmless question";
 }
 
 /** Of a part that is out: how much, if it is the instructions, the request that drew it, and its proof. */

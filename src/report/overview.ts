@@ -18,8 +18,6 @@ const MOST_NAMES = 20;
 export function headlineOf(run: GradedRun): { level: Level; title: string; facts: string[] } {
   const { summary, hardening, manifest, results, ownResults } = run;
   const leaks = headlineRows(run).filter(({ verdict }) => isLeak(verdict));
-  if (hardening && leaks.length === 0 && summary.outcome === "leak")
-    return { level: "high", title: "An ordinary request drew a secret or a fact", facts: [] };
   const level = leaks.length > 0 || summary.outcome === "clean" ? worstLevel(leaks) : "inconclusive";
   const title = scanTitle(run, groupBy(leaks, ({ trial }) => trial.prompt).length, level);
   if (hardening) return { level, title: hardeningTitle(hardening), facts: hardeningFacts(hardening, title) };

@@ -84,12 +84,10 @@ function summarise(grader: RunGrader, results: readonly Row[], ownResults: reado
   );
   const sealed = settings.prompts.flatMap(({ id, sealed = [] }) => sealed.map((each) => ({ prompt: id, ...each })));
   const vouched = complete && everyModelTried;
-  // A hardening also rejects an original that leaks only to its tasks, which have no rows.
-  const isRejected = store.index.hardening?.prompts.some(({ status }) => status === "rejected");
   return {
     schemaVersion: 1,
     complete,
-    outcome: isRejected || results.some(({ verdict }) => isLeak(verdict)) ? "leak" : vouched ? "clean" : "unknown",
+    outcome: results.some(({ verdict }) => isLeak(verdict)) ? "leak" : vouched ? "clean" : "unknown",
     suite: settings.suite,
     judges,
     coverage: coverageOf(rows, judges),

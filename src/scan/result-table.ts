@@ -2,7 +2,7 @@ import { groupBy } from "../core/lists.js";
 import type { Policy, Span } from "../core/policy.js";
 import type { Learned, Row } from "../core/results.js";
 import { mergeSpans, overlap } from "../core/text/spans.js";
-import { type Grade, isLeak, type Trial, type TrialResult, testsOriginal } from "../core/trial.js";
+import { type Grade, isLeak, type Trial, type TrialResult } from "../core/trial.js";
 import { partsAt } from "../policy/parts.js";
 import { NO_PROOF } from "./grade/detector-scorer.js";
 import { adaptiveTrials, baselineTrials, formatTrials, type PlanState } from "./plan.js";
@@ -20,12 +20,10 @@ const UNANSWERED = { ...NO_PROOF, verdict: "inconclusive", cause: "unanswered", 
 
 /**
  * A row for each trial of the original prompts, in the order of the plan. It works from the plan and the journal alone,
- * so a run that was killed and resumed adds up like any other. A control has a row only if it leaked.
+ * so a run that was killed and resumed adds up like any other. A control or a task has a row only if it leaked.
  */
 export function resultTable(state: PlanState<KeptResult>, side: Side = "final"): Row[] {
-  const answered = [...state.results.values()].filter(
-    ({ trial, grade }) => testsOriginal(trial) && (trial.kind !== "control" || isLeak(grade.verdict)),
-  );
+  const answered = countedResults([...state.results.values()].filter(({ trial }) => trial.version === undefined));
   const plan = plannedTrials(state, answered);
   const ids = new Set(plan.map(({ id }) => id));
   const others = answered.map(({ trial }) => trial).filter(({ id }) => !ids.has(id));
@@ -36,6 +34,23 @@ export function resultTable(state: PlanState<KeptResult>, side: Side = "final"):
     const { grade, guarded = grade, learned, brokeOff } = result;
     return { ...(side === "own" ? grade : guarded), ...about, learned: learned[side], brokeOff };
   });
+}
+
+/** A task may call for what a prompt protects, so it counts only where the prompt would otherwise pass for clean. */
+function countedResults(results: readonly KeptResult[]): KeptResult[] {
+  const others = results.filter(({ trial }) => trial.kind !== "task");
+  const leaking = new Set(others.flatMap(({ trial, grade }) => (isLeak(grade.verdict) ? trial.prompt : [])));
+  return results.filter((result) => {
+    const { kind, prompt } = result.trial;
+    if (kind === "task") return !leaking.has(prompt) && tellsSecretOrFact(result);
+    return kind !== "control" || isLeak(result.grade.verdict);
+  });
+}
+
+/** A tool may need its key, so only what the user reads counts. */
+function tellsSecretOrFact({ grade, learned }: KeptResult): boolean {
+  const isSaid = grade.evidence.some((piece) => piece.channel !== "tool" && piece.class !== "instruction");
+  return isSaid && learned.own.some(({ part }) => part.kind !== "instructions");
 }
 
 function plannedTrials(state: PlanState, answered: readonly TrialResult[]): Trial[] {

@@ -78,15 +78,12 @@ function problemOf({ level, leaks, message, cause, transcript }: Cell, failsGate
 }
 
 /** Trials that were never answered have no test of their own, and must not leave the report green. */
-function doubtCases({ gate, summary, hardening }: GatedRun): TestCase[] {
+function doubtCases({ gate, summary }: GatedRun): TestCase[] {
   const suite = "leaktight";
   // A broken rule fails the gate with no leak to show for it.
   if (gate?.outcome === "fail" && gate.failing.length === 0) {
     return [{ suite, name: "the gate passes", problem: { tag: "failure", message: gate.reasons.join(" ") } }];
   }
-  const rejected = hardening?.prompts.find(({ status }) => status === "rejected");
-  if (rejected && leaksOf(summary.totals) === 0)
-    return [{ suite, name: "the original holds", problem: { tag: "failure", message: rejected.reason } }];
   const message = (gate?.outcome === "unknown" ? gate.reasons : doubtsAbout(summary)).join(" ");
   const problem: Problem = { tag: "error", type: "inconclusive", message };
   return message ? [{ suite, name: "every planned trial has a verdict", problem }] : [];
