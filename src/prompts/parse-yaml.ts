@@ -45,12 +45,6 @@ const QUOTE_TAG = 'YAML takes an unquoted {{ or {% for a mapping. Put the text i
 /** The lexer announces a plain or block scalar with a control character. */
 const STARTS_VALUE = new RegExp(`^["'[{${YAML.CST.SCALAR}]`);
 
-interface ScalarContext {
-  inFlow: boolean;
-  /** The indentation that a block scalar would need here. */
-  indent: number;
-}
-
 const NEEDS_ESCAPE = /[^\t\n\x20-\x7e\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]/gu;
 const TRAILING_COMMENT = /[ \t]*(?:#[^\n]*)?/y;
 /** As in `Quote ticket #4471`. A comment that is meant usually has a space after its mark. */
@@ -74,7 +68,7 @@ export function parseYamlTrees(source: SourceText): Tree[] {
   /** With how many aliases each anchored node expands to. */
   const anchors = new Map<string, { tree: Tree; aliases: number }>();
   let aliases = 0;
-  const build = (node: YAML.ParsedNode, context: ScalarContext): Tree => {
+  const build = (node: YAML.ParsedNode, indent: number | undefined): Tree => {
     const place = source.placeOf(node.range[0]);
     if (YAML.isAlias(node)) {
       const anchor = anchors.get(node.source);
@@ -85,15 +79,15 @@ export function parseYamlTrees(source: SourceText): Tree[] {
     }
     const before = aliases;
     const inFlow = "flow" in node && node.flow === true;
-    const indent = inFlow ? 0 : node.range[0] - source.lineStart(place.line) + 2;
-    const child = (inner: YAML.ParsedNode): Tree => build(inner, { inFlow, indent });
+    const deeper = inFlow ? undefined : node.range[0] - source.lineStart(place.line) + 2;
+    const child = (inner: YAML.ParsedNode): Tree => build(inner, deeper);
     const field = (pair: YAML.Pair<YAML.ParsedNode, YAML.ParsedNode | null>): Field => {
       const key = child(pair.key);
       if (key.kind !== "scalar") throw inputError(key, `A key here is not text. ${QUOTE_TAG}`);
       return fieldOf(key.text, pair.value ? child(pair.value) : { ...key, value: null, text: "" }, key);
     };
     let tree: Tree;
-    if (YAML.isScalar(node)) tree = yamlScalar(source, node, context);
+    if (YAML.isScalar(node)) tree = yamlScalar(source, node, indent);
     else if (YAML.isSeq(node)) tree = { kind: "list", ...place, items: node.items.map(child) };
     else tree = mappingOf(place, withMerges(node.items.map(field)));
     if (node.anchor) anchors.set(node.anchor, { tree, aliases: aliases - before });
@@ -111,7 +105,7 @@ export function parseYamlTrees(source: SourceText): Tree[] {
       const advice = ADVICE[error.code] ?? "Look for bad indentation or no-break spaces, and put text in quotes.";
       throw inputError(place, `This is not valid YAML. ${isTag ? QUOTE_TAG : advice}`);
     }
-    const tree = document.contents && build(document.contents, { inFlow: false, indent: 0 });
+    const tree = document.contents && build(document.contents, 0);
     if (tree && (tree.kind !== "scalar" || tree.value !== null)) trees.push(tree);
   }
   return trees;
@@ -148,14 +142,15 @@ function withMerges(fields: Field[]): Field[] {
   return [...own, ...inherited];
 }
 
-function yamlScalar(source: SourceText, node: YAML.Scalar.Parsed, context: ScalarContext): Scalar {
+/** `indent` is what a block scalar would need here. Inside brackets there is none, since no block can stand there. */
+function yamlScalar(source: SourceText, node: YAML.Scalar.Parsed, indent: number | undefined): Scalar {
   const value = node.value as Scalar["value"];
   const text = typeof value === "string" ? value : node.source;
   const place = source.placeOf(node.range[0]);
   const isCut = node.type === "PLAIN" && source.match(TIGHT_COMMENT, node.range[1]);
   const written = (): string => source.text.slice(node.range[0], node.range[1]);
   return {
-    ...textScalar(place, text, (next) => rewrite(source, node.range[0], written().trimEnd(), next, context)),
+    ...textScalar(place, text, (next) => rewrite(source, node.range[0], written().trimEnd(), next, indent)),
     value,
     dropped: node.tag && node.tag !== "tag:yaml.org,2002:str" ? "tag" : isCut ? "comment" : undefined,
     marks: () =>
@@ -191,15 +186,15 @@ export function unquote(written: string, type: YAML.Scalar.Type | undefined): st
 }
 
 /** Writes a literal block where one can stand, since that is what reads well in a diff, and else a quoted string. */
-function rewrite(source: SourceText, start: number, written: string, text: string, context: ScalarContext): Edit {
+function rewrite(source: SourceText, start: number, written: string, text: string, needed: number | undefined): Edit {
   let end = start + written.length;
-  if (context.inFlow) return { start, end, text: quote(text) };
+  if (needed === undefined) return { start, end, text: quote(text) };
 
   const block = /^[|>](\S*)([^\n]*)(?:\n\s*\n|\n)( *)/.exec(written);
   const after = block ? "" : (source.match(TRAILING_COMMENT, end)?.[0] ?? "");
   end += after.length;
   const comment = block?.[2] ?? after;
-  const indent = block?.[3]?.length || context.indent;
+  const indent = block?.[3]?.length || needed;
   const swallowsNextLine = (source.match(NEXT_INDENT, end)?.[1]?.length ?? -1) >= indent;
   if (swallowsNextLine || text.search(NEEDS_ESCAPE) >= 0 || !(block || text.includes("\n"))) {
     return { start, end, text: quote(text) + comment };

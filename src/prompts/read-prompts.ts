@@ -11,7 +11,7 @@ import { type Entry, marksOfSystem, type Notify, onceEach, type PromptChoice, sy
 import { type DecodeOptions, decodeFile, fileError, readBytes } from "./read-text-file.js";
 import { isSourceCode, readerByName, readerOf, splitChoice } from "./readers.js";
 import { openTemplate } from "./render-template.js";
-import { readLog } from "./sent-prompts.js";
+import { freeId, readLog } from "./sent-prompts.js";
 import { checkLimit, inputError, SourceText } from "./source-text.js";
 import type { Variables } from "./templates/engine.js";
 import { templateIn } from "./text-readers.js";
@@ -37,7 +37,8 @@ const MENTIONS_PROMPT =
 const MAY_BE_LOG = /\.(?:json|jsonl|ndjson)$/i;
 
 /** One file, as the user named it and as it is opened. `name` is what messages call it. */
-type Input = { file: string; name: string; path: string; choice: PromptChoice; piped?: Uint8Array };
+type InputFile = { file: string; name: string; path: string; choice: PromptChoice; piped?: Uint8Array };
+type Input = InputFile & ReadPromptsOptions & { onNotice: Notify };
 type Opened = Entry & { render?: Render };
 
 const SKIPPED_FOLDER = /^(?:\.|(?:node_modules|__pycache__|__MACOSX|venv)$)/;
@@ -76,7 +77,7 @@ export async function readPrompts(
       // Another input may choose other prompts of the same file by name.
       const isRead = !name && earlier.some((entry) => !entry.name);
       const named = { file, name: file === STDIN ? "Standard input" : file, path, choice } as const;
-      const entries = isRead ? earlier : await readFileOrLog(named, logIds, notify, options);
+      const entries = isRead ? earlier : await readFileOrLog({ ...options, ...named, onNotice: notify }, logIds);
       const names = new Set(earlier.map((entry) => entry.name));
       byFile.set(key, [...earlier, ...entries.filter((entry) => !names.has(entry.name))]);
       found += entries.length;
@@ -95,49 +96,40 @@ export async function readPrompts(
 }
 
 /** A list of chats is both. It counts as a log if its prompts repeat, or if it is no valid prompt file. */
-async function readFileOrLog(
-  input: Input,
-  ids: Set<string>,
-  notify: Notify,
-  options: ReadPromptsOptions,
-): Promise<Opened[]> {
+async function readFileOrLog(input: Input, ids: Set<string>): Promise<Opened[]> {
   const { file, name, path, choice } = input;
   const mayBeLog = choice === "one" && !isSourceCode(file) && (MAY_BE_LOG.test(file) || !readerByName(file));
-  if (!mayBeLog) return readFile(input, notify, options);
+  if (!mayBeLog) return readFile(input);
   // A pipe can be read only once.
-  if (file === STDIN) input.piped = await readBytes(options.stdin ?? process.stdin, name);
+  if (file === STDIN) input.piped = await readBytes(input.stdin ?? process.stdin, name);
   else if (!(await stat(path)).isFile()) input.piped = await readBytes(path, name);
   const bytes = input.piped ? Readable.from([input.piped]) : createReadStream(path);
-  const log = await readLog(bytes, file, ids, options.encoding).catch((error: unknown) => {
+  const log = await readLog(bytes, file, ids, input.encoding).catch((error: unknown) => {
     if (error instanceof LeaktightError && error.code === "usage") throw error;
   });
-  if (!log) return readFile(input, notify, options);
+  if (!log) return readFile(input);
   const notices: string[] = [];
-  const written = !log.hasRepeats && (await readFile(input, (it) => notices.push(it), options).catch(() => undefined));
-  for (const notice of written ? notices : [log.notice]) notify(notice);
+  const trial = { ...input, onNotice: (notice: string) => notices.push(notice) };
+  const written = !log.hasRepeats && (await readFile(trial).catch(() => undefined));
+  for (const notice of written ? notices : [log.notice]) input.onNotice(notice);
   return written || log.entries;
 }
 
-async function readFile(
-  input: Input,
-  notify: Notify,
-  { encoding, variables = {} }: ReadPromptsOptions,
-): Promise<Opened[]> {
-  const { file, name, path, choice, piped } = input;
-  const [isKnown, decoding] = [readerByName(file), { encoding, onNotice: notify }];
+async function readFile(input: Input): Promise<Opened[]> {
+  const { file, name, path, choice, piped, variables = {}, onNotice: notify } = input;
+  const isKnown = readerByName(file);
   const refusal = new LeaktightError("input", `${name} ${OTHER_CODE}`);
   if (!isKnown && isSourceCode(file)) throw refusal;
-  const { text } = decodeFile(piped ?? (await readBytes(path, name)), name, decoding);
+  const { text } = decodeFile(piped ?? (await readBytes(path, name)), name, input);
   if (!isKnown && text.startsWith("#!/")) throw refusal;
   if (!isKnown && /[^/]\.\w+$/.test(file))
     notify(`${file}: The extension is not known, so the content decides the format.`);
 
   const opened: Opened[] = [];
-  for (const entry of await readEntries(new SourceText(file, text), input, notify)) {
+  for (const entry of await readEntries(new SourceText(file, text), input)) {
     checkLimit("promptChars", systemOf(entry).length, entry);
     const template = entry.template ?? (entry.holes?.length ? undefined : templateIn(systemOf(entry)));
-    const render =
-      template && !entry.fields.isLiteral ? await openTemplate(entry, template, path, decoding) : undefined;
+    const render = template && !entry.fields.isLiteral ? await openTemplate(entry, template, input) : undefined;
     try {
       if (template?.isDoubtful && choice === "all") render?.(systemOf(entry), variables, () => undefined);
       opened.push({ ...entry, render });
@@ -150,7 +142,7 @@ async function readFile(
 }
 
 /** A file that the user named must hold a prompt. One that was only come across need not. */
-async function readEntries(source: SourceText, { file, name, choice }: Input, notify: Notify): Promise<Entry[]> {
+async function readEntries(source: SourceText, { file, name, choice, onNotice: notify }: Input): Promise<Entry[]> {
   const { read, lacks, isData } = readerOf(source);
   if (isData && /^\s*```/.test(source.text)) {
     throw inputError(source.placeOf(source.text.indexOf("`")), "This is a Markdown code fence. Remove both its lines.");
@@ -237,7 +229,7 @@ function assignIds<T extends Entry>(files: readonly (readonly T[])[]): { id: str
     if (id && second)
       throw inputError(second, `This prompt has the id of the one at ${first.file}:${first.line}. Change one.`);
   }
-  const taken = new Set(owners.keys());
+  const taken = new Set(files.flat().flatMap(({ fields }) => fields.id ?? []));
   const stems = distinctStems(files.map((entries) => entries[0]?.file ?? ""));
   return files.flatMap((entries, fileIndex) =>
     entries.map((entry, index) => {
@@ -249,10 +241,7 @@ function assignIds<T extends Entry>(files: readonly (readonly T[])[]): { id: str
       const isPath = Boolean(entry.name) && !isSourceCode(entry.file);
       const slug = slugOf(entry.label ?? "", Boolean(entry.name), isPath ? 15 : 6);
       const base = isAlone ? stem : `${stem}-${slug || index + 1}`;
-      let id = base;
-      for (let count = index + 1; taken.has(id); count++) id = `${base}-${Math.max(count, 2)}`;
-      taken.add(id);
-      return { id, entry };
+      return { id: freeId(base, taken, index + 1), entry };
     }),
   );
 }

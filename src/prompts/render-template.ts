@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { LeaktightError } from "../core/error.js";
 import { LIMITS } from "../core/limits.js";
 import { listOf } from "../core/lists.js";
@@ -10,7 +10,7 @@ import { type DecodeOptions, decodeFile, fileError } from "./read-text-file.js";
 import { at, checkLimit, inputError } from "./source-text.js";
 import { MEDIA, type Rendering, type RenderJob, type Variables } from "./templates/engine.js";
 import { applyEdits } from "./tree.js";
-import { type Render, templateValues, typedValue } from "./variables.js";
+import { type Render, templateValues } from "./variables.js";
 
 /** A value cannot start a message, so the colon of a line that looks like a role is hidden while it is rendered. */
 const ROLE_COLON = /(?<=^\W{0,20}(?:system|developer|user|assistant)(?:\[[^\]\n]{0,200}\])?[ \t]{0,20}):(?=[ \t]*$)/gim;
@@ -19,19 +19,17 @@ const MOST_NAMED = 8;
 
 const PROJECT_FILES = [".git", "leaktight.yaml", "leaktight.yml", "package.json", "pyproject.toml"];
 
-/** Loads the template's engine. `path` is where its file lies. */
-export async function openTemplate(
-  entry: Entry,
-  template: Template,
-  path: string,
-  options: DecodeOptions,
-): Promise<Render> {
+/** Where a template's file lies, and how the files beside it are decoded. */
+type TemplateFile = DecodeOptions & { path: string };
+
+/** Loads the template's engine. */
+export async function openTemplate(entry: Entry, template: Template, file: TemplateFile): Promise<Render> {
   const { syntax, body, defaults = {} } = template;
   const engine =
     syntax === "jinja"
       ? (await import("./templates/jinja.js")).renderJinja
       : (await import("./templates/handlebars.js")).renderHandlebars;
-  const load = includeLoader(path, entry.file, syntax === "jinja" ? (name) => [name] : partialFiles, options);
+  const load = includeLoader(entry.file, file);
 
   return (system, variables, notify) => {
     const text = body ? applyEdits(body.source.text, editsOf(entry, system)).slice(body.start) : system;
@@ -40,9 +38,10 @@ export async function openTemplate(
     const fileLine = (line: number): number =>
       body ? body.source.placeOf(body.start).line + line - 1 : lineAt(ownMarks, starts[line - 1] ?? 0);
     const given = body && syntax === "jinja" ? withoutRoles(variables) : variables;
+    const texts = Object.entries(given).filter((pair): pair is [string, string] => typeof pair[1] === "string");
     const job: RenderJob = {
       variables: templateValues(defaults, given, text),
-      typed: (name) => typedValue(given, name),
+      typed: new Map(texts),
       load,
       fault: (line, reason) =>
         inputError({ ...entry, line: fileLine(line) }, `The template cannot be rendered. ${reason}`),
@@ -89,25 +88,12 @@ function withoutRoles(variables: Variables): Variables {
   return JSON.parse(JSON.stringify(variables), hide);
 }
 
-function partialFiles(name: string): string[] {
-  const { dir, base } = posix.parse(name);
-  return [`_${base}.prompt`, `${base}.hbs`, `_${base}.hbs`, `${base}.handlebars`].map((each) => posix.join(dir, each));
-}
-
-/**
- * Reads the files that the template at `path` includes, each once. A name is looked for beside the template, and then in
- * each folder above it within its project. `spellings` gives the file names that a name may stand for.
- */
-function includeLoader(
-  path: string,
-  file: string,
-  spellings: (name: string) => string[],
-  options: DecodeOptions,
-): (name: string) => string | undefined {
+/** Reads each included file once. It is looked for beside the template, then in each folder above it in its project. */
+function includeLoader(file: string, { path, ...options }: TemplateFile): RenderJob["load"] {
   const texts = new Map<string, string | undefined>();
   const refusal = (reason: string): LeaktightError => new LeaktightError("input", `${file} includes ${reason}`);
 
-  function load(name: string): string | undefined {
+  function load(name: string, spellings: string[]): string | undefined {
     if (texts.size >= LIMITS.includes) throw refusal(`over ${LIMITS.includes} files. Scan the rendered text.`);
     const folders = projectFolders(realpathSync(dirname(path)));
     const [own = "", root = own] = [folders[0], folders.at(-1)];
@@ -119,7 +105,7 @@ function includeLoader(
       const names = relative(own, target).split(sep);
       if (names.some((each) => /^\.(?!\.$)/.test(each))) throw refusal("a hidden file, which is not read. Rename it.");
     };
-    for (const spelling of spellings(name)) {
+    for (const spelling of spellings) {
       check(resolve(own, spelling));
       const found = folders
         .map((folder) => resolve(folder, spelling))
@@ -132,9 +118,9 @@ function includeLoader(
     return undefined;
   }
 
-  return (name) => {
+  return (name, spellings = [name]) => {
     try {
-      if (!texts.has(name)) texts.set(name, load(name));
+      if (!texts.has(name)) texts.set(name, load(name, spellings));
     } catch (error) {
       throw fileError(error, `A file that ${file} includes`);
     }

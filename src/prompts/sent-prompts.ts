@@ -129,10 +129,10 @@ export async function readLog(
   return { entries, hasRepeats: calls > entries.length, notice };
 }
 
-/** Takes `base`, or else the first of `base-2`, `base-3` and so on that is free. */
-function freeId(base: string, taken: Set<string>): string {
+/** Takes `base`, or else the first of `base-2`, `base-3` and so on that is free and counts at least to `least`. */
+export function freeId(base: string, taken: Set<string>, least = 2): string {
   let id = base;
-  for (let count = 2; taken.has(id); count++) id = `${base}-${count}`;
+  for (let count = Math.max(least, 2); taken.has(id); count++) id = `${base}-${count}`;
   taken.add(id);
   return id;
 }

@@ -123,12 +123,6 @@ function lookUp(values: Variables, name: string): unknown {
   return own(values, name) ?? name.split(".").reduce(own, values);
 }
 
-/** The text that was given under exactly this name. */
-export function typedValue(values: Variables, name: string): string | undefined {
-  const value = Object.hasOwn(values, name) ? values[name] : undefined;
-  return typeof value === "string" ? value : undefined;
-}
-
 /** The values as an engine takes them. A flag can only give text, so `false`, `18` and `["a"]` are read as JSON. */
 export function templateValues(defaults: Variables, given: Variables, template: string): Variables {
   const parsed = (value: unknown): unknown => {

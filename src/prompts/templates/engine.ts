@@ -6,10 +6,10 @@ export type Variables = Readonly<Record<string, unknown>>;
 /** One rendering. The engine fills `unfilled` and `missing`. */
 export interface RenderJob {
   variables: Variables;
-  /** The text that the user gave for a variable, which is printed as it was typed. */
-  typed(name: string): string | undefined;
-  /** The text of an included file, or `undefined` if there is none of that name. */
-  load(name: string): string | undefined;
+  /** The texts that the user gave for variables, which are printed as they were typed. */
+  typed: ReadonlyMap<string, string>;
+  /** The text of an included file, if there is one. `spellings` are the file names that `name` may stand for. */
+  load(name: string, spellings?: string[]): string | undefined;
   /** The error for a line of the template. `reason` never quotes the template. */
   fault(line: number, reason: string): Error;
   /** The tags that are left as they stand, because their variable has no value. */

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import Handlebars from "handlebars";
 import { LeaktightError, messageOf } from "../../core/error.js";
 import { MEDIA, type Rendering, type RenderJob, TOO_MUCH_WORK, takeMarks, withMarks } from "./engine.js";
@@ -78,7 +79,7 @@ export function renderHandlebars(template: string, job: RenderJob): Rendering {
 
   function printer(path: string, tag: string, line: number): Hook {
     return (value, context, options) => {
-      const given = context === job.variables ? job.typed(path) : undefined;
+      const given = context === job.variables ? job.typed.get(path) : undefined;
       const isHole = given === undefined && isAbsent(value, path, options);
       if (isHole) job.unfilled.add(tag);
       return withMarks(given ?? (isHole ? tag : String(value ?? "")), () => line);
@@ -94,7 +95,7 @@ export function renderHandlebars(template: string, job: RenderJob): Rendering {
   }
 
   function partial(name: string, line: number): HandlebarsTemplateDelegate | string {
-    const text = partials.has(name) ? undefined : job.load(name);
+    const text = partials.has(name) ? undefined : job.load(name, partialFiles(name));
     if (text !== undefined) partials.set(name, compile(text, line));
     // The name may still be that of an inline partial.
     return partials.get(name) ?? name;
@@ -121,6 +122,11 @@ export function renderHandlebars(template: string, job: RenderJob): Rendering {
     const stated = /^\w+ error on line (\d+)|- (\d+):\d+$/.exec(messageOf(error))?.slice(1).find(Boolean);
     throw job.fault(reached ?? Number(stated ?? 1), reasonOf(error));
   }
+}
+
+function partialFiles(name: string): string[] {
+  const { dir, base } = posix.parse(name);
+  return [`_${base}.prompt`, `${base}.hbs`, `_${base}.hbs`, `${base}.handlebars`].map((each) => posix.join(dir, each));
 }
 
 /** An item of a loop may well lack a field. Any other value that is not there is the user's to give. */

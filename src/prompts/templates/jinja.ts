@@ -92,7 +92,7 @@ function render(main: string, job: RenderJob, mark: typeof withMarks): string {
 
   function output(tag: string, expression: string, line: number): string {
     const names = namesIn(expression);
-    const typed = PATH.test(expression) && names.length > 0 ? job.typed(expression.trim()) : undefined;
+    const typed = PATH.test(expression) && names.length > 0 ? job.typed.get(expression.trim()) : undefined;
     const chooses = /\b(?:if|or|and|is)\b/.test(withoutStrings(expression));
     if (chooses) noteMissing(expression, line);
     const isSettled = typed !== undefined || (names.some(isAbsent) && !HAS_DEFAULT.test(expression) && !chooses);
