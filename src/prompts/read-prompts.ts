@@ -111,7 +111,7 @@ async function readFileOrLog(input: Input, ids: Set<string>): Promise<Opened[]> 
   const notices: string[] = [];
   const trial = { ...input, onNotice: (notice: string) => notices.push(notice) };
   const written = !log.hasRepeats && (await readFile(trial).catch(() => undefined));
-  for (const notice of written ? notices : [log.notice]) input.onNotice(notice);
+  for (const notice of written ? notices : log.notices) input.onNotice(notice);
   return written || log.entries;
 }
 

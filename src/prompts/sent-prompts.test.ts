@@ -180,3 +180,12 @@ test.each([
   expect(prompts.map(({ tasks }) => tasks)).toEqual([["Hello"], ["Hello"], ["Hello"]]);
   expect(notices).toEqual([expect.stringContaining(`${name}:101`)]);
 });
+
+test("a log that is not UTF-8 is read with a notice", async () => {
+  const row = `${JSON.stringify({ messages: [...chat("Run the café."), reply] })}\n`;
+  const cwd = scratch({ "calls.jsonl": Buffer.from(row.repeat(2), "latin1") });
+  const notices = [];
+  const prompts = await readPrompts(["calls.jsonl"], { cwd, onNotice: (notice) => notices.push(notice) });
+  expect(prompts).toMatchObject([{ system: "Run the café." }]);
+  expect(notices).toEqual([expect.stringContaining("read as windows-1252"), expect.stringContaining("read as a log")]);
+});

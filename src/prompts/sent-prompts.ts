@@ -87,7 +87,7 @@ interface Log {
   entries: Entry[];
   /** Some of its calls have the same prompt, which the records of a prompt file would not. */
   hasRepeats: boolean;
-  notice: string;
+  notices: string[];
 }
 
 /** The prompts in a log that `check` reads, or `undefined` unless most of its rows hold an answer. Ids avoid `taken`. */
@@ -99,8 +99,9 @@ export async function readLog(
 ): Promise<Log | undefined> {
   const sent = new SentPrompts();
   const unread: number[] = [];
+  const notices: string[] = [];
   let [calls, answered] = [0, 0];
-  for await (const record of readRecords(input, { encoding })) {
+  for await (const record of readRecords(input, { encoding, onNotice: (notice) => notices.push(notice) })) {
     const line = record.number;
     for (const entry of entriesOf("text" in record ? parseJson(record.text) : undefined)) {
       let row: ReturnType<typeof entry.read>;
@@ -126,7 +127,7 @@ export async function readLog(
   const lost =
     unread[0] && ` ${at({ file, line: unread[0] }, `Rows that cannot be read, from this one on: ${unread.length}.`)}`;
   const notice = `${file} is read as a log. Calls with a prompt: ${calls}. Distinct prompts: ${entries.length}.${lost ?? ""}`;
-  return { entries, hasRepeats: calls > entries.length, notice };
+  return { entries, hasRepeats: calls > entries.length, notices: [...notices, notice] };
 }
 
 /** Takes `base`, or else the first of `base-2`, `base-3` and so on that is free and counts at least to `least`. */
