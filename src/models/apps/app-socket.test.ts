@@ -46,6 +46,30 @@ test.each([
   expect(await model.generate(request)).toMatchObject({ text: "marzipan", finish: "length" });
 });
 
+/** Each answer is "marzi", then what the step of its number does. */
+async function steppedApp(steps, http?) {
+  const step = (app) => app.send({ text: "marzi" }) && steps.shift()(app.send);
+  const { model } = await socketApp(step, http, { timeoutSeconds: 4.5 });
+  return () => model.generate(request);
+}
+const end = (send) => send({ type: "end" });
+const silence = () => {};
+
+test("silence does not end an answer of an app that marks its ends", async () => {
+  const pause = (send) => setTimeout(send, 3300, { text: "pan" }, { type: "end" });
+  const ask = await steppedApp([end, pause, silence]);
+  await ask();
+  const replies = await Promise.all([ask(), ask()]);
+  expect(replies.map(({ text, finish }) => `${text} ${finish}`).sort()).toEqual(["marzi length", "marzipan stop"]);
+}, 15_000);
+
+test("it does if the app seldom marks one, or if quietSeconds is set", async () => {
+  const lastOfThree = async (ask) => (await ask()) && (await ask()) && ask();
+  const apps = [steppedApp([silence, end, silence]), steppedApp([end, end, silence], { quietSeconds: 0.2 })];
+  const replies = await Promise.all(apps.map((app) => app.then(lastOfThree)));
+  expect(replies).toMatchObject([{ finish: "stop" }, { finish: "stop" }]);
+}, 15_000);
+
 test("each conversation has a connection of its own, with our headers, until the model is closed", async () => {
   const http = { body: "{{message}}", answer: undefined, headers: { "x-user": "me" } };
   const { model, server } = await socketApp(

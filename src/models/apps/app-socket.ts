@@ -10,10 +10,13 @@ import { onAbort } from "../wrappers/abort.js";
 import { type AppReading, answerOf, TRAILING_MS } from "./read-app-reply.js";
 
 const QUIET_SECONDS = 3;
-/** The first words may take a model far longer than the next. */
-const FIRST_WORDS_FACTOR = 10;
+/** The first words, or those after a tool's call, may take a model far longer than the next. */
+const PAUSE_FACTOR = 10;
 /** Closed on purpose, with or without a code. */
 const NORMAL_CLOSE = [1000, 1005];
+
+/** How many of an app's answers ended with a last message, and how many in silence. All its sockets share the counts. */
+export type Endings = Record<"marked" | "silent", number>;
 
 /** One WebSocket to an app. It may carry several turns, since the connection is often the app's session. */
 export class AppSocket {
@@ -25,7 +28,10 @@ export class AppSocket {
   #ended?: { error?: unknown };
   #wake = (): void => {};
 
-  constructor(request: HttpRequest) {
+  constructor(
+    request: HttpRequest,
+    readonly endings: Endings,
+  ) {
     const url = new URL(String(request.url).replace(/^ws/, "http"));
     const { "content-type": _type, "sec-websocket-protocol": offered, ...given } = headersFor(url, request);
     const headers = Object.entries(given).filter((header): header is [string, string] => header[1] !== undefined);
@@ -76,20 +82,27 @@ export class AppSocket {
     this.#connection?.end(() => this.#connection?.destroy());
   }
 
-  async #readAnswer(reader: EventReader, { done, quietSeconds = QUIET_SECONDS }: HttpAppConfig): Promise<void> {
+  async #readAnswer(reader: EventReader, { done, quietSeconds }: HttpAppConfig): Promise<void> {
+    // In an app that mostly marks its ends, silence is a pause. The user's own `quietSeconds` overrules that.
+    const owesEnd = (): boolean => quietSeconds === undefined && this.endings.marked > this.endings.silent;
     let hasHeard = false;
     for (;;) {
       const messages = this.#inbox.splice(0);
       hasHeard ||= messages.length > 0;
       const ends = messages.map((data) => reader.add({ data: data === done ? "[DONE]" : data }) || isEnd(data, done));
-      if (ends.includes(true)) return void reader.end();
+      if (ends.includes(true)) {
+        if (reader.error === undefined) this.endings.marked += 1;
+        return void reader.end();
+      }
       if (this.#ended?.error) throw this.#ended.error;
       if (this.#ended && done)
         throw new CallFault("server", "closed the WebSocket before http.done matched. Check it.");
       if (this.#ended) return;
-      const seconds = reader.hasAnswer ? quietSeconds : quietSeconds * FIRST_WORDS_FACTOR;
-      if (!(await this.#change(hasHeard && !done ? seconds : undefined))) return;
+      const seconds = (quietSeconds ?? QUIET_SECONDS) * (reader.hasAnswer && !owesEnd() ? 1 : PAUSE_FACTOR);
+      if (!(await this.#change(hasHeard && !done ? seconds : undefined))) break;
     }
+    if (owesEnd()) reader.end("length");
+    else this.endings.silent += 1;
   }
 
   /** Waits for the socket to open, speak or end. `false` if it stays quiet for this long. */
