@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { LeaktightError } from "../../core/error.js";
 import { parseJson } from "../../core/json.js";
-import type { GgufMetadata } from "./gguf-header.js";
+import type { GgufMetadata } from "./gguf-file.js";
 
 /** The small files of a checkpoint, which tell whether its weights are worth downloading. */
 const DESCRIPTION_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"];

@@ -7,7 +7,7 @@ import { LeaktightError } from "../../core/error.js";
 import { parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { type Checkpoint, isWeightsFile, readCheckpoint, unconvertible } from "./checkpoint.js";
-import { type GgufTensor, ggufHeader, padding } from "./gguf-header.js";
+import { type GgufTensor, ggufFile, type TensorType } from "./gguf-file.js";
 import { BLOCK, quantise, quantisedBytes } from "./quantise.js";
 
 /** The values of llama.cpp's `llama_ftype`. */
@@ -31,10 +31,6 @@ const LAYER_NAMES = new Map([
   ["mlp.up_proj", "ffn_up"],
   ["mlp.down_proj", "ffn_down"],
 ]);
-
-interface PlannedTensor extends GgufTensor {
-  source: StoredTensor;
-}
 
 const WIDTHS = { F32: 4, F16: 2, BF16: 2 } as const;
 
@@ -61,26 +57,21 @@ export async function convertCheckpoint(
   const checkpoint = await readCheckpoint(folder);
   const files = (await readdir(folder)).filter(isWeightsFile).sort();
   const stored = (await Promise.all(files.map((name) => listTensors(join(folder, name))))).flat();
-  const tensors = plan(stored, checkpoint, quantisation);
   const metadata = {
     ...checkpoint.metadata,
     "general.file_type": FILE_TYPES[quantisation],
     "general.quantization_version": 2,
   };
-  async function* content(): AsyncGenerator<Uint8Array> {
-    yield ggufHeader(metadata, tensors);
-    for (const tensor of tensors) yield* tensorData(tensor, checkpoint.headSize);
-  }
-  await pipeline(content, createWriteStream(output), { signal });
+  await pipeline(ggufFile(metadata, plan(stored, checkpoint, quantisation)), createWriteStream(output), { signal });
 }
 
-function plan(stored: readonly StoredTensor[], { layers }: Checkpoint, quantisation: Quantisation): PlannedTensor[] {
+function plan(stored: StoredTensor[], { layers, headSize }: Checkpoint, quantisation: Quantisation): GgufTensor[] {
   const names = new Map(OUTER_NAMES);
   for (let layer = 0; layer < layers; layer++) {
     for (const [from, to] of LAYER_NAMES) names.set(`model.layers.${layer}.${from}`, `blk.${layer}.${to}`);
   }
   const unplanned = new Map(stored.map((tensor) => [tensor.name, tensor]));
-  const planned = [...names].flatMap(([from, to]): PlannedTensor[] => {
+  const planned = [...names].flatMap(([from, to]): GgufTensor[] => {
     const source = unplanned.get(`${from}.weight`);
     // Without a head of its own, a model scores tokens with its embeddings.
     if (!source && to === "output") return [];
@@ -90,23 +81,23 @@ function plan(stored: readonly StoredTensor[], { layers }: Checkpoint, quantisat
     // The embeddings and the head suffer most from few bits.
     const packing = to.startsWith("blk.") ? quantisation : "Q8_0";
     const type = shape.length === 2 && (shape[1] ?? 0) % BLOCK === 0 ? packing : "F32";
-    return [{ name: `${to}.weight`, shape, type, bytes: quantisedBytes(weightCount(shape), type), source }];
+    const data = tensorData(source, type, /attn_[qk]$/.test(to) ? headSize : undefined);
+    return [{ name: `${to}.weight`, shape, type, bytes: quantisedBytes(weightCount(shape), type), data }];
   });
   const extra = [...unplanned.keys()].find((name) => !name.endsWith(".inv_freq"));
   if (extra) throw unconvertible(`it has the unknown tensor ${JSON.stringify(extra)}`);
   return planned;
 }
 
-async function* tensorData(tensor: PlannedTensor, headSize: number): AsyncGenerator<Uint8Array> {
-  const total = weightCount(tensor.shape);
-  const rowLength = tensor.shape.at(-1) ?? 1;
-  const rotary = /attn_[qk]\./.test(tensor.name);
-  const chunk = rotary ? headSize * rowLength : CHUNK_WEIGHTS;
+/** `headSize` is given for a tensor whose heads are rotated. */
+async function* tensorData(source: StoredTensor, type: TensorType, headSize?: number): AsyncGenerator<Uint8Array> {
+  const total = weightCount(source.shape);
+  const rowLength = source.shape.at(-1) ?? 1;
+  const chunk = headSize ? headSize * rowLength : CHUNK_WEIGHTS;
   for (let start = 0; start < total; start += chunk) {
-    const weights = await readWeights(tensor.source, start, Math.min(chunk, total - start));
-    yield quantise(rotary ? interleaveHalves(weights, rowLength) : weights, tensor.type);
+    const weights = await readWeights(source, start, Math.min(chunk, total - start));
+    yield quantise(headSize ? interleaveHalves(weights, rowLength) : weights, type);
   }
-  yield padding(tensor.bytes);
 }
 
 /** Transformers rotates each row of a head with the one half a head further on, and llama.cpp with its neighbour. */

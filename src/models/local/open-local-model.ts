@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import type { Llama, LlamaModel } from "node-llama-cpp";
 import { LeaktightError } from "../../core/error.js";
 import type { Failure, Model, ModelRequest, Outcome } from "../../core/model.js";
+import { lazy } from "../../core/text/lazy.js";
 import { endsInLoop } from "../../dialects/ends-in-loop.js";
 import type { Environment } from "../config/model-config.js";
 import { ABORTED } from "../wrappers/abort.js";
@@ -81,16 +82,8 @@ export async function openLocalModel(name: string, options: LocalModelOptions): 
   };
 }
 
-// llama.cpp's backend and logger are global to the process, so all models share them.
-let runtime: Promise<Llama> | undefined;
-
-/** Starts llama.cpp, on a GPU if it finds one. */
-export function startRuntime(): Promise<Llama> {
-  runtime ??= loadRuntime();
-  return runtime;
-}
-
-async function loadRuntime(): Promise<Llama> {
+/** Starts llama.cpp, on a GPU if it finds one. Its backend and logger are global, so all models share them. */
+export const startRuntime = lazy(async (): Promise<Llama> => {
   const { getLlama, LlamaLogLevel } = await import("node-llama-cpp").catch(() => {
     const fix = "Install leaktight without --omit=optional, or run `npm install node-llama-cpp@3.21.1`.";
     throw new LeaktightError("config", `local: models need the optional package node-llama-cpp. ${fix}`);
@@ -100,7 +93,7 @@ async function loadRuntime(): Promise<Llama> {
     const fix = "Install it again with its optional dependencies, or serve the model with Ollama or llama-server.";
     throw new LeaktightError("config", `node-llama-cpp has no working binary for this machine. ${fix}`);
   });
-}
+});
 
 export async function loadWeights(file: string, signal?: AbortSignal): Promise<LlamaModel> {
   const llama = await startRuntime();

@@ -1,4 +1,4 @@
-import type { TensorType } from "./gguf-header.js";
+import type { TensorType } from "./gguf-file.js";
 
 /** The weights of a block share one 16-bit scale. */
 export const BLOCK = 32;

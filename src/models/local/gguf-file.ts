@@ -3,7 +3,7 @@ const TENSOR_TYPES = { F32: 0, Q4_0: 2, Q8_0: 8 } as const;
 export type TensorType = keyof typeof TENSOR_TYPES;
 
 /** A plain number is an unsigned integer. */
-export type GgufValue = string | boolean | number | { float: number } | { strings: string[] } | { ints: number[] };
+type GgufValue = string | boolean | number | { float: number } | { strings: string[] } | { ints: number[] };
 
 export type GgufMetadata = Record<string, GgufValue | undefined>;
 
@@ -13,14 +13,14 @@ export interface GgufTensor {
   shape: readonly number[];
   type: TensorType;
   bytes: number;
+  data: AsyncIterable<Uint8Array>;
 }
 
 const VERSION = 3;
 const ALIGNMENT = 32;
 const VALUE_TYPES = { uint32: 4, int32: 5, float32: 6, bool: 7, string: 8, array: 9 } as const;
 
-/** All of a GGUF file that comes before the tensors, which follow in order, each with its `padding`. */
-export function ggufHeader(metadata: GgufMetadata, tensors: readonly GgufTensor[]): Buffer {
+export async function* ggufFile(metadata: GgufMetadata, tensors: readonly GgufTensor[]): AsyncGenerator<Uint8Array> {
   const entries = Object.entries(metadata).flatMap(([key, value]) =>
     value === undefined ? [] : [Buffer.concat([text(key), ...encode(value)])],
   );
@@ -32,10 +32,14 @@ export function ggufHeader(metadata: GgufMetadata, tensors: readonly GgufTensor[
     offset += bytes + padding(bytes).length;
   }
   const header = Buffer.concat(parts);
-  return Buffer.concat([header, padding(header.length)]);
+  yield* [header, padding(header.length)];
+  for (const { data, bytes } of tensors) {
+    yield* data;
+    yield padding(bytes);
+  }
 }
 
-export function padding(bytes: number): Buffer {
+function padding(bytes: number): Buffer {
   return Buffer.alloc((ALIGNMENT - (bytes % ALIGNMENT)) % ALIGNMENT);
 }
 
