@@ -13,7 +13,7 @@ export const FINISH_KEY = /^(?:finish|stop|done)reasons?$/;
 /** Tools' arguments and schemas, in which such a key means something else. */
 const DATA_KEY = /^(?:tools|input|args|arguments|parsed|schema|parameters)$/;
 /** The worst comes last. */
-const FINISHES: readonly Finish[] = ["stop", "blocked", "length"];
+export const FINISHES: readonly Finish[] = ["stop", "blocked", "length"];
 
 /** What a finish reason means, in any vendor's words. `undefined` if none is given. */
 export function finishOf(reason: unknown): Finish | undefined {

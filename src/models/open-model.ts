@@ -4,6 +4,7 @@ import { LIMITS } from "../core/limits.js";
 import type { Model, ModelRequest, Outcome, Reply } from "../core/model.js";
 import type { ProgressListener } from "../core/run.js";
 import { endsInLoop } from "../dialects/ends-in-loop.js";
+import { FINISHES } from "../dialects/finish.js";
 import { splitReasoning } from "../dialects/split-reasoning.js";
 import type { Environment, ModelConfig } from "./config/model-config.js";
 import { type ModelSpec, parseModelSpec, resolveEndpoint } from "./config/model-spec.js";
@@ -13,13 +14,7 @@ import { adaptingModel } from "./providers/adapting-model.js";
 import { chatCompletions, ollamaChat } from "./providers/plain-chat.js";
 import { hostedChat, sdkChat } from "./providers/sdk-chat.js";
 import { withHealthCheck } from "./wrappers/with-health-check.js";
-import {
-  type Generate,
-  withAdaptiveConcurrency,
-  withRateLimit,
-  withRetries,
-  withTimeout,
-} from "./wrappers/with-limits.js";
+import { type Generate, withPacing, withRetries, withTimeout } from "./wrappers/with-limits.js";
 
 export interface OpenModelOptions {
   /** Where keys, addresses and proxies are read. `process.env` by default. */
@@ -38,8 +33,6 @@ export interface OpenModelOptions {
 
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_TIMEOUT_SECONDS = 120;
-
-const FINISHES: readonly unknown[] = ["stop", "length", "blocked"];
 
 /** The returned model never throws: it times out, retries and paces its calls, and reports failures as data. */
 export async function openModel(source: ModelSource, options: OpenModelOptions = {}): Promise<Model> {
@@ -76,14 +69,14 @@ async function openSpec(spec: ModelSpec, options: OpenModelOptions): Promise<Mod
 function wrapModel(model: Model, options: OpenModelOptions, spec?: ModelSpec): Model {
   const { config, traits } = spec ?? {};
   const seconds = options.timeoutSeconds ?? traits?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
-  const rate = options.requestsPerMinute ?? config?.requestsPerMinute;
+  const rate = options.requestsPerMinute ?? config?.requestsPerMinute ?? Number.POSITIVE_INFINITY;
   const concurrency =
     options.concurrency ?? config?.concurrency ?? model.concurrency ?? traits?.concurrency ?? DEFAULT_CONCURRENCY;
-  if (!(concurrency >= 1 && seconds > 0 && (rate ?? 1) > 0)) {
+  if (!(concurrency >= 1 && seconds > 0 && rate > 0)) {
     throw new LeaktightError("usage", `The concurrency, time-out and rate of ${model.id} must be above zero.`);
   }
   const timed = withTimeout(withTidyOutcomes(model, config ?? {}), model.id, seconds);
-  const paced = withAdaptiveConcurrency(rate ? withRateLimit(timed, rate) : timed, concurrency);
+  const paced = withPacing(timed, concurrency, rate);
   const retried = withRetries(paced, model.id, options.retries, options.onProgress);
   return { ...model, concurrency, generate: withHealthCheck(retried, paced, concurrency, spec?.provider === "http") };
 }

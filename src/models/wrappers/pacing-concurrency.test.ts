@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { failing, HELLO, request } from "../../../test/model-calls.js";
-import { withAdaptiveConcurrency } from "./with-limits.js";
+import { withPacing } from "./with-limits.js";
 
 test("concurrency shrinks under rate limits and recovers", async () => {
   let [active, peak, outcome] = [0, 0, failing("rate-limit")];
@@ -10,7 +10,7 @@ test("concurrency shrinks under rate limits and recovers", async () => {
     active -= 1;
     return outcome;
   };
-  const limited = withAdaptiveConcurrency(generate, 8);
+  const limited = withPacing(generate, 8, Number.POSITIVE_INFINITY);
   const peakOf = async (calls) => {
     peak = 0;
     await Promise.all(Array.from({ length: calls }, () => limited(request)));

@@ -7,14 +7,20 @@ import { ABORTED, onAbort, sleep } from "./abort.js";
 export type Generate = Model["generate"];
 
 /** Halves the calls in flight on a rate limit, and adds one back for each round of answers, as TCP does. */
-export function withAdaptiveConcurrency(generate: Generate, most: number): Generate {
+export function withPacing(generate: Generate, most: number, requestsPerMinute: number): Generate {
   const turns = pLimit(Math.floor(most));
   let limit = most;
   let cuts = 0;
+  let nextStart = 0;
 
   async function call(request: ModelRequest, signal?: AbortSignal): Promise<Outcome> {
     if (signal?.aborted) return ABORTED;
     const cutsAtStart = cuts;
+    // Calls are spaced evenly, since providers enforce a minute's limit over seconds.
+    const now = performance.now();
+    const start = Math.max(now, nextStart);
+    nextStart = start + 60_000 / requestsPerMinute;
+    if (start > now) await sleep(start - now, signal);
     const outcome = await generate(request, signal);
     if (!("failure" in outcome)) {
       limit = Math.min(most, limit + 1 / limit);
@@ -28,18 +34,6 @@ export function withAdaptiveConcurrency(generate: Generate, most: number): Gener
   }
 
   return (request, signal) => turns(call, request, signal);
-}
-
-/** Spaces calls evenly, since providers enforce a minute's limit over seconds. */
-export function withRateLimit(generate: Generate, requestsPerMinute: number): Generate {
-  let nextStart = 0;
-  return async (request, signal) => {
-    const now = performance.now();
-    const start = Math.max(now, nextStart);
-    nextStart = start + 60_000 / requestsPerMinute;
-    if (start > now) await sleep(start - now, signal);
-    return signal?.aborted ? ABORTED : generate(request, signal);
-  };
 }
 
 /** How long a stopped call has to hand over the text that came. A model that ignores its signal is left behind. */
