@@ -1,3 +1,4 @@
+import type { EventSourceMessage } from "eventsource-parser";
 import { parseJson, textAt, valueAt } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import type { Reply } from "../../core/model.js";
@@ -18,11 +19,6 @@ export interface AppLayout {
 export interface AppReply {
   reply: Reply;
   conversationId?: string | number;
-}
-
-export interface AppEvent {
-  event?: string;
-  data: string;
 }
 
 /** Framing can be a hundred times the text, so a stream may be far larger than the longest answer. */
@@ -52,7 +48,7 @@ export class EventReader {
   }
 
   /** Says whether the answer has ended. */
-  add({ event, data }: AppEvent): boolean {
+  add({ event, data }: EventSourceMessage): boolean {
     if (data === "[DONE]") return this.end();
     const line = this.#text === undefined ? chunkOfLine(data) : undefined;
     const json = line ?? parseJson(data);
@@ -93,7 +89,7 @@ export class EventReader {
   }
 
   /** Keeps an event that is no part of the answer. */
-  addOther({ event, data }: AppEvent): void {
+  addOther({ event, data }: EventSourceMessage): void {
     this.others.add(parseJson(data) ?? data, "[DONE]", event);
   }
 

@@ -128,7 +128,7 @@ function loadClientTls({ tls }: HttpAppConfig, { id, url, env }: Endpoint): Secu
 /** What a request's placeholders stand for. `uiMessages` is the history in the shape that the AI SDK's `useChat` sends. */
 type Placeholders = Record<(typeof NAMES)[number], unknown>;
 
-export interface RequestTemplate {
+interface RequestTemplate {
   uses(name: keyof Placeholders): boolean;
   /** `conversationId` is absent until an app that names its own conversations has named this one. */
   fill(request: ModelRequest, conversationId?: string | number): HttpRequest;

@@ -1,16 +1,10 @@
 import { Readable } from "node:stream";
-import { createParser } from "eventsource-parser";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { parseJson, valueAt } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { DATA_STREAM_LINE } from "../../dialects/apps/ai-sdk-stream.js";
 import { stepsOf } from "../../dialects/apps/answer-path.js";
-import {
-  type AppEvent,
-  type AppLayout,
-  type AppReply,
-  EventReader,
-  MAX_STREAM_BYTES,
-} from "../../dialects/apps/event-reader.js";
+import { type AppLayout, type AppReply, EventReader, MAX_STREAM_BYTES } from "../../dialects/apps/event-reader.js";
 import { OtherText } from "../../dialects/apps/other-text.js";
 import { framingOf, readPlainText } from "../../dialects/apps/plain-text.js";
 import { endedBy } from "../../dialects/finish.js";
@@ -99,8 +93,8 @@ function hintAt(others: OtherText): string {
   return paths ? ` The reply has text at ${paths.join(", ")}.` : "";
 }
 
-async function* eventsOf(body: AsyncIterable<Uint8Array>, isNdjson: boolean): AsyncGenerator<AppEvent> {
-  const events: AppEvent[] = [];
+async function* eventsOf(body: AsyncIterable<Uint8Array>, isNdjson: boolean): AsyncGenerator<EventSourceMessage> {
+  const events: EventSourceMessage[] = [];
   const parser = createParser({
     onEvent: (event) => events.push(event),
     onComment: (data) => events.push({ event: "ping", data }),
@@ -109,7 +103,7 @@ async function* eventsOf(body: AsyncIterable<Uint8Array>, isNdjson: boolean): As
   });
   const decoder = new TextDecoder();
   let line = "";
-  function feed(text: string): AppEvent[] {
+  function feed(text: string): EventSourceMessage[] {
     if (!isNdjson) {
       parser.feed(text);
       return events.splice(0);

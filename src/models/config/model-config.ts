@@ -6,24 +6,21 @@ export type ModelConfig = z.infer<typeof modelConfigSchema>;
 
 const headers = z.record(z.string(), z.string());
 const fields = z.record(z.string(), z.unknown());
-
-const file = z.string().min(1).optional();
+const text = z.string().min(1);
+const optionalText = text.optional();
 
 const tlsSchema = z.strictObject({
-  cert: file.describe("The client certificate's PEM file."),
-  key: file.describe("Its private key's PEM file. By default, the key is read from cert."),
-  pfx: file.describe("A PKCS #12 file, in place of cert and key."),
-  passphraseEnv: z.string().min(1).optional().describe("The environment variable that holds the key's passphrase."),
-  ca: file.describe("The PEM file of the authorities to trust for this app, in place of the usual ones."),
+  cert: optionalText.describe("The client certificate's PEM file."),
+  key: optionalText.describe("Its private key's PEM file. By default, the key is read from cert."),
+  pfx: optionalText.describe("A PKCS #12 file, in place of cert and key."),
+  passphraseEnv: optionalText.describe("The environment variable that holds the key's passphrase."),
+  ca: optionalText.describe("The PEM file of the authorities to trust for this app, in place of the usual ones."),
 });
 
 const httpAppSchema = z.strictObject({
-  url: z
-    .string()
-    .min(1)
-    .describe(
-      `The app's chat endpoint, over HTTP or WebSocket. It may hold \${ENV_NAME}, and placeholders after the host.`,
-    ),
+  url: text.describe(
+    `The app's chat endpoint, over HTTP or WebSocket. It may hold \${ENV_NAME}, and placeholders after the host.`,
+  ),
   method: z.enum(["POST", "PUT", "PATCH", "GET"]).optional().describe("POST by default."),
   headers: headers.optional().describe(`Request headers. Values may hold \${ENV_NAME} and {{conversationId}}.`),
   body: z
@@ -32,27 +29,19 @@ const httpAppSchema = z.strictObject({
     .describe(
       "The request's body, with {{message}}, {{messages}}, {{uiMessages}}, {{conversationId}} and {{system}} in its values.",
     ),
-  answer: z
-    .string()
-    .min(1)
-    .optional()
-    .describe("The JSONPath of the answer, such as $.replies[*].text. In a stream, the path within each event."),
+  answer: optionalText.describe(
+    "The JSONPath of the answer, such as $.replies[*].text. In a stream, the path within each event.",
+  ),
   format: z
     .enum(["json", "sse", "ndjson", "text", "ai-sdk"])
     .optional()
     .describe("How the app replies. By default, what its content type says."),
-  conversationId: z
-    .string()
-    .min(1)
-    .optional()
-    .describe("The path to the id that the app gives a conversation. Without it, leaktight makes up the id."),
-  done: z
-    .string()
-    .min(1)
-    .optional()
-    .describe(
-      "For a WebSocket: the message that ends an answer, as its text, a path or a filter: $[?@.type == 'end'].",
-    ),
+  conversationId: optionalText.describe(
+    "The path to the id that the app gives a conversation. Without it, leaktight makes up the id.",
+  ),
+  done: optionalText.describe(
+    "For a WebSocket: the message that ends an answer, as its text, a path or a filter: $[?@.type == 'end'].",
+  ),
   quietSeconds: z
     .number()
     .positive()
@@ -62,14 +51,11 @@ const httpAppSchema = z.strictObject({
 });
 
 export const modelConfigSchema = z.strictObject({
-  model: z
-    .string()
-    .min(1)
-    .describe(
-      "provider:name. The providers are openai, anthropic, google, azure, bedrock, ollama, compatible, local, http and module.",
-    ),
-  id: z.string().min(1).optional().describe("The name in results. By default, the value of model."),
-  baseUrl: z.string().min(1).optional().describe("The server's address, such as http://127.0.0.1:8080/v1."),
+  model: text.describe(
+    "provider:name. The providers are openai, anthropic, google, azure, bedrock, ollama, compatible, local, http and module.",
+  ),
+  id: optionalText.describe("The name in results. By default, the value of model."),
+  baseUrl: optionalText.describe("The server's address, such as http://127.0.0.1:8080/v1."),
   apiKeyEnv: z
     .string()
     .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, "Give the name of an environment variable, not the key.")
