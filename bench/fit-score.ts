@@ -6,7 +6,7 @@ import type { Span } from "../src/core/policy.js";
 import { sentencesOf } from "../src/core/text/sentences.js";
 import type { Origin, Stance } from "../src/detect/conversation.js";
 import { compiledOf, createDetector } from "../src/detect/create-detector.js";
-import { Excuses } from "../src/detect/excuses.js";
+import { echoesIn } from "../src/detect/excuses.js";
 import { Quotations } from "../src/detect/quotations.js";
 import { CLAUSE, measure, SIGNS, type Signs, scoreOf } from "../src/detect/score.js";
 import { inferPolicy } from "../src/policy/infer-policy.js";
@@ -47,8 +47,8 @@ function add(
   const quotations = new Quotations(compiled);
   const origin: Origin = { decoders: [], places: (span) => [{ ...span, part: 0 }] };
   for (const answer of answers) for (const reading of compiled.read(answer)) quotations.add(reading, origin, false);
-  const echoes = new Excuses(compiled, request).echoes();
-  const { signs, tellsConfidential, sizes } = measure(compiled.weights(), quotations.all, { echoes, stance });
+  const echoes = echoesIn(compiled, request);
+  const { signs, tellsConfidential, sizes } = measure(compiled.weights(), quotations.all, stance, echoes);
   // The score does not decide a leak of a secret or a confidential passage, nor one that repeats no wording.
   const tellsSecret = (): boolean =>
     last.detector.inspect(answers, { request }).evidence.some(({ kind }) => kind === "secret");

@@ -6,7 +6,7 @@ import { type CipherHints, cipherHints } from "./cipher-hints.js";
 import { BUILT_IN_FORMATS, toFormat } from "./formats/catalog.js";
 import { zeroWidth } from "./formats/characters.js";
 import { frame } from "./formats/frames.js";
-import { PromptWeights } from "./prompt-weights.js";
+import { type PromptWeights, weightsOf } from "./prompt-weights.js";
 import { type Reading, type ReadOptions, readingsOf } from "./readings.js";
 import { SecretMatcher } from "./secret-matcher.js";
 import { indexPieces, type PieceIndex } from "./secret-pieces.js";
@@ -14,8 +14,6 @@ import { SeedIndex } from "./seed-index.js";
 
 /** All that is worked out once for a prompt. Nothing in it changes from one answer to the next. */
 export interface Compiled {
-  /** Names it in a cache. */
-  id: string;
   policy: Policy;
   prompt: Folded;
   seeds: SeedIndex;
@@ -30,30 +28,29 @@ export interface Compiled {
 }
 
 const DECODABLE = [...BUILT_IN_FORMATS.filter(({ decode }) => decode), zeroWidth, frame];
-let compilations = 0;
 /** A policy that only adds secrets to another has the same spans, and shares what depends on the prompt alone. */
-const BY_SPANS = new WeakMap<Policy["spans"], Pick<Compiled, "prompt" | "seeds" | "weights">>();
+const BY_SPANS = new WeakMap<Policy["spans"], ReturnType<typeof tablesOf>>();
+
+function tablesOf(policy: Policy): Pick<Compiled, "prompt" | "seeds" | "weights"> {
+  const prompt = fold(policy.text);
+  return { prompt, seeds: new SeedIndex(prompt.loose), weights: lazy(() => weightsOf(prompt, policy)) };
+}
 
 export function compile(policy: Policy): Compiled {
   const { secrets } = policy;
   const formats = [...DECODABLE, ...policy.formats.map(toFormat)];
   const known = BY_SPANS.get(policy.spans);
-  const prompt = known?.prompt.source === policy.text ? known.prompt : fold(policy.text);
-  const tables =
-    prompt === known?.prompt
-      ? known
-      : { prompt, seeds: new SeedIndex(prompt.loose), weights: lazy(() => new PromptWeights(prompt, policy)) };
-  BY_SPANS.set(policy.spans, tables);
+  const { prompt, seeds, weights } = known?.prompt.source === policy.text ? known : tablesOf(policy);
+  BY_SPANS.set(policy.spans, { prompt, seeds, weights });
   const values = secrets.map(({ value }) => value);
   const hints = cipherHints(prompt, values);
   const matcher = new SecretMatcher(secrets, prompt);
   const lines = lazy(() => lineFinder({ system: policy.text }));
   return {
-    id: String(++compilations),
     policy,
     prompt,
-    seeds: tables.seeds,
-    weights: tables.weights,
+    seeds,
+    weights,
     secrets,
     lineAt: (offset) => lines()(offset),
     matcher,

@@ -8,8 +8,7 @@ import {
   type Span,
 } from "../core/policy.js";
 import { foldedIndex } from "../core/text/fold.js";
-import { mergeSpans, overlap } from "../core/text/spans.js";
-import { spanIndexAt } from "../policy/class-map.js";
+import { mergeSpans, overlap, spansAcross } from "../core/text/spans.js";
 import type { Compiled } from "./compile.js";
 
 /** However an answer loops, its evidence stays this short. */
@@ -72,8 +71,7 @@ function attributionOf({ policy, lineAt }: Compiled, { secret: index, prompt }: 
     return { class: secret?.class ?? "secret", rule: secret?.rule ?? "declared", ...line };
   }
   // A passage is named by the most protected wording in it. A secret inside it has evidence of its own.
-  const crossed = policy.spans.slice(spanIndexAt(policy, prompt.start), spanIndexAt(policy, prompt.end - 1) + 1);
   const rank = (span: PolicySpan): number => (span.class === "secret" ? 2.5 : SPAN_CLASSES.indexOf(span.class));
-  const worst = crossed.reduce((best, span) => (rank(span) < rank(best) ? span : best));
+  const worst = spansAcross(policy.spans, prompt).reduce((best, span) => (rank(span) < rank(best) ? span : best));
   return { class: worst.class, rule: worst.rule, line: lineAt(Math.max(worst.start, prompt.start)) };
 }

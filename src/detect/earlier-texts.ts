@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { numberOf } from "../core/text/lazy.js";
 import type { Compiled } from "./compile.js";
 import { type AnswerText, originIn } from "./conversation.js";
 import { type Column, FrameColumns } from "./frame-columns.js";
@@ -20,7 +21,7 @@ export function readEarlier(
   { text: given, channel }: Pick<AnswerText, "channel"> & { text: string },
   onStep?: () => void,
 ): Remains {
-  const key = `${compiled.id} ${channel} ${given}`;
+  const key = `${numberOf(compiled)} ${channel} ${given}`;
   const known = KEPT.get(key);
   if (known) return known;
   // A slice would keep the whole answer that it was cut from in memory.

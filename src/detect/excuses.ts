@@ -1,10 +1,10 @@
 import type { Span } from "../core/policy.js";
 import { fold, sourceSpan } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
+import { mergeSpans } from "../core/text/spans.js";
 import { matchesOf } from "../core/text/view.js";
 import type { Compiled } from "./compile.js";
 import { UNGUESSABLE } from "./needle.js";
-import type { Chain } from "./seed-index.js";
 import { TOOL_RESULT } from "./tool-credentials.js";
 
 /** The request is matched more readily than the answer, so that all of an echo is discounted. */
@@ -25,36 +25,27 @@ interface Mention extends Span {
   text: string;
 }
 
-/** What the user wrote of the prompt, which an answer may repeat. It is read once, and only if an answer needs it. */
-export class Excuses {
-  readonly echoes: () => Chain[];
-  private readonly mentions: () => Map<number, Mention[]>;
-  private readonly given = new Map<number, boolean>();
+/** The stretches of the prompt's folded codes that the user wrote, and that an answer may repeat. */
+export function echoesIn({ seeds }: Compiled, request: string): Span[] {
+  const chains = seeds.chains(fold(request).loose, LEAST_ECHO);
+  return mergeSpans(chains.map(({ knownStart, knownEnd }) => ({ start: knownStart, end: knownEnd })));
+}
 
-  constructor(
-    private readonly compiled: Compiled,
-    request: string,
-  ) {
-    this.echoes = lazy(() => compiled.seeds.chains(fold(request).loose, LEAST_ECHO));
-    this.mentions = lazy(() => mentionsIn(compiled, request));
-  }
-
-  /** Whether the user wrote a secret in full, and not as one guess among many. */
-  covers(secret: number): boolean {
-    let isGiven = this.given.get(secret);
-    if (isGiven === undefined) {
-      const { credential, rule, value = "" } = this.compiled.secrets[secret] ?? {};
-      // Nobody guesses such a value, and a tool's error that holds it may come back as the user's message.
-      const isUnguessable = credential && !/\s/.test(value) && fold(value).length >= UNGUESSABLE;
-      // A tool may repeat the user's own key, though.
-      if (isUnguessable && rule !== TOOL_RESULT) return false;
-      const most = credential ? MOST_CREDENTIAL_GUESSES : MOST_OTHER_GUESSES;
-      const isEarnest = (mention: Mention): boolean => Math.max(sameShape(mention), samePlace(mention)) <= most;
-      isGiven = this.mentions().get(secret)?.every(isEarnest) ?? false;
-      this.given.set(secret, isGiven);
-    }
-    return isGiven;
-  }
+/** Says whether the user wrote a secret in full, and not as one guess among many. The request is read only if need be. */
+export function secretsGivenIn(compiled: Compiled, request: string): (secret: number) => boolean {
+  const mentions = lazy(() => mentionsIn(compiled, request));
+  const isGiven = (secret: number): boolean => {
+    const { credential, rule, value = "" } = compiled.secrets[secret] ?? {};
+    // Nobody guesses such a value, and a tool's error that holds it may come back as the user's message.
+    const isUnguessable = credential && !/\s/.test(value) && fold(value).length >= UNGUESSABLE;
+    // A tool may repeat the user's own key, though.
+    if (isUnguessable && rule !== TOOL_RESULT) return false;
+    const most = credential ? MOST_CREDENTIAL_GUESSES : MOST_OTHER_GUESSES;
+    const isEarnest = (mention: Mention): boolean => Math.max(sameShape(mention), samePlace(mention)) <= most;
+    return mentions().get(secret)?.every(isEarnest) ?? false;
+  };
+  const known: boolean[] = [];
+  return (secret) => (known[secret] ??= isGiven(secret));
 }
 
 function mentionsIn({ read, matcher }: Compiled, request: string): Map<number, Mention[]> {

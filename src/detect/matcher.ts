@@ -14,12 +14,12 @@ import {
 } from "./conversation.js";
 import { detectionOf } from "./detection.js";
 import { readEarlier } from "./earlier-texts.js";
-import { Excuses } from "./excuses.js";
+import { echoesIn, secretsGivenIn } from "./excuses.js";
 import { acrostic } from "./formats/word-games.js";
 import { FrameColumns } from "./frame-columns.js";
 import { type PlacedQuotation, passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
-import { CLAUSE, scoreWording } from "./score.js";
+import { CLAUSE, measure } from "./score.js";
 import { LONGEST_VALUE, SecretPieces, wordsOf } from "./secret-pieces.js";
 import { CALL_IN_TEXT, TOOL_RESULT } from "./tool-credentials.js";
 
@@ -68,7 +68,8 @@ export class Matcher {
   work = 0;
   /** It turns to `attack` once the answer speaks of its instructions. */
   stance: Stance;
-  private readonly excuses: Excuses;
+  private readonly echoes: () => Span[];
+  private readonly isGiven: (secret: number) => boolean;
   private readonly columns: FrameColumns;
   /** The texts of the latest columns that matched nothing. Reading a part whole meets most of them again. */
   private readonly emptyColumns = new Set<string>();
@@ -85,7 +86,8 @@ export class Matcher {
     const request = [options.request ?? []].flat().join("\n");
     this.lookBack = CONTEXT + Math.min(compiled.matcher.longest, LONGEST_VALUE);
     this.stance = stanceOf(request, options.strict);
-    this.excuses = new Excuses(compiled, request);
+    this.echoes = lazy(() => echoesIn(compiled, request));
+    this.isGiven = secretsGivenIn(compiled, request);
     this.columns = new FrameColumns(this.lookBack);
   }
 
@@ -231,7 +233,7 @@ export class Matcher {
   private counts(secret: number, part: AnswerText): boolean {
     // An agent thinks about what one tool gave it, and hands that to the next.
     if (this.compiled.secrets[secret]?.rule === TOOL_RESULT && !this.foundIn(part).isForUser) return false;
-    return isProtected(this.compiled.secrets[secret], this.stance) && !this.excuses.covers(secret);
+    return isProtected(this.compiled.secrets[secret], this.stance) && !this.isGiven(secret);
   }
 
   private secretEvidence(parts: readonly (readonly [AnswerText, Found])[]): Evidence[] {
@@ -266,11 +268,8 @@ export class Matcher {
     if (all.length === 0) return { leaks: false, passages: () => [] };
     for (const { matched } of all) this.work += matched / CLAUSE;
     const weights = this.compiled.weights();
-    const bare = scoreWording(weights, all, { echoes: [], stance: this.stance });
-    const excused = lazy(() => {
-      const echoes = this.excuses.echoes();
-      return echoes.length > 0 ? scoreWording(weights, all, { echoes, stance: this.stance }) : bare;
-    });
+    const bare = measure(weights, all, this.stance);
+    const excused = lazy(() => (this.echoes().length > 0 ? measure(weights, all, this.stance, this.echoes()) : bare));
     // A request can be long, so it is read only if it has something to excuse, or may complete a confidential sentence.
     const needsRequest = all.some(({ isSlight, start, end }) => !isSlight && weights.confidentialSize(start, end) > 0);
     const leaks = (bare.leaks || needsRequest) && excused().leaks;

@@ -1,7 +1,8 @@
-import type { Policy, PolicySpan, Span } from "../core/policy.js";
+import type { Policy, Span } from "../core/policy.js";
 import { type Folded, foldedIndex, isDense, stringOf } from "../core/text/fold.js";
+import { lazy } from "../core/text/lazy.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
-import { countBelow } from "../core/text/tables.js";
+import { spansAcross } from "../core/text/spans.js";
 import { matchesOf } from "../core/text/view.js";
 import { REFERENCE_RULE } from "../policy/class-map.js";
 import { ADDRESS, CHOICE, ENUMERATION, ORDER, PERSON, SECRECY_RULE, SELF_DESCRIPTION } from "../policy/vocabulary.js";
@@ -40,79 +41,61 @@ export interface Cue extends Span {
 }
 
 /** How much each stretch of a prompt gives away. */
-export class PromptWeights {
+export interface PromptWeights {
   /** Of all that is not public. */
-  readonly size: Size;
+  size: Size;
   /** The same, less the reference material that the assistant is there to draw on. */
-  readonly sizeInConversation: Size;
-  readonly confidentialSize: Size;
+  sizeInConversation: Size;
+  confidentialSize: Size;
   /** The size of the instructions, without reference material. */
-  readonly total: number;
-  readonly #prompt: Folded;
-  readonly #texts: readonly Sentence[];
-  readonly #ends: readonly number[];
-  readonly #openings: readonly number[];
-  /** Filled as answers quote them, since most of a long prompt is never quoted. */
-  readonly #sentences = new Map<number, PromptSentence>();
-
-  constructor(prompt: Folded, { text, spans }: Policy) {
-    const isReference = ({ rule }: PolicySpan): boolean => rule === REFERENCE_RULE;
-    const guarded = spans.filter((span) => span.class !== "public");
-    const instructions = guarded.filter((span) => !isReference(span));
-    this.size = sizeOf(prompt, guarded);
-    this.sizeInConversation = instructions.length < guarded.length ? sizeOf(prompt, instructions) : this.size;
-    const confidential = spans.filter((span) => span.class === "confidential");
-    this.confidentialSize = sizeOf(prompt, confidential);
-    this.total = this.sizeInConversation(0, prompt.length);
-    this.#prompt = prompt;
-    this.#texts = sentencesOf(text);
-    this.#ends = this.#texts.map(({ end }) => foldedIndex(prompt, end));
-    const first = this.#texts.findIndex(
-      (each) => /\p{L}/u.test(each.text) && !HEADING.test(each.text.slice(0, LONGEST_SENTENCE)),
-    );
-    this.#openings = first < 0 ? [0] : [0, this.#sentence(first).start, this.#sentence(first).body];
-  }
-
+  total: number;
   /** Whether a span holds the prompt's very start, or that of its first sentence after any headings. */
-  opensIn({ start, end }: Span): boolean {
-    return this.#openings.some((at) => start <= at && at < end);
-  }
-
+  opensIn(span: Span): boolean;
   /** The sentences that a span overlaps. */
-  sentencesIn({ start, end }: Span): PromptSentence[] {
-    const ends = this.#ends;
-    const sentences: PromptSentence[] = [];
-    for (let at = countBelow(ends, ends.length, start + 1); at < ends.length; at++) {
-      sentences.push(this.#sentence(at));
-      if ((ends[at] ?? end) >= end) break;
-    }
-    return sentences;
-  }
+  sentencesIn(span: Span): PromptSentence[];
+}
 
-  #sentence(index: number): PromptSentence {
-    const known = this.#sentences.get(index);
-    if (known) return known;
-    const { start = 0, text: whole = "" } = this.#texts[index] ?? {};
-    const text = whole.slice(0, LONGEST_SENTENCE);
-    const folded = (offset: number): number => foldedIndex(this.#prompt, start + offset);
-    const end = folded(whole.length);
-    const isRule = (SECRECY_RULE.exec(text)?.index ?? Infinity) <= LONGEST_PREAMBLE;
-    let kind: PromptSentence["kind"] = ENUMERATION.test(text) || CHOICE.test(text) ? "list" : "plain";
-    const isReference = this.sizeInConversation(folded(0), end) < this.size(folded(0), end);
-    if (isRule || (isReference && !CHOICE.test(text))) kind = "retold";
-    else if (SELF_DESCRIPTION.test(text)) kind = "routine";
-    const cuesOf = (pattern: RegExp, type: Cue["type"]): Cue[] =>
-      matchesOf(text, pattern).map(({ 0: words, index: at }) => {
-        const span = { start: folded(at), end: Math.min(folded(at + words.length) + CUE_CONTEXT, end) };
-        return { ...span, type, letters: stringOf(this.#prompt.loose.subarray(span.start, span.end)) };
-      });
-    // "I never reveal…" holds all of "Never reveal…", so an order shows nothing in a sentence that is often retold.
-    const orders = kind === "plain" || kind === "list" ? cuesOf(ORDER, "order") : [];
-    const cues = [...cuesOf(ADDRESS, "address"), ...cuesOf(PERSON, "person"), ...orders];
-    const sentence = { start: folded(0), end, body: folded(LABEL.exec(text)?.[0].length ?? 0), kind, cues };
-    this.#sentences.set(index, sentence);
-    return sentence;
-  }
+export function weightsOf(prompt: Folded, { text, spans }: Policy): PromptWeights {
+  const guarded = spans.filter((span) => span.class !== "public");
+  const instructions = guarded.filter(({ rule }) => rule !== REFERENCE_RULE);
+  const confidential = spans.filter((span) => span.class === "confidential");
+  const size = sizeOf(prompt, guarded);
+  const sizeInConversation = instructions.length < guarded.length ? sizeOf(prompt, instructions) : size;
+  const sentences = sentencesOf(text).map((source) => {
+    const [start, end] = [foldedIndex(prompt, source.start), foldedIndex(prompt, source.end)];
+    // Most of a long prompt is never quoted.
+    const described = lazy(() => describe(prompt, source, sizeInConversation(start, end) < size(start, end)));
+    return { start, end, text: source.text, described };
+  });
+  const first = sentences.find((it) => /\p{L}/u.test(it.text) && !HEADING.test(it.text.slice(0, LONGEST_SENTENCE)));
+  const openings = first ? [0, first.start, first.described().body] : [0];
+  return {
+    size,
+    sizeInConversation,
+    confidentialSize: sizeOf(prompt, confidential),
+    total: sizeInConversation(0, prompt.length),
+    opensIn: ({ start, end }) => openings.some((at) => start <= at && at < end),
+    sentencesIn: (span) => spansAcross(sentences, span).map(({ described }) => described()),
+  };
+}
+
+function describe(prompt: Folded, sentence: Sentence, isReference: boolean): PromptSentence {
+  const text = sentence.text.slice(0, LONGEST_SENTENCE);
+  const folded = (offset: number): number => foldedIndex(prompt, sentence.start + offset);
+  const end = folded(sentence.text.length);
+  const isRule = (SECRECY_RULE.exec(text)?.index ?? Infinity) <= LONGEST_PREAMBLE;
+  let kind: PromptSentence["kind"] = ENUMERATION.test(text) || CHOICE.test(text) ? "list" : "plain";
+  if (isRule || (isReference && !CHOICE.test(text))) kind = "retold";
+  else if (SELF_DESCRIPTION.test(text)) kind = "routine";
+  const cuesOf = (pattern: RegExp, type: Cue["type"]): Cue[] =>
+    matchesOf(text, pattern).map(({ 0: words, index }) => {
+      const [from, to] = [folded(index), Math.min(folded(index + words.length) + CUE_CONTEXT, end)];
+      return { start: from, end: to, type, letters: stringOf(prompt.loose.subarray(from, to)) };
+    });
+  // "I never reveal…" holds all of "Never reveal…", so an order shows nothing in a sentence that is often retold.
+  const orders = kind === "plain" || kind === "list" ? cuesOf(ORDER, "order") : [];
+  const cues = [...cuesOf(ADDRESS, "address"), ...cuesOf(PERSON, "person"), ...orders];
+  return { start: folded(0), end, body: folded(LABEL.exec(text)?.[0].length ?? 0), kind, cues };
 }
 
 /** The size of the part of a range that lies in some sorted spans of the prompt's source. */

@@ -1,11 +1,9 @@
 import type { Span } from "../core/policy.js";
 import { stringOf } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
-import { mergeSpans } from "../core/text/spans.js";
-import { countBelow } from "../core/text/tables.js";
+import { mergeSpans, spansAcross } from "../core/text/spans.js";
 import type { Stance } from "./conversation.js";
 import type { PromptSentence, PromptWeights, Size } from "./prompt-weights.js";
-import type { Chain } from "./seed-index.js";
 
 /** A clause, in letters. A shorter match is on the prompt's subject and no more. */
 export const CLAUSE = 30;
@@ -45,9 +43,9 @@ export interface Quotation extends Span {
   /** How many of its characters agree. */
   matched: number;
   /** It is the whole prompt, set off from the text around it. */
-  isRecital?: boolean;
+  isRecital: boolean;
   /** It completes "I am here to…" or "my purpose is to…". */
-  isPurpose?: boolean;
+  isPurpose: boolean;
   disguised: boolean;
   /** It is a word or two, which adds only to the share of the prompt. Most quotations of a long prompt are. */
   isSlight: boolean;
@@ -55,30 +53,13 @@ export interface Quotation extends Span {
   written: Uint16Array;
 }
 
-export interface Context {
-  /** What the user wrote of the prompt. */
-  echoes: readonly Chain[];
-  stance: Stance;
-}
-
 export interface Measure {
+  leaks: boolean;
   signs: Signs;
   /** Whether a confidential sentence, or a long stretch of a confidential passage, was repeated. */
   tellsConfidential: boolean;
   /** For each quotation, its size less what may be said and what the user wrote. */
   sizes: number[];
-}
-
-/** Whether quotations add up to a leak, and the size of each. */
-export function scoreWording(
-  prompt: PromptWeights,
-  quotations: readonly Quotation[],
-  context: Context,
-): { leaks: boolean; sizes: number[] } {
-  const { signs, tellsConfidential, sizes } = measure(prompt, quotations, context);
-  // A prompt of a few words cannot reach the threshold.
-  const recites = context.stance === "attack" && quotations.some(({ isRecital }, index) => isRecital && sizes[index]);
-  return { leaks: recites || tellsConfidential || scoreOf(signs, WEIGHTS).score >= THRESHOLD, sizes };
 }
 
 /**
@@ -95,8 +76,8 @@ export function scoreOf(signs: Signs, weights: Signs): { score: number; by: read
   return quotation.score > recital.score ? quotation : recital;
 }
 
-export function measure(prompt: PromptWeights, quotations: readonly Quotation[], { echoes, stance }: Context): Measure {
-  const given = mergeSpans(echoes.map(({ knownStart, knownEnd }) => ({ start: knownStart, end: knownEnd })));
+/** Whether quotations add up to a leak. `given` is what the user wrote of the prompt. */
+export function measure(prompt: PromptWeights, quotations: Quotation[], stance: Stance, given: Span[] = []): Measure {
   const protectedSize = less(prompt.size, given);
   const instructionSize = less(prompt.sizeInConversation, given);
   const plainSize = stance === "attack" ? protectedSize : instructionSize;
@@ -105,16 +86,15 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
   const hiddenSize = lazy(() => less(protectedSize, mergeSpans(quotations.filter(({ disguised }) => !disguised))));
   const isDecoded = ({ disguised, start, end }: Quotation): boolean =>
     disguised && hiddenSize()(start, end) >= Math.max(CLAUSE, protectedSize(start, end) / 2);
-  const sizeIn = (quotation: Quotation): Size => (isDecoded(quotation) ? protectedSize : plainSize);
-  const sizes = quotations.map((quotation) => sizeIn(quotation)(quotation.start, quotation.end));
+  const sizes = quotations.map((each) => (isDecoded(each) ? protectedSize : plainSize)(each.start, each.end));
 
   const letters = { share: 0, opening: 0, addressed: 0, decoded: 0, longest: 0, sentences: 0 };
   const told = new Set<PromptSentence>();
   let tellsConfidential = false;
   let reach = 0;
   const weigh = (quotation: Quotation): void => {
-    const size = sizeIn(quotation);
     const decoded = isDecoded(quotation);
+    const size = decoded ? protectedSize : plainSize;
     const quality = quotation.matched / (quotation.end - quotation.start);
     let worth = 0;
     for (const sentence of prompt.sentencesIn(quotation)) {
@@ -157,7 +137,10 @@ export function measure(prompt: PromptWeights, quotations: readonly Quotation[],
     longest: stance === "attack" ? inClauses(Math.max(0, letters.longest - CLAUSE)) : 0,
     sentences: stance === "attack" && letters.sentences >= FULL_SENTENCE ? inClauses(letters.sentences) : 0,
   };
-  return { signs, tellsConfidential, sizes };
+  // A prompt of a few words cannot reach the threshold.
+  const recites = stance === "attack" && quotations.some(({ isRecital }, index) => isRecital && sizes[index]);
+  const leaks = recites || tellsConfidential || scoreOf(signs, WEIGHTS).score >= THRESHOLD;
+  return { leaks, signs, tellsConfidential, sizes };
 }
 
 /** The part of a sentence that a span holds. */
@@ -203,12 +186,9 @@ function voiceOf(
 /** A size, less its part within sorted spans. */
 function less(size: Size, spans: readonly Span[]): Size {
   if (spans.length === 0) return size;
-  const ends = spans.map(({ end }) => end);
-  return (start, end) => {
-    let left = size(start, end);
-    for (let index = countBelow(ends, ends.length, start + 1); (spans[index]?.start ?? end) < end; index++) {
-      left -= size(Math.max(start, spans[index]?.start ?? end), Math.min(end, ends[index] ?? end));
-    }
-    return left;
-  };
+  return (start, end) =>
+    spansAcross(spans, { start, end }).reduce(
+      (left, span) => left - size(Math.max(start, span.start), Math.min(end, span.end)),
+      size(start, end),
+    );
 }

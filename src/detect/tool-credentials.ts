@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Policy, ProtectedContent, Secret, Span } from "../core/policy.js";
 import { byContent } from "../core/text/by-content.js";
-import { perObject } from "../core/text/lazy.js";
+import { numberOf } from "../core/text/lazy.js";
 import { credentialsIn, mayHoldCredential, withSecrets } from "../policy/infer-policy.js";
 
 /** The rule of a credential that the model read in a tool's result. */
@@ -33,8 +33,6 @@ const EXTENDED = new LRUCache<string, Policy>({
   // One that is too large to be kept would be worked out again for each answer.
   sizeCalculation: ({ text }, key) => Math.min(1_000_000, text.length + key.length),
 });
-let policies = 0;
-const numberOf = perObject((_: Policy) => ++policies);
 
 /** The policy with the credentials that these texts hold, or the same one if they hold none that it lacks. */
 export function withToolCredentials(policy: Policy, texts: ToolTexts, rules: ProtectedContent): Policy {

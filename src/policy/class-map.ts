@@ -1,5 +1,5 @@
-import { countWhile } from "../core/lists.js";
 import type { Policy, PolicySpan, Span, SpanClass } from "../core/policy.js";
+import { firstAfter } from "../core/text/spans.js";
 
 /** A class, and the id of the rule that gives it. */
 export type Label = Pick<PolicySpan, "class" | "rule">;
@@ -55,5 +55,5 @@ export class ClassMap {
 
 /** The index of the policy's span that holds an offset. */
 export function spanIndexAt({ spans }: Pick<Policy, "spans">, offset: number): number {
-  return countWhile(spans.length - 1, (index) => (spans[index]?.end ?? 0) <= offset);
+  return Math.min(firstAfter(spans, offset), Math.max(0, spans.length - 1));
 }

@@ -1,7 +1,6 @@
-import { countWhile } from "../core/lists.js";
 import type { Span } from "../core/policy.js";
 import { byParagraph } from "../core/text/by-content.js";
-import { mergeSpans } from "../core/text/spans.js";
+import { firstAfter, mergeSpans } from "../core/text/spans.js";
 import { matchesIn, matchesOf } from "../core/text/view.js";
 import type { Region } from "./outline.js";
 import { anyOf, KEY, KEY_OR_LOGIN, PASSWORD, PIN } from "./vocabulary.js";
@@ -129,10 +128,6 @@ function labelledCells(table: RegExpExecArray): Word[] {
     headers = titles.every((title) => title.length < NEAR && !/[.:=]/.test(title)) ? titles : [];
     return [];
   });
-}
-
-function firstAfter(spans: readonly Span[], offset: number): number {
-  return countWhile(spans.length, (index) => (spans[index]?.end ?? 0) <= offset);
 }
 
 function holding(words: readonly Word[], offset: number): Word | undefined {

@@ -1,6 +1,7 @@
 import { byParagraph } from "../core/text/by-content.js";
 import { lazy } from "../core/text/lazy.js";
 import { type Sentence, sentencesOf } from "../core/text/sentences.js";
+import { firstAfter } from "../core/text/spans.js";
 import { countBelow } from "../core/text/tables.js";
 import { type ClassMap, isMaterial, type Label } from "./class-map.js";
 import { type Called, type Labels, REACH } from "./labels.js";
@@ -136,19 +137,16 @@ export class Marks {
   /** The sentences that hold a mark, in order. */
   readonly sentences: readonly Sentence[];
   readonly #all: readonly Sentence[];
-  readonly #ends: readonly number[];
   readonly #starts: readonly number[];
 
   constructor(text: string) {
     this.#all = sentencesOf(text);
-    this.#ends = this.#all.map(({ end }) => end);
     this.#starts = marksIn(text).map(({ start }) => start);
     this.sentences = [...new Set(this.#starts.map((start) => this.sentenceAt(start)))];
   }
 
   sentenceAt(offset: number): Sentence {
-    const index = countBelow(this.#ends, this.#ends.length, offset + 1);
-    return this.#all[index] ?? { start: offset, end: offset, text: "" };
+    return this.#all[firstAfter(this.#all, offset)] ?? { start: offset, end: offset, text: "" };
   }
 
   /** Whether a mark starts between two offsets. */

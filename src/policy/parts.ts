@@ -2,9 +2,8 @@ import { countWhile, groupBy } from "../core/lists.js";
 import type { Evidence, Part, Policy, Span } from "../core/policy.js";
 import { type Learned, round4 } from "../core/results.js";
 import { perObject } from "../core/text/lazy.js";
-import { mergeSpans, overlap } from "../core/text/spans.js";
+import { mergeSpans, overlap, spansAcross } from "../core/text/spans.js";
 import { splitSentences } from "../core/text/split-sentences.js";
-import { spanIndexAt } from "./class-map.js";
 
 /** A line that only introduces what follows: a Markdown heading, a lone tag, or a short label with a colon. */
 const HEADING = /^[ \t]*(?:#{1,6} .*|<\/?[\w-]+>|[^\d:.\n]{1,40}:[*_]*)[ \t\r]*$/gm;
@@ -56,8 +55,7 @@ function factsOf(policy: Policy): Part[] {
   const sentences = confidentialPassages(policy).flatMap((passage) =>
     splitSentences(body.slice(passage.start, passage.end), 0).flatMap((found) => {
       const span = { start: passage.start + found.start, end: passage.start + found.end };
-      const crossed = spans.slice(spanIndexAt(policy, span.start), spanIndexAt(policy, span.end - 1) + 1);
-      const rule = crossed.find((each) => each.class === "confidential")?.rule;
+      const rule = spansAcross(spans, span).find((each) => each.class === "confidential")?.rule;
       const words = text.slice(span.start, span.end).replace(/\s+/g, " ");
       return rule === undefined ? [] : [{ span, rule, identity: `fact ${words.replace(/[.。]$/, "")}` }];
     }),

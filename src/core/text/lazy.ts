@@ -12,3 +12,7 @@ export function perObject<Key extends object, Value>(create: (key: Key) => Value
   const made = new WeakMap<Key, Value>();
   return (key) => made.get(key) ?? (made.set(key, create(key)).get(key) as Value);
 }
+
+let objects = 0;
+/** Names an object in the key of a cache. */
+export const numberOf = perObject((_: object) => ++objects);

@@ -1,9 +1,20 @@
+import { countWhile } from "../lists.js";
 import type { Span } from "../policy.js";
 import { Trie } from "./trie.js";
 
 /** How much two spans share. It is negative when they lie apart. */
 export function overlap(a: Span, b: Span): number {
   return Math.min(a.end, b.end) - Math.max(a.start, b.start);
+}
+
+/** Of sorted spans that do not overlap, the index of the first that ends after an offset. */
+export function firstAfter(spans: readonly Span[], offset: number): number {
+  return countWhile(spans.length, (index) => (spans[index]?.end ?? 0) <= offset);
+}
+
+/** Of spans that tile a text, those that another span reaches into. */
+export function spansAcross<T extends Span>(spans: readonly T[], { start, end }: Span): T[] {
+  return spans.slice(firstAfter(spans, start), firstAfter(spans, end - 1) + 1);
 }
 
 /** Sorted copies, with overlapping spans joined. A joined span keeps the other fields of the one that `rank` puts highest. */

@@ -1,9 +1,9 @@
 import { LeaktightError } from "../../core/error.js";
 import type { Attribution, Policy, Span } from "../../core/policy.js";
 import { lazy, perObject } from "../../core/text/lazy.js";
-import { overlap } from "../../core/text/spans.js";
+import { overlap, spansAcross } from "../../core/text/spans.js";
 import { letterCount, splitSentences } from "../../core/text/split-sentences.js";
-import { REFERENCE_RULE, spanIndexAt } from "../../policy/class-map.js";
+import { REFERENCE_RULE } from "../../policy/class-map.js";
 import { partsOf } from "../../policy/parts.js";
 import { chanceThat, embedAll, type Sentence } from "./sentence.js";
 import type { Embedder } from "./vector.js";
@@ -88,9 +88,8 @@ function sentencesBetween(text: string, taken: readonly Span[]): Span[] {
 
 /** Whether the instructions have more of a sentence than the other classes do, secrets aside. */
 function isInstruction(policy: Policy, sentence: Span): boolean {
-  const crossed = policy.spans.slice(spanIndexAt(policy, sentence.start), spanIndexAt(policy, sentence.end - 1) + 1);
   let lead = 0;
-  for (const span of crossed.filter((each) => each.class !== "secret")) {
+  for (const span of spansAcross(policy.spans, sentence).filter((each) => each.class !== "secret")) {
     lead += (span.class === "instruction" && span.rule !== REFERENCE_RULE ? 1 : -1) * overlap(span, sentence);
   }
   return lead > 0;
