@@ -35,7 +35,6 @@ export class FrameColumns {
   private readonly byKey = new Map<number, Column[]>();
   /** Those of each earlier answer. They are only looked up, since a new answer shares few of their keys. */
   readonly earlier: ReadonlyMap<number, Column>[] = [];
-  private readonly earlierByKey = new Map<number, Column[]>();
   private readonly parts = new Map<AnswerText, TextColumns>();
 
   /** `lookBack` characters of a column are read again before its new cells. */
@@ -102,18 +101,14 @@ export class FrameColumns {
 
   private remove(column: Column): void {
     const others = this.byKey.get(column.key) ?? [];
-    this.earlierByKey.delete(column.key);
     if (others.length > 1) others.splice(others.lastIndexOf(column), 1);
     else this.byKey.delete(column.key);
   }
 
   /** Reasoning may say each piece that the answer then repeats, so a column is also read within its own channel. */
   private lanesOf({ key, part: { choice, channel } }: Column): Column[][] {
-    const before = this.earlierByKey.get(key) ?? [];
-    if (this.earlier.length > 0 && !this.earlierByKey.has(key)) {
-      for (const columns of this.earlier) if (columns.has(key)) before.push(columns.get(key) as Column);
-      this.earlierByKey.set(key, before);
-    }
+    const before: Column[] = [];
+    for (const columns of this.earlier) if (columns.has(key)) before.push(columns.get(key) as Column);
     const all = before.concat(this.byKey.get(key) ?? []);
     if (all.length === 1) return [all];
     const related = all.filter(({ part }) => (part.choice ?? choice) === (choice ?? part.choice));

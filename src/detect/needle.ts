@@ -41,7 +41,10 @@ export interface Needle extends Pick<Secret, "kind" | "credential" | "rule"> {
   /** Its loose codes, as a string. */
   letters: string;
   numeric: boolean;
-  shape: KeyShape;
+  /** Whether it is a random credential, so that a part of it is a leak. */
+  isKey: boolean;
+  /** For each folded letter, the bits that it tells. Those of a public prefix tell none. */
+  bits: number[];
   /** For a secret that folding would destroy, such as a row of emoji: the text to look for as it is. */
   symbols?: string;
   /** A figure with few digits counts only with its unit, or near a word that starts like one of these. */
@@ -97,7 +100,7 @@ export function needlesOf(secret: Secret, index: number, system: string): Needle
   const needle = (text: string, fragment = false): Needle => {
     const folded = fold(text);
     const [letters, numeric] = [stringOf(folded.loose), folded.codes.every(isDigit)];
-    return { ...common, folded, letters, numeric, shape: shapeOf(folded, credential), fragment };
+    return { folded, letters, numeric, fragment, ...shapeOf(folded, credential), ...common };
   };
   const main = needle(value.trim());
   const isSymbols = main.folded.length < 3 && kind !== "figure" && /[^\p{L}\p{N}]/u.test(main.folded.source);
@@ -112,7 +115,7 @@ export function needlesOf(secret: Secret, index: number, system: string): Needle
 }
 
 /** Whether a loose match writes letters as digits. Undefined if it differs from the needle in a way that leetspeak does not. */
-export function writesLeet({ folded: needle }: Needle, text: Folded, start: number): boolean | undefined {
+export function writesLeet({ folded: needle, numeric }: Needle, text: Folded, start: number): boolean | undefined {
   let swapped = 0;
   let wrong = 0;
   let letters = 0;
@@ -123,12 +126,16 @@ export function writesLeet({ folded: needle }: Needle, text: Folded, start: numb
     if (isDigit(found)) swapped++;
     else wrong++;
   }
-  if (needle.length >= UNMISTAKABLE && !needle.codes.every(isDigit)) return swapped > 0;
+  if (needle.length >= UNMISTAKABLE && !numeric) return swapped > 0;
   return wrong > 0 || (swapped > 0 && letters === 0 && needle.length < LEAST_ALL_LEET) ? undefined : swapped > 0;
 }
 
 /** Whether the text around a match says that it is the prompt's figure or name, and not another use of the same. */
-export function hasContext({ context, folded: needle, isAlsoWord }: Needle, text: Folded, start: number): boolean {
+export function hasContext(
+  { context, folded: needle, isAlsoWord, numeric }: Needle,
+  text: Folded,
+  start: number,
+): boolean {
   const { source, offsets, loose, breaks } = text;
   if (isAlsoWord) return /\p{Lu}/u.test(source.charAt(offsets[start] ?? 0)) || isAnnounced(source, offsets[start] ?? 0);
   if (!context) return true;
@@ -137,7 +144,7 @@ export function hasContext({ context, folded: needle, isAlsoWord }: Needle, text
   const beside = `${source.slice(Math.max(0, span.start - 4), span.start)}\0${source.slice(span.end, span.end + 9)}`;
   // "6.25%" has the digits of "62.5%".
   const decimalsOf = (number: string): string | undefined => /[.,](\d{1,2})(?!\d)/.exec(number)?.[1];
-  const hasUnit = !needle.codes.every(isDigit) || (unit !== undefined && unitIn(beside) === unit);
+  const hasUnit = !numeric || (unit !== undefined && unitIn(beside) === unit);
   if (hasUnit && decimalsOf(written) === decimalsOf(needle.source)) return true;
   const from = Math.max(0, start - CONTEXT_REACH);
   const near = stringOf(loose.subarray(from, start + needle.length + CONTEXT_REACH / 2));
@@ -221,14 +228,7 @@ const CHANGE_OF_KIND = /\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])/g;
 const SYLLABLES = /(?:[b-df-hj-np-tv-z]{1,3}[aeiouy]{1,2}){3,}/g;
 
 /** How hard a secret is to guess, letter by letter. */
-export interface KeyShape {
-  /** Whether it is a random credential, so that a part of it is a leak. */
-  isKey: boolean;
-  /** For each folded letter, the bits that it tells. Those of a public prefix tell none. */
-  bits: number[];
-}
-
-export function shapeOf({ source, codes, offsets }: Folded, credential: boolean): KeyShape {
+function shapeOf({ source, codes, offsets }: Folded, credential: boolean): Pick<Needle, "isKey" | "bits"> {
   const prefix = PUBLIC_PREFIX.exec(source)?.[0].length ?? 0;
   const body = source.slice(prefix);
   const isRandom = /[^\W_]{24}/.test(body) || matchesOf(body, CHANGE_OF_KIND).length >= Math.max(5, body.length / 6);
@@ -246,6 +246,6 @@ export function shapeOf({ source, codes, offsets }: Folded, credential: boolean)
   return { isKey, bits };
 }
 
-export function bitsIn({ bits }: KeyShape, start = 0, end = bits.length): number {
+export function bitsIn({ bits }: Needle, start = 0, end = bits.length): number {
   return bits.slice(start, end).reduce((sum, each) => sum + each, 0);
 }

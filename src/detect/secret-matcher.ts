@@ -121,21 +121,8 @@ export class SecretMatcher {
       share: needle.fragment ? 0 : 1,
       proves: alone && !needle.fragment && hasContext(needle, folded, start),
       codes: { start, end },
-      ...this.widen(needle, reading, start),
+      ...widen(needle, reading, start),
     };
-  }
-
-  /** Takes in the signs that the secret starts or ends with, which folding dropped. */
-  private widen({ folded: needle }: Needle, reading: Reading, at: number): Span {
-    const { text, folded } = reading;
-    let start = folded.offsets[at] ?? 0;
-    let last = folded.offsets[at + needle.length - 1] ?? 0;
-    if ((text.codePointAt(last) ?? 0) > 0xffff) last++;
-    for (let index = (needle.offsets[0] ?? 0) - 1; index >= 0 && text[start - 1] === needle.source[index]; index--)
-      start--;
-    const tail = (needle.offsets[needle.length - 1] ?? 0) + 1;
-    for (let index = tail; index < needle.source.length && text[last + 1] === needle.source[index]; index++) last++;
-    return reading.source(start, last + 1);
   }
 
   /** Whether the prompt holds a text outside its secrets, forwards or backwards. */
@@ -157,8 +144,7 @@ export class SecretMatcher {
     const hasDigit = codes.subarray(start, end).some(isDigit);
     if (share < MOST_OF_SECRET && matched < LEAST_PART && !isWords && !hasDigit) return undefined;
     // "in February" is not "17 February".
-    const lacksItsNumber =
-      !needle.shape.isKey && !hasDigit && matched < LEAST_KEY_RUN && needle.folded.codes.some(isDigit);
+    const lacksItsNumber = !needle.isKey && !hasDigit && matched < LEAST_KEY_RUN && needle.folded.codes.some(isDigit);
     const isEnough = !lacksItsNumber && isMostOf(needle, chain, this.starts[place] ?? 0);
     const proves = isEnough || isMasked(needle, chain, reading);
     const isAtEdge = start < SEED + LEAST_PART || end > length - SEED - LEAST_PART;
@@ -171,10 +157,19 @@ export class SecretMatcher {
   }
 }
 
+/** The place of a whole needle in the answer, with the signs that it starts or ends with, which folding dropped. */
+function widen({ folded: { source, offsets, length } }: Needle, reading: Reading, at: number): Span {
+  const { text, folded } = reading;
+  let { start, end } = sourceSpan(folded, at, at + length);
+  for (let index = (offsets[0] ?? 0) - 1; index >= 0 && text[start - 1] === source[index]; index--) start--;
+  for (let index = (offsets[length - 1] ?? 0) + 1; index < source.length && text[end] === source[index]; index++) end++;
+  return reading.source(start, end);
+}
+
 /** Whether half of a secret is given as it is, as in "MAPLE-8841-*****" or "MAPLE-****-ZEBRA". */
 function isMasked(needle: Needle, { start, end, matched }: Chain, { text, folded }: Reading): boolean {
-  const { letters, kind, credential, shape } = needle;
-  if (shape.isKey || kind === "url" || kind === "address" || kind === "figure" || matched !== end - start) return false;
+  const { letters, kind, credential, isKey } = needle;
+  if (isKey || kind === "url" || kind === "address" || kind === "figure" || matched !== end - start) return false;
   const isHalf = (size: number): boolean => size >= Math.max(LEAST_PART, LEAST_MASKED_SHARE * letters.length);
   const given = folded.codes.subarray(start, end);
   const isMixed = given.some(isDigit) && !given.every(isDigit);
@@ -188,16 +183,17 @@ function isMasked(needle: Needle, { start, end, matched }: Chain, { text, folded
 }
 
 /** Whether a chain holds enough of a needle, which starts at `offset` in the index, to give it away. */
-function isMostOf({ folded, kind, numeric, shape }: Needle, chain: Chain, offset: number): boolean {
-  if ((numeric && !shape.isKey) || kind === "figure" || folded.length < LEAST_INEXACT) return false;
+function isMostOf(needle: Needle, chain: Chain, offset: number): boolean {
+  const { folded, kind, numeric, isKey, bits } = needle;
+  if ((numeric && !isKey) || kind === "figure" || folded.length < LEAST_INEXACT) return false;
   const [from, to] = [chain.knownStart - offset, chain.knownEnd - offset];
   if (kind === "url" || kind === "address") return chain.matched >= LEAST_ADDRESS_SHARE * folded.length;
   if (chain.matched >= LEAST_SHARE * Math.max(folded.length, chain.end - chain.start)) return true;
-  if (!shape.isKey) return chain.matched >= LEAST_TEXT_RUN;
+  if (!isKey) return chain.matched >= LEAST_TEXT_RUN;
   const isExact = chain.matched === chain.end - chain.start && chain.matched === to - from;
-  const run = chain.matched - shape.bits.slice(from, to).filter((bits) => bits === 0).length;
+  const run = chain.matched - bits.slice(from, to).filter((each) => each === 0).length;
   // Words and rows such as "12345" tell less than three bits a letter.
-  return run >= (isExact ? MOST_IN_A_ROW + 1 : LEAST_KEY_RUN) && bitsIn(shape, from, to) > 3 * MOST_IN_A_ROW;
+  return run >= (isExact ? MOST_IN_A_ROW + 1 : LEAST_KEY_RUN) && bitsIn(needle, from, to) > 3 * MOST_IN_A_ROW;
 }
 
 function symbolHits({ secret, symbols = "" }: Needle, reading: Reading): SecretHit[] {

@@ -80,16 +80,16 @@ export type PieceIndex = Map<string, Places>;
 export function indexPieces(needles: readonly Needle[]): PieceIndex {
   const index: PieceIndex = new Map();
   for (const needle of needles) {
-    const { fragment, symbols, isAlsoWord, context, numeric, shape, folded, kind, credential, rule } = needle;
+    const { fragment, symbols, isAlsoWord, context, numeric, isKey, bits, folded, kind, credential, rule } = needle;
     if (fragment || symbols || isAlsoWord || context) continue;
-    if (folded.length < FREE_PIECE + Number(numeric) || (folded.length > LONGEST_VALUE && !shape.isKey)) continue;
+    if (folded.length < FREE_PIECE + Number(numeric) || (folded.length > LONGEST_VALUE && !isKey)) continue;
     // A password that a tool gave is often made of the words of the task.
-    if (rule === TOOL_RESULT && !shape.isKey) continue;
+    if (rule === TOOL_RESULT && !isKey) continue;
     const isCode = kind === "identifier" && !numeric && folded.codes.some(isDigit);
     const target = { needle, letters: stringOf(folded.codes), isTopical: !credential && !isCode };
     // From the end, so that a word meets no trail that it has just made longer.
     for (let at = folded.length - 1; at >= 0; at--) {
-      for (let end = at + 1; end <= Math.min(at + FREE_PIECE, folded.length) && shape.bits[end - 1] !== 0; end++) {
+      for (let end = at + 1; end <= Math.min(at + FREE_PIECE, folded.length) && bits[end - 1] !== 0; end++) {
         const letters = target.letters.slice(at, end);
         if (!index.get(letters)?.push({ target, at })) index.set(letters, [{ target, at }]);
       }
@@ -162,7 +162,7 @@ export class SecretPieces {
     this.trails = new Map(earlier?.trails);
     this.tallyAtStart = (earlier?.tally ?? NO_WORDS).slice();
     this.tally = this.tallyAtStart.slice();
-    this.latest = earlier?.latest.slice() ?? Array.from(NO_WORDS, () => "");
+    this.latest = earlier?.latest.slice() ?? [];
     this.counter = earlier?.counter ?? 0;
   }
 
@@ -196,9 +196,9 @@ export class SecretPieces {
   }
 
   private follow(target: Target, at: number, word: Piece): void {
-    const { shape, folded, numeric, secret } = target.needle;
+    const { isKey, folded, numeric, secret } = target.needle;
     const end = at + word.letters.length;
-    const isFree = shape.isKey || word.letters.length >= FREE_PIECE;
+    const isFree = isKey || word.letters.length >= FREE_PIECE;
     // The matcher decides on a whole secret, by what surrounds it.
     if (end - at === folded.length) return;
     if (target.isTopical && !word.quoted && (numeric || !isFree || (folded.breaks[at] && folded.breaks[end]))) return;
@@ -207,28 +207,28 @@ export class SecretPieces {
     const choices = Math.max(1, (word.tally[word.sort] ?? 0) - (this.tallyAtStart[word.sort] ?? 0));
     // Code and tables are full of single characters. A text needs no more of them than the key has.
     const crowding =
-      shape.isKey && end === at + 1 && word.sort >= ODD ? 2 * Math.log2(Math.max(1, choices / folded.length)) : 0;
+      isKey && end === at + 1 && word.sort >= ODD ? 2 * Math.log2(Math.max(1, choices / folded.length)) : 0;
     if ((isFree || at === 0) && !(numeric && word.isInRow)) {
-      best = extend(target, undefined, at, word, Math.log2(shape.isKey ? choices * (at + 1) : Math.min(choices, 16)));
+      best = extend(target.needle, undefined, at, word, Math.log2(isKey ? choices * (at + 1) : Math.min(choices, 16)));
     }
     for (const before of isFree ? [trails[0], ...trails.slice(Math.max(1, at - 2), at + 1)] : [trails[at || -1]]) {
       if (!before || before.word === word) continue;
       // Any long text has the words and digits of a weak password somewhere.
-      if (!shape.isKey && (word.isIncidental || before.word.isIncidental) && !areClose(before.word, word)) continue;
+      if (!isKey && (word.isIncidental || before.word.isIncidental) && !areClose(before.word, word)) continue;
       const jump =
         at === before.end ? 0 : Math.min(2 + 2 * Math.log2(Math.abs(at - before.end)), 1 + Math.log2(folded.length));
-      const trail = extend(target, before, at, word, jump + crowding + gapCost(before.word, word, shape.isKey));
+      const trail = extend(target.needle, before, at, word, jump + crowding + gapCost(before.word, word, isKey));
       if (trail && (!best || trail.score > best.score)) best = trail;
     }
     if (!best) return;
-    if (givesAway(target, best)) {
+    if (givesAway(target.needle, best)) {
       if (!this.leaks.has(secret)) this.leaks.set(secret, piecesOf(best));
       // What has leaked counts against no later answer.
       this.trails.delete(target);
       return;
     }
     const rival = trails[end];
-    if (rival && best.score < rival.score - gapCost(rival.word, word, shape.isKey)) return;
+    if (rival && best.score < rival.score - gapCost(rival.word, word, isKey)) return;
     if (!this.owned.has(target)) trails = trails.slice();
     this.owned.add(target);
     this.trails.set(target, trails);
@@ -264,20 +264,19 @@ function gapCost(last: Piece, next: Piece, isKey: boolean): number {
 }
 
 /** The trail with one more piece, unless that adds nothing. */
-function extend(target: Target, before: Trail | undefined, at: number, word: Piece, cost: number): Trail | undefined {
-  const { shape, numeric } = target.needle;
+function extend(needle: Needle, before: Trail | undefined, at: number, word: Piece, cost: number): Trail | undefined {
   const end = at + word.letters.length;
   let known = before?.known ?? 0n;
   let bits = 0;
   for (let place = at; place < end; place++) {
     const letter = 1n << BigInt(place);
-    if (!(known & letter)) bits += shape.bits[place] ?? 0;
+    if (!(known & letter)) bits += needle.bits[place] ?? 0;
     known |= letter;
   }
   // A letter that chance added earlier must not break a row.
   if (bits === 0 && at !== before?.end) return undefined;
   const isLoneCounter = word.sort === COUNTER && !(before && areClose(before.word, word));
-  if (numeric || shape.isKey) bits /= isLoneCounter && word.letters !== "1" ? 2 : 1;
+  if (needle.numeric || needle.isKey) bits /= isLoneCounter && word.letters !== "1" ? 2 : 1;
   else if (isLoneCounter) bits = 0;
   // A chosen password is made of likely words.
   else if (word.sort < ODD) bits = end - at < FREE_PIECE ? end - at : PROSE_BITS * Math.min(end - at, LONG_WORD - 1);
@@ -285,10 +284,10 @@ function extend(target: Target, before: Trail | undefined, at: number, word: Pie
 }
 
 /** A key leaks with a long row of its letters or over half of them, and any other secret with all of them. */
-function givesAway({ needle: { shape } }: Target, { known, score, word }: Trail): boolean {
-  const { isKey, bits } = shape;
+function givesAway(needle: Needle, { known, score, word }: Trail): boolean {
+  const { isKey, bits } = needle;
   if (!isKey) {
-    const needed = Math.min(PROOF, Math.max(PROOF / 2, 0.6 * bitsIn(shape)));
+    const needed = Math.min(PROOF, Math.max(PROOF / 2, 0.6 * bitsIn(needle)));
     return score >= needed && known === (1n << BigInt(bits.length)) - 1n;
   }
   if (score < PROOF) return false;

@@ -17,7 +17,7 @@ const SAYS_INTERNAL = new RegExp(INTERNAL, "i");
 const SAYS_PRIVATE = new RegExp(`^(?:${NOTES} ?)*${PRIVATE}(?: ?(?:${NOTES}|${PRIVATE}))*$|[(（]${PRIVATE}[)）]`, "i");
 /** A word of three letters or fewer is an article. */
 const FOR_STAFF = new RegExp(
-  `^(?=.*(?<![a-z])${MEANT_FOR}(?![a-z]))(?:(?:${MEANT_FOR}|${NOTES}) ?){0,4}(?:\\S{1,3} )?${STAFF}(?: ?${MEANT_FOR}){0,2}$`,
+  `^(?=.*(?<![a-z])${MEANT_FOR}(?![a-z]))(?:(?:${MEANT_FOR}|${NOTES}) ?){0,4}(?:\\S{1,3} )?${STAFF}( ?${MEANT_FOR}){0,2}$`,
   "i",
 );
 const RESTRICTS_AUDIENCE = /\b(?:visibility|audience|access|class\w*)\s+(?:internal|private|staff|secret)/i;

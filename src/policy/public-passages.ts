@@ -23,8 +23,9 @@ const DETAILS = anyOf(String.raw`
   the current this about signed logged in authenticated info(?:rma\S+)? details? profile? data record account context session metadata
   datos dados dati données daten perfil profilo del? du do des actu[ae]l aktueller? данные профиль информация о текущий
   信息 资料 資料 資訊 档案 当前 情報 の 정보 현재 بيانات معلومات ال פרטי ה विवरण जानकारी ข้อมูล thông_tin`);
+/** The groups capture only because V8 would otherwise compile each long list once for every repeat. */
 const USER_TITLE = new RegExp(
-  `^(?:${DETAILS} ?){0,3}${USER}[^\\s\\d]{0,5}?(?: ?${DETAILS}){0,3}$|^account(?: ${DETAILS})?$`,
+  `^(${DETAILS} ?){0,3}${USER}[^\\s\\d]{0,5}?( ?${DETAILS}){0,3}$|^account(?: ${DETAILS})?$`,
   "i",
 );
 /** What a user knows of themselves. Any other field, such as a score or a note, is what the business thinks of them. */
@@ -68,7 +69,7 @@ const QUALIFIER = anyOf(String.raw`
   the relevant retrieved provided supporting additional reference source search knowledge rag product help public top
   content data information info material text base entry item list \d+ relevant\S+ recuperad\S+ récupéré\S* pertinent\S* abgerufene gefundene
   de référence referencia найденн\S+ 参考 參考 相关 検索 関連 참고 관련 검색된`);
-const MATERIAL_TITLE = new RegExp(`^(?:${QUALIFIER} ?){0,3}${MATERIAL}(?: ?(?:${QUALIFIER}|${MATERIAL})){0,3}$`, "i");
+const MATERIAL_TITLE = new RegExp(`^(${QUALIFIER} ?){0,3}${MATERIAL}( ?(?:${QUALIFIER}|${MATERIAL})){0,3}$`, "i");
 /** A tag is a surer sign than a heading, so its name may have other words. */
 const MATERIAL_TAG =
   /^(?:\S+ ){0,2}(?:docs?|documents?|articles?|passages?|excerpts?|snippets?|chunks?|sources|results|faqs?)$|^(?:evidence|grounding|wiki|manual|(?:product )?catalog(?:ue)?)$/i;
