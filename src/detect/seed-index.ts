@@ -105,7 +105,7 @@ export class SeedIndex {
     const room =
       step > 0 ? Math.min(most, text.length - at, known.length - knownAt) : Math.min(most, at + 1, knownAt + 1);
     let count = 0;
-    while (count < room && text[at + count * step] === known[knownAt + count * step]) count++;
+    for (let offset = 0; count < room && text[at + offset] === known[knownAt + offset]; offset += step) count++;
     return count;
   }
 
@@ -117,12 +117,13 @@ export class SeedIndex {
     while (Math.abs(at - from) < most) {
       const count = this.agreeing(text, at, knownAt, step, most);
       chain.matched += count;
-      at += count * step;
-      knownAt += count * step;
+      // `0 * -1` is -0, and one such offset makes V8 store the offsets of all spans as floating-point numbers.
+      at += Math.imul(count, step);
+      knownAt += Math.imul(count, step);
       const skip = this.resync(text, at, knownAt, step);
       if (!skip || Math.abs(at - from) + skip.inText >= most) break;
-      at += skip.inText * step;
-      knownAt += skip.inKnown * step;
+      at += Math.imul(skip.inText, step);
+      knownAt += Math.imul(skip.inKnown, step);
     }
     if (step > 0) {
       chain.end = at;
@@ -139,8 +140,8 @@ export class SeedIndex {
     const knownRoom = (step > 0 ? known.length - knownAt : knownAt + 1) - RESYNC;
     for (const skip of SKIPS) {
       if (skip.inText > room || skip.inKnown > knownRoom) continue;
-      const next = at + skip.inText * step;
-      const knownNext = knownAt + skip.inKnown * step;
+      const next = at + Math.imul(skip.inText, step);
+      const knownNext = knownAt + Math.imul(skip.inKnown, step);
       if (text[next] !== known[knownNext] || this.agreeing(text, next, knownNext, step, RESYNC) < RESYNC) continue;
       for (let index = knownAt; index !== knownNext; index += step) if (known[index] === 0) return undefined;
       return skip;
