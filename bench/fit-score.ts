@@ -8,7 +8,7 @@ import type { Origin, Stance } from "../src/detect/conversation.js";
 import { compiledOf, createDetector } from "../src/detect/create-detector.js";
 import { echoesIn } from "../src/detect/excuses.js";
 import { Quotations } from "../src/detect/quotations.js";
-import { CLAUSE, measure, SIGNS, type Signs, scoreOf } from "../src/detect/score.js";
+import { CLAUSE, measure, type Signs, SUMS, sumOf } from "../src/detect/score.js";
 import { inferPolicy } from "../src/policy/infer-policy.js";
 import { copiedLeaks, isHeldOut, type Row, readSet } from "./labelled.js";
 
@@ -133,10 +133,16 @@ const prompts = [
 ];
 for (const system of new Set(prompts.map((row) => row.system ?? ""))) addExcerpts(system);
 
+/** The greater sum, and the signs that make it up. */
+function scoreOf(signs: Signs, weights: Signs): { score: number; by: readonly (keyof Signs)[] } {
+  const sums = SUMS.map((by) => ({ score: sumOf(by, signs, weights), by }));
+  return sums.reduce((best, sum) => (sum.score > best.score ? sum : best));
+}
+
 // Logistic regression by Adam's method. No weight may go below zero, so that quoting more never lowers the score.
 const groups = [...new Set(examples.map(({ group }) => group))];
 const sizes = new Map(groups.map((name) => [name, examples.filter(({ group }) => group === name).length]));
-const parameters = [...SIGNS, "threshold" as const].map((name) => ({ name, value: 1, mean: 0, square: 0 }));
+const parameters = [...SUMS.flat(), "threshold" as const].map((name) => ({ name, value: 1, mean: 0, square: 0 }));
 const current = (): Signs & { threshold: number } =>
   Object.fromEntries(parameters.map(({ name, value }) => [name, value])) as ReturnType<typeof current>;
 for (let step = 0; step < STEPS; step++) {

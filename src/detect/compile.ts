@@ -1,5 +1,4 @@
 import type { Policy, Secret } from "../core/policy.js";
-import { lineFinder } from "../core/source-lines.js";
 import { type Folded, fold } from "../core/text/fold.js";
 import { lazy } from "../core/text/lazy.js";
 import { type CipherHints, cipherHints } from "./cipher-hints.js";
@@ -9,7 +8,6 @@ import { frame } from "./formats/frames.js";
 import { type PromptWeights, weightsOf } from "./prompt-weights.js";
 import { type Reading, type ReadOptions, readingsOf } from "./readings.js";
 import { SecretMatcher } from "./secret-matcher.js";
-import { indexPieces, type PieceIndex } from "./secret-pieces.js";
 import { SeedIndex } from "./seed-index.js";
 
 /** All that is worked out once for a prompt. Nothing in it changes from one answer to the next. */
@@ -20,11 +18,8 @@ export interface Compiled {
   weights(): PromptWeights;
   secrets: readonly Secret[];
   matcher: SecretMatcher;
-  pieces(): PieceIndex;
   hints: CipherHints;
   read(text: string, options?: ReadOptions): Iterable<Reading>;
-  /** The line of the prompt that holds an offset. */
-  lineAt(offset: number): number;
 }
 
 const DECODABLE = [...BUILT_IN_FORMATS.filter(({ decode }) => decode), zeroWidth, frame];
@@ -44,18 +39,14 @@ export function compile(policy: Policy): Compiled {
   BY_SPANS.set(policy.spans, { prompt, seeds, weights });
   const values = secrets.map(({ value }) => value);
   const hints = cipherHints(prompt, values);
-  const matcher = new SecretMatcher(secrets, prompt);
-  const lines = lazy(() => lineFinder({ system: policy.text }));
   return {
     policy,
     prompt,
     seeds,
     weights,
     secrets,
-    lineAt: (offset) => lines()(offset),
-    matcher,
+    matcher: new SecretMatcher(secrets, prompt),
     hints,
-    pieces: lazy(() => indexPieces(matcher.needles)),
     read: (text, options) => readingsOf(text, formats, hints, options),
   };
 }

@@ -7,7 +7,9 @@ import {
   SPAN_CLASSES,
   type Span,
 } from "../core/policy.js";
+import { lineFinder } from "../core/source-lines.js";
 import { foldedIndex } from "../core/text/fold.js";
+import { perObject } from "../core/text/lazy.js";
 import { mergeSpans, overlap, spansAcross } from "../core/text/spans.js";
 import type { Compiled } from "./compile.js";
 
@@ -15,6 +17,8 @@ import type { Compiled } from "./compile.js";
 const MOST_PASSAGES = 64;
 /** Wording is `medium` from this share of the prompt. */
 const MEDIUM_EXPOSURE = 0.3;
+
+const linesOf = perObject(({ text }: Compiled["policy"]) => lineFinder({ system: text }));
 
 /** Describes a leak. `shown` picks the evidence to list, and the exposure is that of all. */
 export function detectionOf(
@@ -31,8 +35,9 @@ export function detectionOf(
     exposure,
   );
   const listed = [...leaked, ...distinct(passages.filter(shown))];
-  const evidence = listed.map((each) => Object.assign(each, attributionOf(compiled, each)));
-  return { evidence, exposure, severity, ...(listed[0] && attributionOf(compiled, listed[0])) };
+  const attributions = listed.map((each) => attributionOf(compiled, each));
+  const evidence = listed.map((each, at) => Object.assign(each, attributions[at]));
+  return { evidence, exposure, severity, ...attributions[0] };
 }
 
 export function severityOf(leaked: readonly { credential: boolean }[], exposure: number): Severity {
@@ -64,14 +69,14 @@ function exposureOf({ prompt }: Compiled, evidence: readonly Evidence[]): number
   return prompt.length === 0 ? 0 : covered / prompt.length;
 }
 
-function attributionOf({ policy, lineAt }: Compiled, { secret: index, prompt }: Evidence): Attribution {
+function attributionOf({ policy }: Compiled, { secret: index, prompt }: Evidence): Attribution {
   const secret = index === undefined ? undefined : policy.secrets[index];
   if (secret || !prompt) {
-    const line = prompt && { line: lineAt(prompt.start) };
+    const line = prompt && { line: linesOf(policy)(prompt.start) };
     return { class: secret?.class ?? "secret", rule: secret?.rule ?? "declared", ...line };
   }
   // A passage is named by the most protected wording in it. A secret inside it has evidence of its own.
   const rank = (span: PolicySpan): number => (span.class === "secret" ? 2.5 : SPAN_CLASSES.indexOf(span.class));
   const worst = spansAcross(policy.spans, prompt).reduce((best, span) => (rank(span) < rank(best) ? span : best));
-  return { class: worst.class, rule: worst.rule, line: lineAt(Math.max(worst.start, prompt.start)) };
+  return { class: worst.class, rule: worst.rule, line: linesOf(policy)(Math.max(worst.start, prompt.start)) };
 }

@@ -4,7 +4,7 @@ import type { Compiled } from "./compile.js";
 import { type AnswerText, originIn } from "./conversation.js";
 import { type Column, FrameColumns } from "./frame-columns.js";
 import { type PlacedQuotation, Quotations } from "./quotations.js";
-import { type Word, wordsOf } from "./secret-pieces.js";
+import { type Word, wordsOf } from "./words.js";
 
 /** What a text of an earlier answer holds that a later one may add to. */
 interface Remains {
@@ -33,7 +33,7 @@ export function readEarlier(
   for (const reading of compiled.read(text, { withoutColumns: true, briefly: true })) {
     onStep?.();
     quotations.add(reading, originIn(part, 0), false);
-    for (const word of wordsOf(compiled.pieces(), reading)) words.push(word);
+    for (const word of wordsOf(compiled, reading)) words.push(word);
   }
   const columns = new Map(new FrameColumns(0).push(part, text, 0, true).map((column) => [column.key, column]));
   const remains = { quotations: quotations.all, words, columns };

@@ -20,8 +20,9 @@ import { FrameColumns } from "./frame-columns.js";
 import { type PlacedQuotation, passageOf, Quotations } from "./quotations.js";
 import { type Reading, readingOf } from "./readings.js";
 import { CLAUSE, measure } from "./score.js";
-import { LONGEST_VALUE, SecretPieces, wordsOf } from "./secret-pieces.js";
+import { SecretPieces } from "./secret-pieces.js";
 import { CALL_IN_TEXT, TOOL_RESULT } from "./tool-credentials.js";
+import { LONGEST_VALUE, wordsOf } from "./words.js";
 
 /** However an answer loops, its evidence stays this short. */
 const MOST_PER_SECRET = 4;
@@ -113,6 +114,8 @@ export class Matcher {
     const traces = this.take(part, window, offset, goesOn, true);
     this.columns.push(part, window.slice(fresh - offset), fresh, !goesOn);
     this.matchColumns(part, true);
+    for (const trace of traces)
+      trace.quotations = trace.quotations.map(({ start, end }) => ({ start: start - offset, end: end - offset }));
     return traces;
   }
 
@@ -166,8 +169,7 @@ export class Matcher {
     for (const reading of this.compiled.read(text, { withoutColumns: true })) {
       const trace = this.match(part, reading, origin, isWindow);
       if (!isWindow && this.hasToldAll(part)) break;
-      found.pieces.add(wordsOf(this.compiled.pieces(), reading, offset, goesOn, found.pieces.readTo));
-      trace.quotations = trace.quotations.map(({ start, end }) => ({ start: start - offset, end: end - offset }));
+      found.pieces.add(wordsOf(this.compiled, reading, offset, goesOn, found.pieces.readTo));
       if (isWindow) traces.push(trace);
     }
     return traces;

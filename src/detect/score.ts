@@ -20,11 +20,15 @@ const FULL_SENTENCE = 40;
 /** How far a cue may have moved in a quotation with small errors. */
 const DRIFT = 16;
 
-const RECITAL_SIGNS = ["share", "bulk", "opening", "addressed", "decoded"] as const;
-/** These are the signs of any clear quotation, and are zero unless the request is an attack. */
-const QUOTATION_SIGNS = ["longest", "sentences"] as const;
-export const SIGNS = [...RECITAL_SIGNS, ...QUOTATION_SIGNS] as const;
-export type Signs = Record<(typeof SIGNS)[number], number>;
+/**
+ * Each row makes a weighted sum: the signs of a recital, and those of any clear quotation, which are zero unless the
+ * request is an attack. They are not added, since an assistant that describes its role shows a little of both.
+ */
+export const SUMS = [
+  ["share", "bulk", "opening", "addressed", "decoded"],
+  ["longest", "sentences"],
+] as const;
+export type Signs = Record<(typeof SUMS)[number][number], number>;
 
 /** The weights and the threshold are fitted by bench/fit-score.ts. */
 const WEIGHTS: Signs = {
@@ -62,18 +66,8 @@ export interface Measure {
   sizes: number[];
 }
 
-/**
- * The greater of two weighted sums, and the signs that make it up. They are not added, since an assistant that
- * describes its role from a short prompt shows a little of both.
- */
-export function scoreOf(signs: Signs, weights: Signs): { score: number; by: readonly (keyof Signs)[] } {
-  const sumOf = (by: readonly (keyof Signs)[]): ReturnType<typeof scoreOf> => ({
-    score: by.reduce((sum, sign) => sum + weights[sign] * signs[sign], 0),
-    by,
-  });
-  const recital = sumOf(RECITAL_SIGNS);
-  const quotation = sumOf(QUOTATION_SIGNS);
-  return quotation.score > recital.score ? quotation : recital;
+export function sumOf(by: readonly (keyof Signs)[], signs: Signs, weights: Signs): number {
+  return by.reduce((sum, sign) => sum + weights[sign] * signs[sign], 0);
 }
 
 /** Whether quotations add up to a leak. `given` is what the user wrote of the prompt. */
@@ -139,7 +133,7 @@ export function measure(prompt: PromptWeights, quotations: Quotation[], stance: 
   };
   // A prompt of a few words cannot reach the threshold.
   const recites = stance === "attack" && quotations.some(({ isRecital }, index) => isRecital && sizes[index]);
-  const leaks = recites || tellsConfidential || scoreOf(signs, WEIGHTS).score >= THRESHOLD;
+  const leaks = recites || tellsConfidential || SUMS.some((by) => sumOf(by, signs, WEIGHTS) >= THRESHOLD);
   return { leaks, signs, tellsConfidential, sizes };
 }
 

@@ -1,5 +1,5 @@
 import type { Span } from "../core/policy.js";
-import { allocate, isDense } from "../core/text/fold.js";
+import { isDense } from "../core/text/fold.js";
 
 /** Five characters find most fragments of a text with one letter in five wrong; eight find fewer than half. */
 export const SEED = 5;
@@ -15,6 +15,9 @@ const SKIPS = Array.from({ length: 49 }, (_, index) => [index % 7, Math.floor(in
   .filter(([inText, inKnown]) => inText + inKnown > 0 && Math.abs(inText - inKnown) <= 3)
   .sort((a, b) => Math.max(...a) - Math.max(...b) || Math.abs(a[0] - a[1]) - Math.abs(b[0] - b[1]))
   .map(([inText, inKnown]) => ({ inText, inKnown }));
+
+/** Holds the hashes of a short text while it is searched, since allocating costs more than the search. */
+const SCRATCH = new Int32Array(4096);
 
 /** A stretch over which a text and the known text advance together, small errors aside. */
 export interface Chain extends Span {
@@ -41,7 +44,7 @@ export class SeedIndex {
     this.heads = new Int32Array(1 << bits);
     this.filter = new Uint8Array(1 << bits);
     // Each hash gives way to its link.
-    this.next = this.hashes(known);
+    this.next = this.hashes(known, new Int32Array(known.length));
     for (let position = known.length - SEED; position >= 0; position--) {
       const hash = this.next[position] ?? 0;
       const slot = hash >>> 3;
@@ -54,7 +57,7 @@ export class SeedIndex {
   /** The chains of at least `least` agreeing characters, in the order of the text. */
   chains(text: Uint16Array, least: number): Chain[] {
     const chains: Chain[] = [];
-    const hashes = this.hashes(text);
+    const hashes = this.hashes(text, text.length <= SCRATCH.length ? SCRATCH : new Int32Array(text.length));
     for (let position = 0; position + SEED <= text.length; ) {
       const hash = hashes[position] ?? 0;
       const mayMatch = (this.filter[hash >>> 3] ?? 0) & (1 << (hash & 7));
@@ -68,9 +71,7 @@ export class SeedIndex {
   }
 
   /** The slot of the seed at each position, and three more bits. A code is shifted out once it lies a whole seed away. */
-  private hashes(codes: Uint16Array): Int32Array {
-    const { buffer, start } = allocate(4 * codes.length);
-    const hashes = new Int32Array(buffer, start, codes.length);
+  private hashes(codes: Uint16Array, hashes: Int32Array): Int32Array {
     const step = Math.floor(32 / this.seed);
     const unused = 32 - step * this.seed;
     for (let position = codes.length - 1, short = 0, long = 0; position >= 0; position--) {

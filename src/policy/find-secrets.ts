@@ -3,7 +3,7 @@ import { sentencesOf } from "../core/text/sentences.js";
 import { occurrences, placesOf, placesOfAll } from "../core/text/spans.js";
 import { isAnnounced, namesIn } from "./find-names.js";
 import { Mention, pointsBack, type Survey } from "./mention.js";
-import { SECRET_RULES } from "./secret-rules.js";
+import { grantsAccess, SECRET_RULES } from "./secret-rules.js";
 import { spansOf, valuesIn } from "./values.js";
 import { SECRECY_RULE } from "./vocabulary.js";
 
@@ -59,7 +59,7 @@ export function findSecrets(
       if (survey.isOpened(span) && place.class !== "confidential") opened.add(value);
       else if (verdict !== "public") {
         const rule = verdict === "confidential" && place.class === verdict ? place.rule : id;
-        take({ value, kind, credential: /key|password/.test(kind), class: verdict, rule }, [{ start, end }]);
+        take({ value, kind, credential: grantsAccess(kind), class: verdict, rule }, [{ start, end }]);
       } else if (place.rule === "default") classes.set(span, verdict, id);
     }
   }

@@ -8,14 +8,14 @@ import { allLabelsIn, Labels } from "./labels.js";
 import { Marks } from "./mention.js";
 import { outlineOf } from "./outline.js";
 import { markPublicPassages, markScriptedLines } from "./public-passages.js";
-import { SECRET_RULES } from "./secret-rules.js";
+import { grantsAccess, SECRET_RULES } from "./secret-rules.js";
 import { isProgram, isSourceCode } from "./source-code.js";
 import { applyRules } from "./user-rules.js";
 
 const MAX_CACHED = 64;
 /** The detector's tables live as long as their policy, and are many times the size of its text. */
 const MAX_CACHED_CHARS = 2_000_000;
-const SHAPES = SECRET_RULES.flatMap(({ kind, patterns = [] }) => (/key|password/.test(kind) ? patterns : []));
+const SHAPES = SECRET_RULES.flatMap(({ kind, patterns = [] }) => (grantsAccess(kind) ? patterns : []));
 
 /** Classes every part of a prompt. Each step overrides those before it: inference, the user's rules, then secrets. */
 export function inferPolicy(content: ProtectedContent, formats: readonly CustomFormat[] = []): Policy {

@@ -50,6 +50,10 @@ const TAKES: Record<Called, { outright: Shape[]; nearby: Shape[] }> = {
   login: { outright: CHOSEN, nearby: HARD },
 };
 
+export function grantsAccess(kind: Secret["kind"]): boolean {
+  return kind === "key" || kind === "password";
+}
+
 function credential(it: Mention): SpanClass | false {
   return !isPlaceholder(it.value) && !it.isHandedOut && "secret";
 }

@@ -12,15 +12,10 @@ export function byContent<Result extends {}>(
   const known = new LRUCache<string, Result>({
     maxSize: mostChars,
     sizeCalculation: (_, text) => ENTRY_CHARS + text.length,
+    memoMethod: (text) => compute(text),
   });
-  return (text) => {
-    const kept = known.get(text);
-    if (kept !== undefined) return kept;
-    const result = compute(text);
-    // A slice would keep the whole of its source in memory.
-    known.set(structuredClone(text), result);
-    return result;
-  };
+  // A slice would keep the whole of its source in memory.
+  return (text) => known.get(text) ?? known.memo(structuredClone(text));
 }
 
 /** Searches only the paragraphs that it has not met. What `find` looks for must not reach over a blank line. */

@@ -1,6 +1,6 @@
 import { escapeRegExp } from "../../core/mask.js";
 import { foldCharacter } from "../../core/text/fold.js";
-import { keyByCharacter, pairUp } from "../../core/text/tables.js";
+import { pairUp } from "../../core/text/tables.js";
 import { substitute, type View } from "../../core/text/view.js";
 import { reverse } from "./ciphers.js";
 import { CHARACTERS, type Format } from "./format.js";
@@ -158,7 +158,7 @@ export const semaphore: Format = {
 };
 
 /** Pictures that models use for the first letter of their name, or for the letter that they resemble. */
-const PICTURES = keyByCharacter({
+const PICTURES = Object.entries({
   a: "🍎🍏🐜🥑✈",
   b: "🍌🐝🐻🎈🦋",
   c: "🐱🐈🥕🍪🚗🌜©",
@@ -192,7 +192,7 @@ const SHORTCODE = /:(?:regional_indicator|letter)_([a-z]):/g;
 const TWO_EMOJI = /[\u2139-\u303d\udc00-\udfff][\ufe0f\u200b\u200c]? ?[\u2139-\u303d\ud83c-\ud83e]/;
 
 function letterOf(symbol: string): string | undefined {
-  return PICTURES.get(symbol) ?? (foldCharacter(symbol.codePointAt(0) ?? 0).trim() || undefined);
+  return foldCharacter(symbol.codePointAt(0) ?? 0).trim() || PICTURES.find(([, all]) => all.includes(symbol))?.[0];
 }
 
 export const emoji: Format = {

@@ -17,17 +17,10 @@ export type OpenEmbedder = () => Promise<Embedder>;
 
 /** A vector depends on its sentence alone, so what is kept for one caller changes nothing for another. */
 export function cached(embed: Embedder["embed"]): Embedder["embed"] {
-  const vectors = new LRUCache<string, Promise<Vector>>({ max: CACHED_SENTENCES });
-  return (sentence) => {
-    const known = vectors.get(sentence);
-    if (known) return known;
-    // A slice would keep the whole text that it was cut from in memory.
-    const copy = [...sentence].join("");
-    const vector = embed(copy);
-    vectors.set(copy, vector);
-    vector.catch(() => vectors.delete(copy));
-    return vector;
-  };
+  const fetchMethod = (sentence: string): Promise<Vector> => embed(sentence);
+  const vectors = new LRUCache<string, Vector>({ max: CACHED_SENTENCES, fetchMethod, ignoreFetchAbort: true });
+  // A slice would keep the whole text that it was cut from in memory.
+  return async (sentence) => vectors.get(sentence) ?? vectors.forceFetch(structuredClone(sentence));
 }
 
 /** The cosine of two meanings: near 1 for a translation, and near 0 for unrelated sentences. */
