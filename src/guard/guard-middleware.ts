@@ -1,14 +1,14 @@
 import type * as sdk from "@ai-sdk/provider";
 import { objectOf } from "../core/json.js";
 import { swapInData } from "../core/mask.js";
+import type { TextDelta } from "../core/model.js";
 import { protectedText } from "../core/policy.js";
 import type { OpenEmbedder } from "../detect/meaning/vector.js";
 import { refusalAfter, signsThinking } from "../dialects/dialect.js";
 import { eraseReasoning, readSdkCall, sdkReader, stringsIn } from "../dialects/sdk-parts.js";
-import { announce, type Block, blockedMessage, LEAVES_OPEN } from "./gate/block.js";
-import type { GuardOptions } from "./gate/create-guard.js";
-import type { Gate } from "./gate/gate.js";
-import { guardStream, noModel, openGate, readAll, type StreamGuard } from "./gate/guard-stream.js";
+import { type Block, blockedMessage, LEAVES_OPEN } from "./gate/block.js";
+import { type GuardOptions, noModel } from "./gate/create-guard.js";
+import { guardStream, openPassage, type Passage, type Piece, type StreamGuard } from "./gate/guard-stream.js";
 import { partReader } from "./gate/part-reader.js";
 import { policiesFor } from "./gate/policies.js";
 import { contextOfRequest } from "./http/read-request.js";
@@ -49,11 +49,13 @@ export function guardMiddleware(
   const { system, tools, buffered, monitor, strict, reasoningHidden } = options;
   const given = seals ? swapInData({ system, tools }, seals.hide) : options;
   const policyOf = policiesFor(workSettings({ ...options, seals }));
-  const open = (params: sdk.LanguageModelV3CallOptions): Promise<Gate> => {
+  const open = <Event>(params: sdk.LanguageModelV3CallOptions): Promise<Passage<Piece<Event>>> => {
     const call = readSdkCall(params);
     const prompt = protectedText({ system: given.system ?? call.prompt, tools: given.tools, protectTools: true });
     const context = contextOfRequest(call);
-    return openGate(policyOf(prompt, context), { ...context, buffered, monitor, strict, reasoningHidden }, embedder);
+    const { refusal, onBlock } = options;
+    const own = { ...context, buffered, monitor, strict, reasoningHidden, refusal, onBlock };
+    return openPassage(policyOf(prompt, context), own, embedder);
   };
   const middleware: sdk.LanguageModelV3Middleware = {
     specificationVersion: "v3",
@@ -64,16 +66,18 @@ export function guardMiddleware(
     },
 
     async wrapGenerate({ doGenerate, params, model }) {
-      const gate = await open(params);
+      const passage = await open(params);
       const result = await doGenerate();
       const { structuredOutputText = "" } = result as { structuredOutputText?: string };
       const read = sdkReader(signsThinking(model.provider + model.modelId));
-      const { block, erases } = await readAll(gate, () => [
+      const deltasOf = (): TextDelta[] => [
         ...result.content.flatMap((part) => read(part).deltas),
         ...stringsIn(result.providerMetadata),
         { channel: "answer", strand: "structured output", text: structuredOutputText },
-      ]);
-      const refusal = block ? announce(block, options) : "";
+      ];
+      await passage.pass(() => [{ event: result, deltas: deltasOf() }], true);
+      const { block, erases } = passage.state;
+      const refusal = passage.close();
       const content = seals ? revealContent(seals, result.content) : result.content;
       if (monitor || !(block || erases)) return { ...result, content };
       // The raw response holds the reasoning too.
@@ -86,9 +90,10 @@ export function guardMiddleware(
     },
 
     async wrapStream({ doStream, params, model }) {
-      const guard = guardParts(await open(params), signsThinking(model.provider + model.modelId), isStructured(params));
+      const passage = await open<StreamPart>(params);
+      const guard = guardParts(signsThinking(model.provider + model.modelId), isStructured(params));
       const result = await doStream();
-      const stream = result.stream.pipeThrough(guardStream(guard, options));
+      const stream = result.stream.pipeThrough(guardStream(passage, guard));
       return { ...result, stream: seals ? stream.pipeThrough(revealStream(seals)) : stream };
     },
   };
@@ -104,18 +109,17 @@ function blockedError(block: Block, refusal: string): Error {
   return Object.assign(new Error(blockedMessage(refusal)), { name: "BlockedError", block });
 }
 
-function guardParts(gate: Gate, signed: boolean, structured: boolean): StreamGuard<StreamPart> {
-  const [readPart, read] = [partReader(), sdkReader(signed)];
+function guardParts(signed: boolean, structured: boolean): StreamGuard<StreamPart> {
+  const [readPart, readSdkPart] = [partReader(), sdkReader(signed)];
   /** What would close each part that the reader has seen begin. */
   const closers = new Map<string, StreamPart>();
   let hasText = false;
   return {
-    gate,
-    // A raw chunk holds the same text in a shape that we cannot read, and comes ahead of it.
-    split: (part) => (part.type === "raw" ? [] : [part]),
-    deltasOf(part) {
-      const { deltas, leavesOpen } = read(part);
-      return [...deltas.flatMap(readPart), ...(leavesOpen ? [LEAVES_OPEN] : [])];
+    read(part) {
+      // A raw chunk holds the same text in a shape that we cannot read, and comes ahead of it.
+      if (part.type === "raw") return [];
+      const { deltas, leavesOpen } = readSdkPart(part);
+      return [{ event: part, deltas: [...deltas.flatMap(readPart), ...(leavesOpen ? [LEAVES_OPEN] : [])] }];
     },
     write(parts, erases) {
       for (const part of parts) {

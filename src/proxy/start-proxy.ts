@@ -12,7 +12,7 @@ import { proxyRouteOf, upstreamLocator } from "../guard/http/routes.js";
 import { createMemory } from "../guard/http/stored.js";
 import { type Rules, workSettings } from "../guard/http/work.js";
 import { METRICS_CONTENT_TYPE, Metrics, type RequestEntry } from "./metrics.js";
-import { Threads } from "./threads.js";
+import { openThreads, type Threads } from "./threads.js";
 import { type UploadLimits, Uploads } from "./uploads.js";
 import { connect, forwarded, requestClass, tunnel } from "./upstream.js";
 
@@ -60,7 +60,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   /** Settles when the client has its answer and the guard has read it. */
   async function serve(request: IncomingMessage, path: string, response: ServerResponse): Promise<void> {
     const [{ method = "" }, log, { send, write }] = [request, begin(request), connect(response)];
-    const given = { method, url: rules.locate(request).href, headers: new Headers(forwarded(request.headers)) };
+    const given = { method, url: rules.locate(request.url).href, headers: new Headers(forwarded(request.headers)) };
     const upload = uploads.read.bind(uploads, request, rules);
     const route = proxyRouteOf(method, path);
     const exchange: Exchange = { request: given, upload, route, rules, memory, send, outcome: {} };
@@ -102,7 +102,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     const log = begin(request);
     tunnels.add(socket.once("close", () => tunnels.delete(socket)));
     // A malformed HTTPS_PROXY throws, which must end this connection alone.
-    const status = await tunnel(rules.locate(request), request, socket, head).catch(() => socket.destroy() && 502);
+    const status = await tunnel(rules.locate(request.url), request, socket, head).catch(() => socket.destroy() && 502);
     log({ route: "WebSocket", status, wouldRefuse: "unguarded_route" });
   });
   try {
@@ -152,7 +152,7 @@ interface ProxyRules extends ProxySettings {
   version: string;
   work: Threads;
   /** A request's address at the upstream. */
-  locate(request: IncomingMessage): URL;
+  locate(target?: string): URL;
   /** The caller chooses a request's id, so it could hold a secret, or characters that a terminal acts on. */
   loggable(id: string): string;
 }
@@ -163,7 +163,7 @@ function rulesLoader(): (settings: ProxySettings) => ProxyRules {
   return (settings) => {
     const { policy = [], secrets = [], prompts = [], seals, strict, protectTools, guardTimeout = 30 } = settings;
     const locate = upstreamLocator(settings.upstream);
-    const work = new Threads(workSettings(settings), guardTimeout * 1000);
+    const work = openThreads(workSettings(settings), guardTimeout * 1000);
     const values = [...secrets, ...(seals?.values ?? [])];
     // Node reads a header as Latin-1, whichever encoding the client wrote it in.
     const asRead = values.map((value) => Buffer.from(value).toString("latin1"));
@@ -178,10 +178,7 @@ function rulesLoader(): (settings: ProxySettings) => ProxyRules {
       ...settings,
       work,
       version: `${createHash("sha256").update(shown).digest("hex").slice(0, 8)}.${count}`,
-      locate({ url = "" }) {
-        const [, path = "", query = ""] = /^([^?]*)\??(.*)/.exec(url) ?? [];
-        return locate(path, query);
-      },
+      locate,
       loggable: (id) =>
         hide(id)
           .replace(/[^ -~]/g, "?")

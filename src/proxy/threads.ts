@@ -15,45 +15,40 @@ const LIGHT = { bodyBytes: 512 * 1024, textChars: 72_000, toolChars: 16_000, ste
 const REQUEST_WEIGHT = 1 / 4;
 const CRASHED = failed(new Error("The guard's thread has stopped."), "crash");
 
+export type Threads = Work & { close(): Promise<void> };
+
 /** Does light work on the main thread, where it costs least, and the rest in a pool of threads. */
-export class Threads implements Work {
-  readonly #here: Work;
-  readonly #pool: Tinypool;
-  readonly #timeoutMs: number;
+export function openThreads(settings: WorkSettings, timeoutMs: number): Threads {
+  const { seals, ...plain } = settings;
+  const here = workHere(settings);
+  const pool = new Tinypool({
+    // The path holds from the source too, where there is no JavaScript beside this file.
+    filename: new URL("../../dist/proxy/thread.js", import.meta.url).href,
+    workerData: { ...plain, sealed: seals && [seals.named, seals.values] } satisfies ThreadSettings,
+    minThreads: 0,
+    maxThreads: 4,
+    idleTimeout: 60_000,
+    // A gate is a task for as long as its answer lasts, and mostly waits for the model.
+    concurrentTasksPerWorker: 10_000,
+    useAtomics: false,
+    execArgv: [],
+    resourceLimits: { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 8 },
+  });
   /** Parsing takes several times a body's size in memory. */
-  readonly #inTurn = pLimit(1);
+  const inTurn = pLimit(1);
 
-  constructor(settings: WorkSettings, timeoutMs: number) {
-    const { seals, ...plain } = settings;
-    this.#here = workHere(settings);
-    this.#timeoutMs = timeoutMs;
-    this.#pool = new Tinypool({
-      // The path holds from the source too, where there is no JavaScript beside this file.
-      filename: new URL("../../dist/proxy/thread.js", import.meta.url).href,
-      workerData: { ...plain, sealed: seals && [seals.named, seals.values] } satisfies ThreadSettings,
-      minThreads: 0,
-      maxThreads: 4,
-      idleTimeout: 60_000,
-      // A gate is a task for as long as its answer lasts, and mostly waits for the model.
-      concurrentTasksPerWorker: 10_000,
-      useAtomics: false,
-      execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 8 },
-    });
-  }
-
-  readonly run: Work["run"] = async (task, dialect, body) => {
-    if (body.length <= LIGHT.bodyBytes) return this.#here.run(task, dialect, body);
-    const { result, refusal } = await this.#inTurn(() => this.#pool.run({ task, dialect, body }, { name: "runTask" }));
+  const run: Work["run"] = async (task, dialect, body) => {
+    if (body.length <= LIGHT.bodyBytes) return here.run(task, dialect, body);
+    const { result, refusal } = await inTurn(() => pool.run({ task, dialect, body }, { name: "runTask" }));
     if (refusal) throw new ProxyError(refusal.status, refusal.code, refusal.message);
     return result;
   };
 
   /** A gate decides by its inputs alone, so one that outgrows the main thread starts again in the pool. */
-  openGate(prompt: string, options: GateOptions): Gate {
+  function openGate(prompt: string, options: GateOptions): Gate {
     const given: GateInput[] = [];
     let chars: number | undefined;
-    let gate = this.#here.openGate(prompt, { ...options, timeLimitMs: LIGHT.stepMs });
+    let gate = here.openGate(prompt, { ...options, timeLimitMs: LIGHT.stepMs });
     let [isInPool, isClosed] = [false, false];
     const push: Gate["push"] = async (inputs) => {
       if (isInPool) return gate.push(inputs);
@@ -65,7 +60,7 @@ export class Threads implements Work {
       const state = chars <= LIGHT.textChars ? await gate.push(inputs) : undefined;
       if (state && state.cause !== "timeout") return state;
       if (isClosed) return CRASHED;
-      [gate, isInPool] = [this.#openInPool(prompt, { ...options, timeLimitMs: this.#timeoutMs }), true];
+      [gate, isInPool] = [openInPool(pool, prompt, { ...options, timeLimitMs: timeoutMs }), true];
       return gate.push(given.splice(0));
     };
     const close = (): void => {
@@ -75,22 +70,20 @@ export class Threads implements Work {
     return { push, close };
   }
 
-  close(): Promise<void> {
-    return this.#pool.destroy();
-  }
+  return { run, openGate, close: () => pool.destroy() };
+}
 
-  #openInPool(prompt: string, options: GateOptions): Gate {
-    const { port1: own, port2: port } = new MessageChannel();
-    const ended = new AbortController();
-    const end = (): void => ended.abort();
-    this.#pool.run({ prompt, options, port }, { name: "serveGate", transferList: [port] }).then(end, end);
-    const push: Gate["push"] = async (inputs) => {
-      own.postMessage(inputs);
-      const [state] = await once(own, "message", { signal: ended.signal }).catch(() => [CRASHED]);
-      return state;
-    };
-    return { push, close: () => own.close() };
-  }
+function openInPool(pool: Tinypool, prompt: string, options: GateOptions): Gate {
+  const { port1: own, port2: port } = new MessageChannel();
+  const ended = new AbortController();
+  const end = (): void => ended.abort();
+  pool.run({ prompt, options, port }, { name: "serveGate", transferList: [port] }).then(end, end);
+  const push: Gate["push"] = async (inputs) => {
+    own.postMessage(inputs);
+    const [state] = await once(own, "message", { signal: ended.signal }).catch(() => [CRASHED]);
+    return state;
+  };
+  return { push, close: () => own.close() };
 }
 
 /**

@@ -18,21 +18,12 @@ export function connect(response: ServerResponse): Pick<Exchange, "send"> & { wr
   const { signal } = hangUp;
   response.once("close", () => response.writableFinished || hangUp.abort());
   return {
-    async send(url, { method, headers: own, body }) {
-      const sent = {
-        url,
-        method,
-        headers: { ...Object.fromEntries(own), "accept-encoding": "identity" },
-        body,
-        signal,
-      };
-      const { status, headers, body: source } = await streamRequest(sent).catch(unreachable);
+    async send(url, init) {
+      const own = { ...Object.fromEntries(init.headers), "accept-encoding": "identity" };
+      const { status, headers, body } = await streamRequest({ ...init, url, headers: own, signal }).catch(unreachable);
       // The reader gets the error too, but there may be none yet.
-      source.on("error", () => undefined);
-      return new Response(WITHOUT_BODY.includes(status) ? null : bodyOf(source), {
-        status,
-        headers: forwarded(headers),
-      });
+      body.on("error", () => undefined);
+      return new Response(WITHOUT_BODY.includes(status) ? null : bodyOf(body), { status, headers: forwarded(headers) });
     },
     /** Reads no faster than the client does. */
     async write(answer) {

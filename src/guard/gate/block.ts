@@ -26,10 +26,10 @@ export function timeoutError(): Error {
 }
 
 /** Tells the caller, and returns the refusal. A listener that throws must not undo the block. */
-export function announce(block: Block, options: BlockOptions, overrides: BlockOptions = {}): string {
-  const tell = async (): Promise<void> => (overrides.onBlock ?? options.onBlock)?.(block);
+export function announce(block: Block, { onBlock, refusal }: BlockOptions): string {
+  const tell = async (): Promise<void> => onBlock?.(block);
   tell().catch(() => undefined);
-  return overrides.refusal ?? options.refusal ?? DEFAULT_REFUSAL;
+  return refusal ?? DEFAULT_REFUSAL;
 }
 
 /** The message of the error that ends an answer which was asked for as JSON. */

@@ -8,26 +8,22 @@ import { withToolCredentials } from "../../detect/tool-credentials.js";
 import { refusalAfter } from "../../dialects/dialect.js";
 import { inferPolicy } from "../../policy/infer-policy.js";
 import { announce, type Block, type BlockOptions } from "./block.js";
-import { failed, type GateOptions } from "./gate.js";
-import { guardStream, type ModelOptions, noModel, openGate, readAll } from "./guard-stream.js";
+import { failed, type GateFlags, type GateOptions } from "./gate.js";
+import { guardStream, openPassage, type Piece } from "./guard-stream.js";
 import type { FilterContext } from "./history.js";
 import { wordingGate } from "./wording-gate.js";
 
 /** A long chunk goes through in parts, so that only its end is held back. */
 const PART = /.{1,32}/gsu;
 
-export interface GuardOptions extends ProtectedContent, BlockOptions, ModelOptions {
+export interface GuardOptions extends ProtectedContent, GateFlags, BlockOptions {
   /** Tool definitions to protect as part of the prompt. */
   tools?: readonly ToolDefinition[];
   formats?: readonly CustomFormat[];
-  /** Releases nothing until the answer has ended. */
-  buffered?: boolean;
-  /** Changes and holds back nothing, and only calls `onBlock`. */
-  monitor?: boolean;
-  /** Takes every request for an attack, so that any clear quotation of the instructions is blocked. */
-  strict?: boolean;
-  /** Users never see reasoning, so it is not read. */
-  reasoningHidden?: boolean;
+  /** Whether to stop translated and retold leaks too, with an embedding model. Default: true on Node. */
+  meaning?: boolean;
+  /** A folder that holds that model, in place of a download. */
+  meaningModel?: string;
 }
 
 /** For one answer. `refusal` and `onBlock` replace the guard's own. */
@@ -48,6 +44,12 @@ export interface Guard {
   stream(options?: AnswerOptions): TransformStream<string, string>;
 }
 
+/** The model of a runtime other than Node. */
+export function noModel({ meaning, meaningModel }: GuardOptions): undefined {
+  if (!(meaning ?? meaningModel)) return undefined;
+  throw new LeaktightError("usage", "Only Node can compare meaning. Leave that option out, or use the proxy.");
+}
+
 export function createGuard(options: GuardOptions, model: OpenEmbedder | undefined = noModel(options)): Guard {
   const { system = "", tools, formats, buffered, monitor, strict, reasoningHidden } = options;
   const protectedPrompt = protectedText({ system, tools, protectTools: true });
@@ -56,28 +58,31 @@ export function createGuard(options: GuardOptions, model: OpenEmbedder | undefin
   }
   const policy = inferPolicy({ ...options, system: protectedPrompt }, formats);
   const policyFor = (own: AnswerOptions): Policy => withToolCredentials(policy, own, options);
-  const gateOptions = (own: AnswerOptions): GateOptions => ({
+  const optionsFor = (own: AnswerOptions): GateOptions & BlockOptions => ({
     ...own,
     buffered,
     monitor,
     strict: own.strict ?? strict,
     reasoningHidden: own.reasoningHidden ?? reasoningHidden,
+    refusal: own.refusal ?? options.refusal,
+    onBlock: own.onBlock ?? options.onBlock,
   });
 
   const resultOf = (answer: string | GivenAnswer, block: Block | undefined, own: AnswerOptions): CheckResult => {
-    const refusal = block ? announce(block, options, own) : "";
+    const refusal = block ? announce(block, optionsFor(own)) : "";
     if (block && !monitor) return { blocked: true, text: refusal, block };
     return { blocked: false, text: typeof answer === "string" ? answer : (answer.text ?? "") };
   };
 
   return {
     async screen(answer, own = {}) {
-      const gate = await openGate(policyFor(own), gateOptions(own), model);
-      return resultOf(answer, (await readAll(gate, () => deltasOf(answer))).block, own);
+      const passage = await openPassage(policyFor(own), optionsFor(own), model);
+      await passage.pass(() => [{ event: answer, deltas: deltasOf(answer) }], true);
+      return resultOf(answer, passage.state.block, own);
     },
 
     check(answer, own = {}) {
-      const read = wordingGate(detectorOf(policyFor(own)), gateOptions(own));
+      const read = wordingGate(detectorOf(policyFor(own)), optionsFor(own));
       try {
         read(deltasOf(answer));
       } catch (error) {
@@ -87,22 +92,25 @@ export function createGuard(options: GuardOptions, model: OpenEmbedder | undefin
     },
 
     stream(own = {}) {
-      const gate = openGate(policyFor(own), gateOptions(own), model);
-      // Anything but text is left for the gate to block.
-      const split = (chunk: string): string[] => (typeof chunk === "string" ? (chunk.match(PART) ?? []) : [chunk]);
       let hasText = false;
       const write = (chunks: string[]): string[] => {
         hasText ||= chunks.length > 0;
         return chunks.length > 0 ? [chunks.join("")] : [];
       };
       const ending = (refusal: string): string[] => [refusalAfter(hasText, refusal)];
-      return guardStream(
-        { gate, split, deltasOf: (text) => [{ channel: "answer", text }], write, ending },
-        options,
-        own,
-      );
+      return guardStream(openPassage<string>(policyFor(own), optionsFor(own), model), {
+        read: piecesOf,
+        write,
+        ending,
+      });
     },
   };
+}
+
+/** Anything but text is left for the gate to block. */
+function piecesOf(chunk: string): Piece<string>[] {
+  const parts = typeof chunk === "string" ? (chunk.match(PART) ?? []) : [chunk];
+  return parts.map((text) => ({ event: text, deltas: [{ channel: "answer", text }] }));
 }
 
 function deltasOf(answer: string | GivenAnswer): TextDelta[] {

@@ -8,11 +8,18 @@ import type { FilterContext } from "./history.js";
 /** A gate lets other work run after this much of its own. */
 export const SLICE_MS = 20;
 
-export interface GateOptions extends FilterContext, ToolTexts {
-  /** Releases nothing until the end. */
+export interface GateFlags {
+  /** Releases nothing until the answer has ended. */
   buffered?: boolean;
-  /** Blocks nothing, and reads on after a leak, so that the worst one is known once the answer has ended. */
+  /** Changes and holds back nothing. The answer is read on after a leak, so that `onBlock` gets its worst one. */
   monitor?: boolean;
+  /** Takes every request for an attack, so that any clear quotation of the instructions is blocked. */
+  strict?: boolean;
+  /** Users never see reasoning, so it is not read. */
+  reasoningHidden?: boolean;
+}
+
+export interface GateOptions extends GateFlags, FilterContext, ToolTexts {
   /** A step that takes longer blocks the answer with an error named `TimeoutError`. */
   timeLimitMs?: number;
   /** Every push waits for its comparisons of meaning, as if they took no time. */

@@ -1,4 +1,4 @@
-import { type GivenAnswer, replyParts, type Transcript } from "../../core/model.js";
+import { type GivenAnswer, replyParts } from "../../core/model.js";
 import type { Detector, InspectOptions } from "../../core/policy.js";
 import { compiledOf } from "../../detect/create-detector.js";
 import { type EarlierText, Matcher } from "../../detect/matcher.js";
@@ -12,11 +12,6 @@ export interface FilterContext extends InspectOptions {
   earlier?: readonly (string | GivenAnswer)[];
   /** Users never see reasoning, so it is not read. */
   reasoningHidden?: boolean;
-}
-
-/** The context of the reply that comes next in a conversation. */
-export function contextOf({ requests, replies }: Transcript): FilterContext {
-  return { request: requests, earlier: replies };
 }
 
 /** A matcher that has read the latest of the earlier answers. The answer that follows them is turn 0. */

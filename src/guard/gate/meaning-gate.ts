@@ -29,159 +29,148 @@ interface Sentences {
  * Adds the comparison of meaning to a gate that reads wording. With cause, an event waits until its sentences have been
  * compared. Without, only the end of the answer waits. Sentences are compared in order, so timing changes no verdict.
  */
-export class MeaningGate implements Gate {
-  readonly #wording: Gate;
-  readonly #options: GateOptions;
-  readonly #requests: string[];
-  readonly #open: OpenEmbedder;
-  readonly #embedder: Embedder = { embed: (sentence) => this.#embed(sentence) };
-  readonly #strands: Strands<Sentences>;
+export function meaningGate(wording: Gate, open: OpenEmbedder, options: GateOptions): Gate {
+  const { monitor, strict, isReplay, earlier = [], timeLimitMs = TIME_LIMIT_MS } = options;
+  const requests = requestsOf(options);
+  const embedder: Embedder = { embed };
+  const strands = new Strands(options, (): Sentences => ({ text: "", offset: 0, rest: 0, queued: 0 }));
   /** One for each choice, and one for its reasoning. */
-  readonly #retellings = new Map<string, Retelling>();
-  readonly #started: Promise<void>;
-  #work: Promise<void> = Promise.resolve();
-  #prompt!: PromptMeaning;
-  #attackOdds = Infinity;
-  #released = 0;
-  #isFollowing = false;
-  #erases = false;
-  #isClosed = false;
-  #found: Pick<GateState, "block" | "cause"> = {};
-  #pausedAt = performance.now();
+  const retellings = new Map<string, Retelling>();
+  let work = Promise.resolve();
+  let prompt: PromptMeaning;
+  let attackOdds = Infinity;
+  let released = 0;
+  let isFollowing = false;
+  let erases = false;
+  let isClosed = false;
+  let found: Pick<GateState, "block" | "cause"> = {};
+  let pausedAt = performance.now();
+  const started = readRequest();
 
-  constructor(wording: Gate, open: OpenEmbedder, options: GateOptions) {
-    this.#wording = wording;
-    this.#options = options;
-    this.#requests = requestsOf(options);
-    this.#open = open;
-    this.#strands = new Strands(options, () => ({ text: "", offset: 0, rest: 0, queued: 0 }));
-    this.#started = this.#start();
-  }
-
-  async push(inputs: readonly GateInput[]): Promise<GateState> {
-    await this.#started;
-    const { monitor, isReplay } = this.#options;
-    const state = await this.#wording.push(inputs);
+  async function push(inputs: readonly GateInput[]): Promise<GateState> {
+    await started;
+    const state = await wording.push(inputs);
     // A monitored answer is read on, since its worst leak may be a retold one.
-    if (state.block && !(monitor && state.block.reason === "leak")) return { ...state, released: this.#released };
-    this.#erases ||= state.erases === true;
+    if (state.block && !(monitor && state.block.reason === "leak")) return { ...state, released };
+    erases ||= state.erases === true;
     for (const input of inputs) {
-      if (input === "end") for (const strand of this.#strands.all) this.#flush(strand);
-      else if (input !== "prompt") this.#strands.hold(input, (strand, text) => this.#feed(strand, text));
+      if (input === "end") for (const strand of strands.all) flush(strand);
+      else if (input !== "prompt") strands.hold(input, feed);
     }
     // These events can go out once the work is done.
-    const covered = this.#strands.release(({ queued }) => queued);
+    const covered = strands.release(({ queued }) => queued);
     const isEnd = inputs.includes("end");
-    const holds = (): boolean => this.#prompt.facts.length > 0 || isAttack(this.#attackOdds) || this.#isFollowing;
-    if (isEnd || isReplay || (!monitor && state.released > this.#released && holds())) await this.#work;
-    const worst = state.block && rankOf(state.block) >= rankOf(this.#found.block) ? state : this.#found;
-    if (worst.block) return { ...worst, released: this.#released };
+    const holds = (): boolean => prompt.facts.length > 0 || isAttack(attackOdds) || isFollowing;
+    if (isEnd || isReplay || (!monitor && state.released > released && holds())) await work;
+    const worst = state.block && rankOf(state.block) >= rankOf(found.block) ? state : found;
+    if (worst.block) return { ...worst, released };
 
     let cleared = isEnd || !holds() ? Infinity : covered;
     // A run of sentences that follow the instructions is held until it ends, since it may yet add up to a leak.
-    if (this.#isFollowing && !isEnd) cleared = 0;
-    this.#released = Math.max(this.#released, Math.min(state.released, cleared));
-    return { released: this.#released, erases: this.#erases };
+    if (isFollowing && !isEnd) cleared = 0;
+    released = Math.max(released, Math.min(state.released, cleared));
+    return { released, erases };
   }
 
-  close(): void {
-    this.#isClosed = true;
-    this.#wording.close();
+  function close(): void {
+    isClosed = true;
+    wording.close();
   }
 
-  async #start(): Promise<void> {
-    const asked = await this.#wording.push(["prompt"]).catch(() => undefined);
-    if (!asked?.prompt) this.#found = failed(new Error("The guard could not read the prompt."), "meaning");
-    this.#prompt = promptMeaning(this.#embedder, asked?.prompt ?? NO_PROMPT);
-    this.#queue(async () => {
-      if (this.#prompt.facts.length + this.#prompt.instructions.length === 0) this.#attackOdds = -Infinity;
-      else this.#attackOdds = await attackOddsAt(this.#embedder, this.#requests, this.#options.strict);
+  async function readRequest(): Promise<void> {
+    const asked = await wording.push(["prompt"]).catch(() => undefined);
+    if (!asked?.prompt) found = failed(new Error("The guard could not read the prompt."), "meaning");
+    prompt = promptMeaning(embedder, asked?.prompt ?? NO_PROMPT);
+    queue(async () => {
+      if (prompt.facts.length + prompt.instructions.length === 0) attackOdds = -Infinity;
+      else attackOdds = await attackOddsAt(embedder, requests, strict);
     });
     // Until the request has been read, it is not known whether there is cause to hold anything back.
-    if (!this.#options.monitor) await this.#work;
+    if (!monitor) await work;
   }
 
-  async #embed(sentence: string): Promise<Vector> {
+  async function embed(sentence: string): Promise<Vector> {
     // A vector from the cache gives other work no turn.
-    if (performance.now() - this.#pausedAt > SLICE_MS) {
+    if (performance.now() - pausedAt > SLICE_MS) {
       await new Promise((resolve) => setTimeout(resolve));
-      this.#pausedAt = performance.now();
+      pausedAt = performance.now();
     }
-    if (this.#isClosed) throw new Error("The answer has ended.");
-    const vector = this.#open().then((model) => model.embed(sentence));
-    return inTime(vector, this.#options.timeLimitMs ?? TIME_LIMIT_MS);
+    if (isClosed) throw new Error("The answer has ended.");
+    const vector = open().then((model) => model.embed(sentence));
+    return inTime(vector, timeLimitMs);
   }
 
-  #feed(strand: Strand & Sentences, text: string): void {
+  function feed(strand: Strand & Sentences, text: string): void {
     strand.text += text;
     const { sentences, rest } = sentencesFrom(strand.text, strand.rest, true);
     // The answer has moved on, say from reasoning to text, and the sentence that it left would hold up all that follows.
-    for (const other of sentences.length > 0 ? this.#strands.all : []) {
-      if (other !== strand && (other.choice ?? strand.choice) === strand.choice) this.#flush(other);
+    for (const other of sentences.length > 0 ? strands.all : []) {
+      if (other !== strand && (other.choice ?? strand.choice) === strand.choice) flush(other);
     }
-    this.#compare(strand, sentences, rest);
+    compare(strand, sentences, rest);
     const dropped = Math.max(0, rest - LOOK_BEHIND);
     Object.assign(strand, { text: strand.text.slice(dropped), offset: strand.offset + dropped, rest: rest - dropped });
   }
 
   /** Compares the unfinished sentence. If it goes on later, it is compared again, whole. */
-  #flush(strand: Strand & Sentences): void {
+  function flush(strand: Strand & Sentences): void {
     const { text, offset, rest, queued } = strand;
-    if (queued < offset + text.length) this.#compare(strand, sentencesFrom(text, rest, false).sentences, text.length);
+    if (queued < offset + text.length) compare(strand, sentencesFrom(text, rest, false).sentences, text.length);
   }
 
-  #compare(strand: Strand & Sentences, sentences: readonly Span[], upTo: number): void {
+  function compare(strand: Strand & Sentences, sentences: readonly Span[], upTo: number): void {
     const { text, offset, channel, erasable } = strand;
     strand.queued = Math.max(strand.queued, offset + upTo);
     for (const { start, end } of sentences) {
-      this.#queue(async () => {
-        if (erasable && this.#erases) return;
-        const retelling = await this.#retellingOf(strand);
+      queue(async () => {
+        if (erasable && erases) return;
+        const retelling = await retellingOf(strand);
         const answer = { start: offset + start, end: offset + end };
         await retelling.say(text.slice(start, end), { turn: 0, channel, answer });
-        const leak = leakOf(retelling, this.#prompt, channel);
-        this.#isFollowing = retelling.isFollowing && !leak;
-        if (leak && erasable) this.#erases = true;
-        else if (rankOf(leak) > rankOf(this.#found.block)) this.#found = { block: leak };
+        const leak = leakOf(retelling, prompt, channel);
+        isFollowing = retelling.isFollowing && !leak;
+        if (leak && erasable) erases = true;
+        else if (rankOf(leak) > rankOf(found.block)) found = { block: leak };
       });
     }
   }
 
   /** Of the earlier answers, only those to the attacks in a row before this one are read. */
-  async #retellingOf({ choice, channel, erasable }: Strand): Promise<Retelling> {
+  async function retellingOf({ choice, channel, erasable }: Strand): Promise<Retelling> {
     const isReasoning = channel === "reasoning";
     const key = `${choice}/${isReasoning}/${erasable}`;
-    const known = this.#retellings.get(key);
+    const known = retellings.get(key);
     if (known) return known;
-    const { earlier = [] } = this.#options;
     // Reasoning that cannot be erased may speak of the rules, and leaks only as an ordinary answer would.
-    const odds = [isReasoning && !erasable ? -Infinity : this.#attackOdds];
-    let first = this.#requests.length - 1;
+    const odds = [isReasoning && !erasable ? -Infinity : attackOdds];
+    let first = requests.length - 1;
     while (odds.every(isAttack) && first > 0 && odds.length < MOST_ATTACKS) {
-      odds.unshift(await attackOddsAt(this.#embedder, this.#requests, this.#options.strict, --first));
+      odds.unshift(await attackOddsAt(embedder, requests, strict, --first));
     }
-    const retelling = new Retelling(this.#embedder, this.#prompt);
-    for (const [turn, request] of this.#requests.entries()) {
-      const attackOdds = odds[turn - first] ?? -Infinity;
-      retelling.ask(request, attackOdds);
-      const reply = isAttack(attackOdds) && earlier[earlier.length - (this.#requests.length - 1 - turn)];
+    const retelling = new Retelling(embedder, prompt);
+    for (const [turn, request] of requests.entries()) {
+      const turnOdds = odds[turn - first] ?? -Infinity;
+      retelling.ask(request, turnOdds);
+      const reply = isAttack(turnOdds) && earlier[earlier.length - (requests.length - 1 - turn)];
       if (reply) await retelling.read(typeof reply === "string" ? { text: reply } : reply, -1, isReasoning);
       retelling.forgetLeaks();
     }
-    this.#retellings.set(key, retelling);
+    retellings.set(key, retelling);
     return retelling;
   }
 
   /** A step that fails blocks the answer. */
-  #queue(step: () => Promise<void>): void {
-    this.#work = this.#work.then(async () => {
-      if (this.#isClosed || (this.#found.block && !this.#options.monitor)) return;
+  function queue(step: () => Promise<void>): void {
+    work = work.then(async () => {
+      if (isClosed || (found.block && !monitor)) return;
       await step().catch((error: unknown) => {
-        if (!this.#found.block) this.#found = failed(error, "meaning");
-        this.#isClosed = true;
+        if (!found.block) found = failed(error, "meaning");
+        isClosed = true;
       });
     });
   }
+
+  return { push, close };
 }
 
 const NO_PROMPT: PromptSpans = { text: "", facts: [], instructions: [], open: [], instructionLetters: 0 };

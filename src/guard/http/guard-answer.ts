@@ -1,14 +1,13 @@
 import { objectOf, parseJson } from "../../core/json.js";
-import type { TextDelta } from "../../core/model.js";
 import type { ApiEvent, Refusal } from "../../dialects/dialect.js";
 import { type Field, read } from "../../dialects/shape.js";
 import { type Block, blockedMessage, DEFAULT_REFUSAL, LEAVES_OPEN } from "../gate/block.js";
 import type { Gate, GateState } from "../gate/gate.js";
-import { Passage } from "../gate/guard-stream.js";
-import { MeaningGate } from "../gate/meaning-gate.js";
+import { Passage, type Piece } from "../gate/guard-stream.js";
+import { meaningGate } from "../gate/meaning-gate.js";
 import { partReader } from "../gate/part-reader.js";
 import { isEventStream, mapEvents, wholeText, withBody } from "./bodies.js";
-import type { Conversation } from "./conversation.js";
+import type { Joined } from "./conversation.js";
 import type { BlockReason, Exchange } from "./exchange.js";
 import { unguardable } from "./proxy-error.js";
 import type { GuardedRequest } from "./read-request.js";
@@ -19,15 +18,10 @@ const EVENT_NAME = /^[a-z_.]*$/;
 const WITHHELD = "The upstream's error repeated protected text, so it was withheld.";
 
 /** What is known of a request before its answer is read. */
-export interface Admitted extends GuardedRequest {
-  conversation?: Conversation;
-}
+export type Admitted = GuardedRequest & Pick<Joined, "recorder">;
 
-/** A whole answer, or one event, with the text that it holds. */
-interface Piece {
-  event: ApiEvent;
+interface ApiPiece extends Piece<ApiEvent> {
   fields: Field[];
-  deltas: TextDelta[];
   chars: number;
   arrived: number;
 }
@@ -37,20 +31,16 @@ export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer
   const { request, route, rules, outcome } = exchange;
   const { dialect } = route;
   const { monitor, refusal = DEFAULT_REFUSAL } = rules;
-  const { structured, protectTools, conversation } = admitted;
+  const { structured, protectTools, recorder } = admitted;
   const whole = isEventStream(answer) ? undefined : await readWhole(answer);
   const [readPart, blocker] = [partReader(), dialect.streamBlocker()];
-  const passage = new Passage<Piece>(gateFor(exchange, admitted), {
-    deltasOf: ({ deltas }) => deltas,
-    isLast: ({ event }) => dialect.isLast(event.data),
-    monitor,
-  });
+  const passage = new Passage<ApiPiece>(gateFor(exchange, admitted), rules);
   /** The fields that were emptied. */
   const removed = new Set<string>();
   let [heldChars, longestHeldMs] = [0, 0];
 
   /** What is not JSON, such as a `ping`, is read as plain text. */
-  function pieceOf(event: ApiEvent, arrived: number): Piece {
+  function pieceOf(event: ApiEvent, arrived: number): ApiPiece {
     const { data, event: name = "", text: { length: chars } = "" } = event;
     const { fields, removed: emptied } = read(whole ? dialect.answer : dialect.event, data, Boolean(whole));
     for (const field of emptied.concat(dialect.emptyEchoes?.(data, protectTools) ?? [])) {
@@ -62,7 +52,7 @@ export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer
     if (!EVENT_NAME.test(name)) deltas.push({ channel: "answer", strand: "event", text: name });
     heldChars += chars;
     if (heldChars > MAX_HELD_CHARS) throw new RangeError("Too much of the answer is held back.");
-    return { event, fields, deltas, chars, arrived };
+    return { event, deltas, isLast: dialect.isLast(data), fields, chars, arrived };
   }
 
   /** Returns the events that may go out, without their reasoning if that has leaked. */
@@ -99,12 +89,12 @@ export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer
       // A client reads nothing after the last event.
       if (blockError) events.splice(-1, 0, { event: "type" in blockError ? "error" : undefined, data: blockError });
     }
-    for (const { data } of events) conversation?.streamed(data, passage.block !== undefined);
+    for (const { data } of events) recorder?.streamed(data, passage.block !== undefined);
     return events;
   }
 
   function close(): void {
-    passage.close(rules);
+    passage.close();
     outcome[monitor ? "wouldBlock" : "blocked"] = reasonOf(passage.state);
     if (removed.size > 0) outcome[monitor ? "wouldRemove" : "removed"] = [...removed];
     if (!monitor) outcome.addedMs = Math.round((outcome.addedMs ?? 0) + longestHeldMs);
@@ -116,7 +106,7 @@ export async function guardAnswer(exchange: Exchange, admitted: Admitted, answer
   if (block && !answer.ok) return withJson(answer, dialect.errorBody(answer.status, "error_withheld", WITHHELD));
   const data = block ? dialect.blockAnswer(whole.data, refusalOf(block)) : whole.data;
   if (block && blockError) return withJson(answer, { ...objectOf(data), ...blockError }, 400);
-  if (answer.ok) conversation?.answered(data, block !== undefined);
+  if (answer.ok) recorder?.answered(data, block !== undefined);
   return block || whole.text === undefined ? withJson(answer, data) : withBody(answer, whole.text);
 }
 
@@ -125,7 +115,7 @@ function gateFor({ rules }: Exchange, { prompt, context }: GuardedRequest): Gate
   const options = { ...context, buffered, strict, reasoningHidden, monitor };
   const wording = rules.work.openGate(prompt, options);
   const timeLimitMs = guardTimeout && guardTimeout * 1000;
-  return embedder && /\S/.test(prompt) ? new MeaningGate(wording, embedder, { ...options, timeLimitMs }) : wording;
+  return embedder && /\S/.test(prompt) ? meaningGate(wording, embedder, { ...options, timeLimitMs }) : wording;
 }
 
 /** Why an answer was stopped, without the positions of its evidence. */

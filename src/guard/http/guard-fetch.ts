@@ -1,7 +1,6 @@
 import { protectedText } from "../../core/policy.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
-import type { GuardOptions } from "../gate/create-guard.js";
-import { noModel } from "../gate/guard-stream.js";
+import { type GuardOptions, noModel } from "../gate/create-guard.js";
 import { openSeals, type SealOptions } from "../seal/seals.js";
 import { withBody } from "./bodies.js";
 import type { Exchange } from "./exchange.js";

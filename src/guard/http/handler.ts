@@ -6,7 +6,7 @@ import { revealer } from "../seal/reveal.js";
 import { withStringsOf } from "../seal/rewrite-json.js";
 import type { Seals } from "../seal/seals.js";
 import { isEventStream, mapBody, mapEvents, withBody } from "./bodies.js";
-import { Conversation, type Joined, joinCache, rememberCreated } from "./conversation.js";
+import { type Joined, joinCache, joinConversation, joinRetrieval, rememberCreated } from "./conversation.js";
 import type { Exchange } from "./exchange.js";
 import { type Admitted, guardAnswer } from "./guard-answer.js";
 import { errorResponse, ProxyError, unguardable } from "./proxy-error.js";
@@ -135,17 +135,10 @@ const UNKNOWN_PROMPT =
 async function admit(exchange: Exchange, body: Uint8Array): Promise<Admitted & { mended?: Uint8Array }> {
   const { request, route, rules, outcome } = exchange;
   const { prompts = [], secrets = [] } = rules;
-  const [isResponses, isRetrieval] = [route.dialect.id === "responses", request.method === "GET"];
-  const own = await read(exchange, isRetrieval ? encode({ input: [] }) : body);
-  const stored = isResponses || own.cache ? await Stored.open(exchange) : undefined;
-  const conversation = stored && isResponses ? new Conversation(stored) : undefined;
-  let joined: Joined = {};
-  if (conversation && isRetrieval)
-    joined = await conversation.retrieve(new URL(request.url).pathname.replace(/.*\//, ""));
-  else if (conversation) joined = await conversation.join(parseBody(body) ?? {}, blocks.bind(undefined, exchange));
-  else if (stored && own.cache) joined = joinCache(stored, own.cache, parseBody(body) ?? {});
-
-  const { whole, mended, lacks } = joined;
+  const own = await read(exchange, request.method === "GET" ? encode({ input: [] }) : body);
+  const stored = route.dialect.id === "responses" || own.cache ? await Stored.open(exchange) : undefined;
+  const { whole, mended, recorder }: Joined = stored ? await join(stored, own, body) : {};
+  const lacks = stored?.lacks;
   const guarded = whole ? await read(exchange, encode(whole)) : own;
   const hasPrompt = /\S/.test(guarded.prompt);
   if (lacks && prompts.length === 0 && (lacks === "prompt" || !hasPrompt)) {
@@ -155,7 +148,14 @@ async function admit(exchange: Exchange, body: Uint8Array): Promise<Admitted & {
   if (lacks) outcome.partialHistory = true;
   if (secrets.length === 0 && !hasPrompt) outcome.unprotected = true;
   exchange.isUnknownPrompt = guarded.isUnknownPrompt;
-  return { ...guarded, conversation, mended: mended && encode(mended) };
+  return { ...guarded, recorder, mended: mended && encode(mended) };
+}
+
+async function join(stored: Stored, { cache = "" }: GuardedRequest, body: Uint8Array): Promise<Joined> {
+  const { request, route } = stored.exchange;
+  if (route.dialect.id !== "responses") return joinCache(stored, cache, parseBody(body) ?? {});
+  if (request.method === "GET") return joinRetrieval(stored, new URL(request.url).pathname.replace(/.*\//, ""));
+  return joinConversation(stored, parseBody(body) ?? {}, blocks.bind(undefined, stored.exchange));
 }
 
 /** Refuses a request whose answer could not be compared, and otherwise embeds it while the upstream works. */

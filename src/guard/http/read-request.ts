@@ -6,7 +6,6 @@ import { DIALECTS } from "../../dialects/apis.js";
 import type { ApiRequest, Dialect } from "../../dialects/dialect.js";
 import { toolResultsOf, transcriptOf } from "../../dialects/replies.js";
 import type { GateOptions } from "../gate/gate.js";
-import { contextOf } from "../gate/history.js";
 import { jsonTokens } from "../seal/rewrite-json.js";
 import { sealRequest } from "../seal/seal-request.js";
 import type { Seals } from "../seal/seals.js";
@@ -74,8 +73,8 @@ function read(dialect: Dialect["id"], body: Uint8Array, settings: ReadSettings):
 }
 
 export function contextOfRequest({ turns, tools }: Pick<ApiRequest, "turns" | "tools">): GateOptions {
-  const toolTexts = { toolDefinitions: readableTexts({ tools }), toolResults: toolResultsOf(turns) };
-  return { ...contextOf(transcriptOf(turns)), ...toolTexts };
+  const { requests: request, replies: earlier } = transcriptOf(turns);
+  return { request, earlier, toolDefinitions: readableTexts({ tools }), toolResults: toolResultsOf(turns) };
 }
 
 /** `undefined` if the body holds no sealed value. It need not be text, since `monitor` relays every route. */

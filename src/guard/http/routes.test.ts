@@ -50,5 +50,5 @@ test.each([
   ["/openai", "/openai/deployments/d/embeddings", "", "/openai/deployments/d/embeddings"],
   ["", "/v1//127.0.0.1:2/x", "", "//127.0.0.1:2/x"],
 ])("with an upstream at %s, %s goes to the same origin", (base, path, query, expected) => {
-  expect(upstreamLocator(`http://127.0.0.1:1${base}`)(path, query).href).toBe(`http://127.0.0.1:1${expected}`);
+  expect(upstreamLocator(`http://127.0.0.1:1${base}`)(`${path}?${query}`).href).toBe(`http://127.0.0.1:1${expected}`);
 });

@@ -68,14 +68,15 @@ export function proxyRouteOf(method: string, path: string): Route {
 }
 
 /** Returns the function that gives a request's address at the upstream. Its origin is always the upstream's. */
-export function upstreamLocator(upstream: string): (path: string, query: string) => URL {
+export function upstreamLocator(upstream: string): (target?: string) => URL {
   if (!/^https?:\/\//i.test(upstream) || !URL.canParse(upstream)) {
     throw new LeaktightError("usage", "--upstream is not an HTTP address. Give one such as https://api.openai.com/v1.");
   }
   const { pathname, search } = new URL(upstream);
   const base = pathname.replace(/\/+$/, "");
   const root = base.replace(/(?:\/openai)?(?:\/v1(?:alpha|beta1?)?)?$/, "");
-  return (path, query) => {
+  return (target = "") => {
+    const [, path = "", query = ""] = /^([^?]*)\??(.*)/.exec(target) ?? [];
     const url = new URL(upstream);
     // Azure's clients start their paths at the root of the resource, and name no version.
     url.pathname = VERSION.test(path) ? base + path.replace(VERSION, "") : root + path;

@@ -17,14 +17,14 @@ export function createMemory(): Exchange["memory"] {
 export class Stored {
   /** A lookup failed for a reason that may pass. */
   isUnavailable = false;
-  readonly exchange: Exchange;
-  readonly #caller: string;
+  /** What could not be learned: a part that may hold the prompt, or some items of the history. */
+  lacks?: "prompt" | "history";
   #lookups = 0;
 
-  private constructor(exchange: Exchange, caller: string) {
-    this.exchange = exchange;
-    this.#caller = caller;
-  }
+  private constructor(
+    readonly exchange: Exchange,
+    readonly caller: string,
+  ) {}
 
   /** Memory is keyed by a hash of the credentials, so it holds no key, and an id alone finds nothing. */
   static async open(exchange: Exchange): Promise<Stored> {
@@ -35,7 +35,7 @@ export class Stored {
   }
 
   recall<Value>(kind: string, id: unknown): Value | undefined {
-    const json = this.exchange.memory.get(`${this.#caller} ${kind} ${id}`);
+    const json = this.exchange.memory.get(`${this.caller} ${kind} ${id}`);
     return json === undefined ? undefined : JSON.parse(json);
   }
 
@@ -43,7 +43,7 @@ export class Stored {
   remember(kind: string, id: unknown, value: object, keepsMedia = false): void {
     if (typeof id !== "string") return;
     const json = JSON.stringify(value, (key, item) => (keepsMedia || !MEDIA.test(key) ? item : undefined));
-    this.exchange.memory.set(`${this.#caller} ${kind} ${id}`, json);
+    this.exchange.memory.set(`${this.caller} ${kind} ${id}`, json);
   }
 
   /** `undefined` if the vendor does not give it. */

@@ -2,7 +2,7 @@ import { createDetector, detectorOf } from "../../detect/create-detector.js";
 import type { OpenEmbedder } from "../../detect/meaning/vector.js";
 import type { Dialect } from "../../dialects/dialect.js";
 import type { BlockOptions } from "../gate/block.js";
-import { type Gate, type GateOptions, SLICE_MS } from "../gate/gate.js";
+import { type Gate, type GateFlags, type GateOptions, SLICE_MS } from "../gate/gate.js";
 import { type GateSettings, policiesFor } from "../gate/policies.js";
 import { wordingGate } from "../gate/wording-gate.js";
 import { sealContent } from "../seal/seals.js";
@@ -11,7 +11,6 @@ import { BODY_TASKS, type ReadSettings } from "./read-request.js";
 export type WorkSettings = GateSettings & ReadSettings;
 export type BodyTask = keyof typeof BODY_TASKS;
 type BodyResult<Task extends BodyTask> = ReturnType<(typeof BODY_TASKS)[Task]>;
-type GateFlag = "buffered" | "monitor" | "strict" | "reasoningHidden";
 
 /** The guard's work that takes CPU time. It takes and gives plain data, so that a host can do it on other threads. */
 export interface Work {
@@ -20,7 +19,7 @@ export interface Work {
 }
 
 /** What all the requests of one guard are held to. */
-export interface Rules extends WorkSettings, BlockOptions, Pick<GateOptions, GateFlag> {
+export interface Rules extends WorkSettings, BlockOptions, GateFlags {
   /** Without it, only wording is compared. */
   embedder?: OpenEmbedder;
   /** The seconds that the guard may spend on one step of an answer. */

@@ -109,15 +109,13 @@ function readSpec(spec: string, env: Environment): { name: string; value: string
   }
   // A value read from a file often ends in a line break that the prompt lacks.
   const trimmed = value?.trim() ?? "";
-  const fault =
-    trimmed === ""
-      ? `is ${value === undefined ? "not set" : "empty"}. Set it, or stop naming it`
-      : trimmed.length < MIN_SEALED_CHARS
-        ? `is too short to replace safely. It needs at least ${MIN_SEALED_CHARS} characters`
-        : trimmed.length > MAX_SEALED_CHARS
-          ? `is over ${MAX_SEALED_CHARS} characters. Seal the secret part of it`
-          : undefined;
-  if (fault) throw new LeaktightError("config", `${name} cannot be sealed: it ${fault}.`);
+  const refuse = (fault: string): never => {
+    throw new LeaktightError("config", `${name} cannot be sealed: it is ${fault}.`);
+  };
+  if (trimmed === "") refuse(`${value === undefined ? "not set" : "empty"}. Set it, or stop naming it`);
+  if (trimmed.length < MIN_SEALED_CHARS)
+    refuse(`too short to replace safely. It needs at least ${MIN_SEALED_CHARS} characters`);
+  if (trimmed.length > MAX_SEALED_CHARS) refuse(`over ${MAX_SEALED_CHARS} characters. Seal the secret part of it`);
   return { name, value: trimmed, target };
 }
 
