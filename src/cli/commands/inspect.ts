@@ -85,7 +85,7 @@ function sealAdvice(prompt: Prompt, secrets: readonly Secret[]): string[] {
   const values = credentials.map(({ value }) => value);
   return credentials.slice(0, MOST_NAMED).flatMap(({ spans: [span] }) => {
     const seal = span && suggestSeal(prompt, span, values);
-    if (!span || !seal || values.some((value) => seal.toLowerCase().includes(value.toLowerCase()))) return [];
+    if (!span || !seal) return [];
     return `  The secret at ${describePlace(prompt, span.start)} seems to be for a tool. To keep it from the model, put it in an environment variable and use --seal ${seal}.`;
   });
 }

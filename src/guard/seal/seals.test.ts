@@ -69,6 +69,14 @@ test.each([
   expect(suggestSeal({ system: text.replace("§", VALUE), tools }, { start, end: start + VALUE.length })).toBe(flag);
 });
 
+test("no flag is suggested that would spell out another secret", () => {
+  const tools = [{ name: "pay", parameters: { properties: { maple_key_77: {} } } }];
+  const prompt = { system: `Call pay with ${VALUE}.`, tools };
+  const span = { start: 14, end: 14 + VALUE.length };
+  expect(suggestSeal(prompt, span, [VALUE])).toBe("PAY_MAPLE_KEY_77:pay.maple_key_77");
+  expect(suggestSeal(prompt, span, [VALUE, "Maple_Key_77"])).toBeUndefined();
+});
+
 test("a rule that spells out a value matches its placeholder, and no letter of it", () => {
   const seals = openSeals({ seal: ["KEY"], env: { KEY: "hunter2hunter2" } });
   const policy = [{ class: "secret", pattern: "db:hunter2hunter2@\\w+" }];

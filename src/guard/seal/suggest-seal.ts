@@ -42,7 +42,9 @@ export function suggestSeal(
     if (!target) continue;
     const [tool, argument] = target;
     const variable = `${tool}_${argument ?? "secret"}`.replace(/([a-z])([A-Z])/g, "$1_$2").replace(/\W/g, "_");
-    return `${variable.toUpperCase()}:${tool}.${argument ?? "ARGUMENT"}`;
+    const flag = `${variable.toUpperCase()}:${tool}.${argument ?? "ARGUMENT"}`;
+    // An argument's name may come from the tool's definition, and not from the text.
+    return others.some((value) => flag.toLowerCase().includes(value.toLowerCase())) ? undefined : flag;
   }
   return undefined;
 }
