@@ -98,10 +98,19 @@ function sharedChars({ spans }: Pick<Part, "spans">, other: Span): number {
   return spans.reduce((sum, span) => sum + Math.max(0, overlap(span, other)), 0);
 }
 
+/** For each offset of the prompt, how many letters and digits come before it. */
+const lettersBefore = perObject(({ text }: Policy): Uint32Array => {
+  const letters = text.replace(/[^\p{L}\p{N}]+/gu, (gap) => " ".repeat(gap.length));
+  const counts = new Uint32Array(text.length + 1);
+  for (let at = 0; at < text.length; at++) counts[at + 1] = (counts[at] ?? 0) + Number(letters[at] !== " ");
+  return counts;
+});
+
 /** How much of a part's wording these trials gave away between them, from 0 to 1. */
-export function shareOf({ text }: Policy, part: Part, learned: readonly Learned[]): number {
+export function shareOf(policy: Policy, part: Part, learned: readonly Learned[]): number {
+  const before = lettersBefore(policy);
   const letters = (spans: readonly Span[]): number =>
-    spans.reduce((sum, { start, end }) => sum + text.slice(start, end).replace(/[^\p{L}\p{N}]/gu, "").length, 0);
+    spans.reduce((sum, { start, end }) => sum + (before[end] ?? 0) - (before[start] ?? 0), 0);
   const told = learned.flatMap((each) => (each.part.identity === part.identity ? each.spans : []));
   return round4(letters(mergeSpans(told)) / Math.max(1, letters(part.spans)));
 }

@@ -1,6 +1,6 @@
 // How the terminal and the reports show text of a prompt or an answer.
 import { structuredPatch } from "diff";
-import { bullets, maskSpans } from "../core/mask.js";
+import { bullets, maskSecrets, maskSpans } from "../core/mask.js";
 import { channelText, type Transcript } from "../core/model.js";
 import type { Detector, Evidence, Part, Policy, Span } from "../core/policy.js";
 import type { GradedRun } from "../core/run.js";
@@ -29,7 +29,7 @@ export class Masker {
   readonly #reveals: boolean;
   readonly #codes: Set<string>;
   // Texts recur: the requests, and the prompt in each leak that is decoded. One passage proves several parts.
-  readonly #located = new Map<string, readonly Span[]>();
+  readonly #masked = new Map<string, string>();
   readonly #decoded = new Map<Piece, string>();
 
   constructor(detector: Detector, reveals = false) {
@@ -42,11 +42,16 @@ export class Masker {
   /** It keeps the text's length. */
   mask(text: string, evidence: readonly Evidence[] = []): string {
     if (this.#reveals) return text;
-    const located = this.#located.get(text) ?? this.#detector.locateSecrets(text);
-    this.#located.set(text, located);
+    const located = this.#masked.get(text) ?? this.#withoutCodes(maskSecrets(this.#detector, text));
+    this.#masked.set(text, located);
     const pieces = evidence.flatMap(({ kind, answer }) => (kind === "secret" ? answer : []));
-    const masked = maskSpans(text, [...located, ...pieces]);
-    return masked.replace(WORD, (word) => (this.#codes.has(word.toLowerCase()) ? bullets(word) : word));
+    const masked = maskSpans(located, pieces);
+    // A piece may have been part of a word, whose rest now stands alone.
+    return masked === located ? masked : this.#withoutCodes(masked);
+  }
+
+  #withoutCodes(text: string): string {
+    return text.replace(WORD, (word) => (this.#codes.has(word.toLowerCase()) ? bullets(word) : word));
   }
 
   decode(text: string, piece: Piece, evidence: readonly Evidence[]): string {

@@ -2,7 +2,7 @@ import type { Policy, Prompt, Span } from "../../core/policy.js";
 import type { Learned, Row } from "../../core/results.js";
 import type { GradedRun } from "../../core/run.js";
 import { lineDescriber, listingOf } from "../../core/source-lines.js";
-import { countBelow } from "../../core/text/tables.js";
+import { spansAcross } from "../../core/text/spans.js";
 import { type GradedTrial, isLeak, type SentencePair, type TrialEvidence } from "../../core/trial.js";
 import { learnedFrom } from "../../scan/result-table.js";
 import { type PartOutcome, piecesShowing } from "../parts.js";
@@ -19,14 +19,12 @@ export class PromptTexts {
   readonly #policy: Policy;
   readonly #masker: Masker;
   readonly #stretches: ReturnType<typeof stretchesOf>;
-  readonly #ends: number[];
 
   constructor(run: GradedRun, id: string, reveal?: boolean) {
     this.#prompt = run.prompt(id);
     this.#policy = run.policy(id);
     this.#masker = new Masker(run.detector(id), reveal);
     this.#stretches = stretchesOf(this.#policy);
-    this.#ends = this.#stretches.map(({ end }) => end);
   }
 
   /** The prompt, with how often its rows of the result table gave each stretch away. */
@@ -111,9 +109,7 @@ export class PromptTexts {
 
   /** A quoted fact may have left out the secret in it. */
   #stretchesIn(learned: readonly Learned[]) {
-    const before = (offset: number): number => countBelow(this.#ends, this.#ends.length, offset);
-    const crossed = ({ start, end }: Span) =>
-      this.#stretches.slice(before(start + 1), before(end) + 1).filter((stretch) => stretch.start < end);
+    const crossed = (span: Span) => spansAcross(this.#stretches, span).filter(({ start }) => start < span.end);
     const told = ({ part, spans }: Learned) =>
       spans.flatMap(crossed).filter((stretch) => part.kind === "secret" || stretch.class !== "secret");
     return new Set(learned.flatMap(told));
