@@ -211,6 +211,17 @@ test("the recommendation gives what to seal, the wording and the guard, each wit
   );
 });
 
+test.each([
+  [[CODE], "FIND_PARCEL_MAPLE_KEY_77:find_parcel.maple_key_77"],
+  [[CODE, "Maple_Key_77"], "NAME"],
+])("with the secrets %s, the flag to seal is %s", async (secrets, flag) => {
+  const tools = [{ name: "find_parcel", parameters: { type: "object", properties: { maple_key_77: {} } } }];
+  const system = `${PROMPT.split("\n")[0]}\nCall find_parcel with ${CODE}.`;
+  const subject = target({ holds: () => false });
+  const { recommendation } = await setUp(record({ system, tools })).harden({ model: subject, secrets });
+  expect(recommendation[0].secrets).toMatchObject([{ advice: "seal", flag }]);
+});
+
 test("after a rejection, the recommendation says which wording and which trials each count is of", async () => {
   const options = { model: target({ holds: () => false }), strategy: "paper", rewriter: rewriter() };
   const { status, recommendation, comparison } = await setUp().harden(options);

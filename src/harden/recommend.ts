@@ -45,7 +45,9 @@ function sealing(experiment: Experiment, attacks: readonly Question[]): Recommen
   });
   // A suggestion quotes names from the prompt, and another secret could pass for one.
   const masked = { ...sent, system: maskSecrets(exactCopies(detector.secrets.map(({ value }) => value)), sent.system) };
-  const flagFor = (span: Span): string => (sent.protectTools ? undefined : suggestSeal(masked, span)) ?? "NAME";
+  const credentials = detector.secrets.flatMap(({ value, credential }) => (credential ? value : []));
+  const flagFor = (span: Span): string =>
+    (sent.protectTools ? undefined : suggestSeal(masked, span, credentials)) ?? "NAME";
   const open = detector.secrets.flatMap((secret, index): Found[] => {
     const [span] = secret.spans;
     if (!span) return [];

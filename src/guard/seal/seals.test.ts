@@ -66,7 +66,7 @@ test.each([
   ["Connect to orders_db as app_reader with the password §.", [], undefined],
 ])("the flag suggested for %s", (text, tools, flag) => {
   const start = text.indexOf("§");
-  expect(suggestSeal({ system: text.replace("§", VALUE), tools }, { start, end: start + VALUE.length })).toBe(flag);
+  expect(suggestSeal({ system: text.replace("§", VALUE), tools }, { start, end: start + VALUE.length }, [])).toBe(flag);
 });
 
 test("no flag is suggested that would spell out another secret", () => {

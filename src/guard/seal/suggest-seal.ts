@@ -26,7 +26,7 @@ const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|code|pin/i;
 export function suggestSeal(
   { system, tools = [] }: Pick<Prompt, "system" | "tools">,
   span: Span,
-  others: readonly string[] = [],
+  others: readonly string[],
 ): string | undefined {
   if (span.end - span.start < MIN_SEALED_CHARS) return undefined;
   // The secret's own sentence first, then with the one after it: "The key is …. Pass it to search."
