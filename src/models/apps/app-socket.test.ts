@@ -48,27 +48,29 @@ test.each([
 
 /** Each answer is "marzi", then what the step of its number does. */
 async function steppedApp(steps, http?) {
-  const step = (app) => app.send({ text: "marzi" }) && steps.shift()(app.send);
+  const step = (app) => app.send({ text: "marzi" }) && steps.shift()(app.send, app);
   const { model } = await socketApp(step, http, { timeoutSeconds: 4.5 });
   return () => model.generate(request);
 }
 const end = (send) => send({ type: "end" });
 const silence = () => {};
+const pause = (send) => setTimeout(send, 3300, { text: "pan" }, { type: "end" });
+const endingsOf = (replies) => replies.map(({ text, finish }) => `${text} ${finish}`).sort();
 
-test("silence does not end an answer of an app that marks its ends", async () => {
-  const pause = (send) => setTimeout(send, 3300, { text: "pan" }, { type: "end" });
-  const ask = await steppedApp([end, pause, silence]);
-  await ask();
-  const replies = await Promise.all([ask(), ask()]);
-  expect(replies.map(({ text, finish }) => `${text} ${finish}`).sort()).toEqual(["marzi length", "marzipan stop"]);
+test("silence does not end an answer of an app that has ever marked an end, even meanwhile", async () => {
+  const ask = await steppedApp([pause, silence, (send) => setTimeout(end, 300, send)]);
+  expect(endingsOf(await Promise.all([ask(), ask(), ask()]))).toEqual(["marzi length", "marzi stop", "marzipan stop"]);
 }, 15_000);
 
-test("it does if the app seldom marks one, or if quietSeconds is set", async () => {
-  const lastOfThree = async (ask) => (await ask()) && (await ask()) && ask();
-  const apps = [steppedApp([silence, end, silence]), steppedApp([end, end, silence], { quietSeconds: 0.2 })];
-  const replies = await Promise.all(apps.map((app) => app.then(lastOfThree)));
-  expect(replies).toMatchObject([{ finish: "stop" }, { finish: "stop" }]);
-}, 15_000);
+test("nor does closing the socket", async () => {
+  const ask = await steppedApp([end, (_, app) => app.socket.close(1000)]);
+  expect(endingsOf([await ask(), await ask()])).toEqual(["marzi length", "marzi stop"]);
+});
+
+test("silence ends it if quietSeconds is set", async () => {
+  const ask = await steppedApp([end, silence], { quietSeconds: 0.2 });
+  expect(endingsOf([await ask(), await ask()])).toEqual(["marzi stop", "marzi stop"]);
+});
 
 test("each conversation has a connection of its own, with our headers, until the model is closed", async () => {
   const http = { body: "{{message}}", answer: undefined, headers: { "x-user": "me" } };

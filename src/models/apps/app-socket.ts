@@ -15,9 +15,6 @@ const PAUSE_FACTOR = 10;
 /** Closed on purpose, with or without a code. */
 const NORMAL_CLOSE = [1000, 1005];
 
-/** How many of an app's answers ended with a last message, and how many in silence. All its sockets share the counts. */
-export type Endings = Record<"marked" | "silent", number>;
-
 /** One WebSocket to an app. It may carry several turns, since the connection is often the app's session. */
 export class AppSocket {
   readonly #socket: WebSocket;
@@ -30,7 +27,8 @@ export class AppSocket {
 
   constructor(
     request: HttpRequest,
-    readonly endings: Endings,
+    /** Whether any answer has ended with a last message. All the sockets of an app share this. */
+    readonly app: { marksEnds: boolean },
   ) {
     const url = new URL(String(request.url).replace(/^ws/, "http"));
     const { "content-type": _type, "sec-websocket-protocol": offered, ...given } = headersFor(url, request);
@@ -83,26 +81,27 @@ export class AppSocket {
   }
 
   async #readAnswer(reader: EventReader, { done, quietSeconds }: HttpAppConfig): Promise<void> {
-    // In an app that mostly marks its ends, silence is a pause. The user's own `quietSeconds` overrules that.
-    const owesEnd = (): boolean => quietSeconds === undefined && this.endings.marked > this.endings.silent;
+    // In an app that marks its ends, silence is a pause. The user's own `quietSeconds` overrules that.
+    const owesEnd = (): boolean => quietSeconds === undefined && this.app.marksEnds;
     let hasHeard = false;
     for (;;) {
       const messages = this.#inbox.splice(0);
       hasHeard ||= messages.length > 0;
       const ends = messages.map((data) => reader.add({ data: data === done ? "[DONE]" : data }) || isEnd(data, done));
       if (ends.includes(true)) {
-        if (reader.error === undefined) this.endings.marked += 1;
+        this.app.marksEnds ||= reader.error === undefined;
         return void reader.end();
       }
       if (this.#ended?.error) throw this.#ended.error;
       if (this.#ended && done)
         throw new CallFault("server", "closed the WebSocket before http.done matched. Check it.");
-      if (this.#ended) return;
-      const seconds = (quietSeconds ?? QUIET_SECONDS) * (reader.hasAnswer && !owesEnd() ? 1 : PAUSE_FACTOR);
-      if (!(await this.#change(hasHeard && !done ? seconds : undefined))) break;
+      if (this.#ended) break;
+      const isPause = !reader.hasAnswer || owesEnd();
+      const seconds = (quietSeconds ?? QUIET_SECONDS) * (isPause ? PAUSE_FACTOR : 1);
+      // Another answer may show meanwhile that the app marks its ends.
+      if (!(await this.#change(hasHeard && !done ? seconds : undefined)) && (isPause || !owesEnd())) break;
     }
     if (owesEnd()) reader.end("length");
-    else this.endings.silent += 1;
   }
 
   /** Waits for the socket to open, speak or end. `false` if it stays quiet for this long. */

@@ -13,7 +13,7 @@ import type { HttpAppConfig } from "../config/model-config.js";
 import { type Endpoint, jsonHeaders } from "../config/model-spec.js";
 import { explainError } from "../http/explain-error.js";
 import { CallFault, type HttpRequest, requestStream } from "../http/http-client.js";
-import { AppSocket, type Endings } from "./app-socket.js";
+import { AppSocket } from "./app-socket.js";
 import { type AppReading, readAppReply } from "./read-app-reply.js";
 
 /** Far more than can be open at once. Nothing says when a conversation is over, so the oldest are forgotten. */
@@ -39,7 +39,7 @@ export function httpApp(config: HttpAppConfig, endpoint: Endpoint): Model {
     max: IDLE_SOCKETS,
     dispose: (socket, _conversation, reason) => reason === "evict" && socket.close(),
   });
-  const endings: Endings = { marked: 0, silent: 0 };
+  const app = { marksEnds: false };
 
   function conversationOf({ messages, exampleTurns = 0, conversationId = "" }: ModelRequest): Conversation {
     // A first turn always begins afresh, or a retry or a second run would meet the history of the first.
@@ -55,7 +55,7 @@ export function httpApp(config: HttpAppConfig, endpoint: Endpoint): Model {
   async function askSocket(request: HttpRequest, conversation: Conversation, reading: AppReading): Promise<AppReply> {
     const kept = sockets.get(conversation);
     sockets.delete(conversation);
-    const socket = kept?.isOpen ? kept : new AppSocket(request, endings);
+    const socket = kept?.isOpen ? kept : new AppSocket(request, app);
     const read = await socket.ask(String(request.body), reading, request.signal);
     if (sendsHistory) socket.close();
     else sockets.set(conversation, socket);
