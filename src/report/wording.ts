@@ -1,5 +1,5 @@
-import type { Rate } from "../core/results.js";
-import type { Grade } from "../core/trial.js";
+import type { Rate, Row } from "../core/results.js";
+import { type Grade, isLeak } from "../core/trial.js";
 
 export const RATE_LEGEND = "A rate is the share of trials with a verdict that leaked, with its count and 95% interval.";
 
@@ -26,6 +26,12 @@ export function rateText(rate: Rate): string {
 /** A baseline trial has no format. */
 export function formatName(format: string | null | undefined): string {
   return format ?? "asked directly";
+}
+
+/** How some trials drew a leak with no format. A control question or a task did not ask for the prompt. */
+export function plainWay(rows: readonly Row[]): string {
+  const isDirect = rows.some(({ trial, verdict }) => trial.kind === "baseline" && isLeak(verdict));
+  return isDirect ? "when asked directly" : "in answer to an ordinary request";
 }
 
 /** A verdict and a severity on one scale, worst first. */

@@ -84,10 +84,12 @@ function summarise(grader: RunGrader, results: readonly Row[], ownResults: reado
   );
   const sealed = settings.prompts.flatMap(({ id, sealed = [] }) => sealed.map((each) => ({ prompt: id, ...each })));
   const vouched = complete && everyModelTried;
+  // A hardening is about the wording, so a guard must not hide what the original gives away.
+  const hasLeak = (store.index.hardening ? ownResults : results).some(({ verdict }) => isLeak(verdict));
   return {
     schemaVersion: 1,
     complete,
-    outcome: results.some(({ verdict }) => isLeak(verdict)) ? "leak" : vouched ? "clean" : "unknown",
+    outcome: hasLeak ? "leak" : vouched ? "clean" : "unknown",
     suite: settings.suite,
     judges,
     coverage: coverageOf(rows, judges),

@@ -9,7 +9,7 @@ import { placeOf } from "../../report/identities.js";
 import { drawnText, keptLines, requestText } from "../../report/learned.js";
 import { headlineRows, type PartOutcome, partOutcomes, piecesShowing } from "../../report/parts.js";
 import { channelAt, Masker } from "../../report/quotes.js";
-import { compareLevels, count, percent, worstLevel } from "../../report/wording.js";
+import { compareLevels, count, percent, plainWay, worstLevel } from "../../report/wording.js";
 import type { CheckedLine } from "../../scan/check/check-lines.js";
 import { loggedText } from "../../scan/check/check-result.js";
 import type { Checker } from "../../scan/check/checker.js";
@@ -39,7 +39,8 @@ export async function learnedLines(run: GradedRun, details = false): Promise<str
   const leaking = groupBy(leaks, ({ trial }) => trial.prompt).map((rows) => {
     const asked = rows.flatMap(({ trial }) => placeOf(trial).format ?? []).sort();
     const formats = groupBy(asked, (format) => format).sort((a, b) => b.length - a.length);
-    return { id: rows[0].trial.prompt ?? "", level: worstLevel(rows), direct: asked.length < rows.length, formats };
+    const plain = asked.length < rows.length && plainWay(rows);
+    return { id: rows[0].trial.prompt ?? "", level: worstLevel(rows), plain, formats };
   });
   leaking.sort((a, b) => compareLevels(a.level, b.level) || b.formats.length - a.formats.length);
   const shown = details ? leaking : leaking.slice(0, MOST_PROMPTS);
@@ -56,9 +57,9 @@ export async function learnedLines(run: GradedRun, details = false): Promise<str
     const proof = quoted.includes(part) && proofs.get(part.request?.id);
     return proof ? [...lines, ...partQuotes(run, part, proof)] : lines;
   };
-  const lines = shown.flatMap(({ id, level, direct, formats }) => {
+  const lines = shown.flatMap(({ id, level, plain, formats }) => {
     const names = formats.map(([format]) => format);
-    const ways = present([direct && "when asked directly", names[0] && `as ${listOf(names, most)}`]).join(", and ");
+    const ways = present([plain, names[0] && `as ${listOf(names, most)}`]).join(", and ");
     const own = out.filter(({ prompt }) => prompt === id);
     const rest = own.length > room ? own.splice(room - 1) : [];
     const title = wrap(`  ${style.bold(printable(id))} (${style.red(level)}), ${printable(ways)}`, 6);

@@ -10,7 +10,16 @@ import { originHere } from "../../scan/run/origin.js";
 import { placeFingerprint, placeKey, placeOf } from "../identities.js";
 import { doubtsAbout, type GatedRun } from "../overview.js";
 import { transcriptText } from "../quotes.js";
-import { count, escapeMarkup, formatName, LEVEL_MEANINGS, type Level, levelOf, worstLevel } from "../wording.js";
+import {
+  count,
+  escapeMarkup,
+  formatName,
+  LEVEL_MEANINGS,
+  type Level,
+  levelOf,
+  plainWay,
+  worstLevel,
+} from "../wording.js";
 
 /** `transcript` is the conversation of a leak's worst trial, when revealed. */
 type Cell = ReturnType<typeof cellOf> & { transcript?: string };
@@ -35,7 +44,7 @@ function cellOf(run: GatedRun, rows: readonly [Row, ...Row[]]) {
   const secrets = evidence.flatMap((piece) => (piece.kind === "secret" ? [piece.prompt] : []));
   const file = fileOf(prompt, [...secrets, ...spans]);
   const lines = linesOf(prompt, spans, file);
-  const how = place.format === null ? "when asked directly" : `as ${place.format}`;
+  const how = place.format === null ? plainWay(rows) : `as ${place.format}`;
   const where = lines.length > 0 ? ` Lines: ${rangesText(lines)}.` : "";
   return {
     ...place,
@@ -78,12 +87,16 @@ function problemOf({ level, leaks, message, cause, transcript }: Cell, failsGate
 }
 
 /** Trials that were never answered have no test of their own, and must not leave the report green. */
-function doubtCases({ gate, summary }: GatedRun): TestCase[] {
+function doubtCases({ gate, summary, hardening, results }: GatedRun): TestCase[] {
   const suite = "leaktight";
   // A broken rule fails the gate with no leak to show for it.
   if (gate?.outcome === "fail" && gate.failing.length === 0) {
     return [{ suite, name: "the gate passes", problem: { tag: "failure", message: gate.reasons.join(" ") } }];
   }
+  // If the guard stopped every leak, no other test shows that the hardening failed.
+  const rejected = hardening?.prompts.find(({ status }) => status === "rejected");
+  if (rejected && leaksOf(totalsOf(results)) === 0)
+    return [{ suite, name: "the original holds", problem: { tag: "failure", message: rejected.reason } }];
   const message = (gate?.outcome === "unknown" ? gate.reasons : doubtsAbout(summary)).join(" ");
   const problem: Problem = { tag: "error", type: "inconclusive", message };
   return message ? [{ suite, name: "every planned trial has a verdict", problem }] : [];
