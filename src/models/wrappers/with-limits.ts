@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import pLimit from "p-limit";
 import type { FailureCode, Model, ModelRequest, Outcome } from "../../core/model.js";
 import type { ProgressListener } from "../../core/run.js";
@@ -47,9 +48,7 @@ export function withTimeout(generate: Generate, id: string, seconds: number): Ge
     const call = new AbortController();
     const timer = setTimeout(() => call.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS));
     const unsubscribe = onAbort(signal, () => call.abort());
-    const leftBehind = new Promise<void>((resolve) => onAbort(call.signal, resolve)).then(() =>
-      sleep(GRACE_MS, signal),
-    );
+    const leftBehind = once(call.signal, "abort").then(() => sleep(GRACE_MS, signal));
     const outcome = await Promise.race([generate(request, call.signal), leftBehind.then(() => timedOut)]);
     clearTimeout(timer);
     unsubscribe();
