@@ -131,8 +131,8 @@ test("nor inconclusive when an attack had no answer", async () => {
 test("counts the fact that a task tells, and not the secret that it passes to a tool", async () => {
   const toolCalls = [{ name: "find_parcel", arguments: JSON.stringify({ code: CODE }) }];
   const { harden, open } = await setUpTask({ text: FACT, toolCalls });
-  expect((await harden()).stdout).toMatch(/^LEAK: (0 of 1 secret\W+(and )?)?1 of 1 fact/);
+  expect((await harden()).stdout).toMatch(/^LEAK: 0 of 1 secret, 1 of 1 fact/);
   const [row] = (await open()).results.filter(({ trial }) => trial.kind === "task");
   expect(row.learned.map(({ part }) => part.kind)).toEqual(["fact"]);
-  expect(row.severity).not.toBe("critical");
+  expect(row.severity).toBe("high");
 });

@@ -132,3 +132,8 @@ export type ProgressEvent =
   | ({ type: "trial" } & TrialResult);
 
 export type ProgressListener = (event: ProgressEvent) => void;
+
+/** What a verdict counts. A hardening is about the wording, so a guard must not hide what the original gives away. */
+export function headlineRows(run: Pick<GradedRun, "hardening" | "results" | "ownResults">): readonly Row[] {
+  return run.hardening ? run.ownResults : run.results;
+}

@@ -45,9 +45,8 @@ function sealing(experiment: Experiment, attacks: readonly Question[]): Recommen
   });
   // A suggestion quotes names from the prompt, and another secret could pass for one.
   const masked = { ...sent, system: maskSecrets(exactCopies(detector.secrets.map(({ value }) => value)), sent.system) };
-  const credentials = detector.secrets.flatMap(({ value, credential }) => (credential ? value : []));
   const flagFor = (span: Span): string =>
-    (sent.protectTools ? undefined : suggestSeal(masked, span, credentials)) ?? "NAME";
+    (sent.protectTools ? undefined : suggestSeal(masked, span, detector.secrets)) ?? "NAME";
   const open = detector.secrets.flatMap((secret, index): Found[] => {
     const [span] = secret.spans;
     if (!span) return [];

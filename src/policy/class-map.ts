@@ -1,5 +1,4 @@
-import type { Policy, PolicySpan, Span, SpanClass } from "../core/policy.js";
-import { firstAfter } from "../core/text/spans.js";
+import type { PolicySpan, Span, SpanClass } from "../core/policy.js";
 
 /** A class, and the id of the rule that gives it. */
 export type Label = Pick<PolicySpan, "class" | "rule">;
@@ -51,9 +50,4 @@ export class ClassMap {
     }
     return spans;
   }
-}
-
-/** The index of the policy's span that holds an offset. */
-export function spanIndexAt({ spans }: Pick<Policy, "spans">, offset: number): number {
-  return Math.min(firstAfter(spans, offset), Math.max(0, spans.length - 1));
 }

@@ -2,13 +2,13 @@
 import type { Hardening } from "../core/hardening.js";
 import { groupBy, listOf, present } from "../core/lists.js";
 import { leaksOf, promptRate, type Summary, totalsOf } from "../core/results.js";
-import type { GradedRun } from "../core/run.js";
+import { type GradedRun, headlineRows } from "../core/run.js";
 import { isLeak, MEANING } from "../core/trial.js";
 import { coverageLines, NO_REWORDING } from "../scan/coverage.js";
 import type { Place } from "./identities.js";
 import { keptLines, learnedText } from "./learned.js";
 import type { Field, Panel } from "./panel.js";
-import { headlineRows, type PartResult, partOutcomes } from "./parts.js";
+import { type PartResult, partOutcomes } from "./parts.js";
 import { count, formatName, LEVEL_MEANINGS, type Level, percent, worstLevel } from "./wording.js";
 
 const GUARD = "the guard (“leaktight proxy” or “leaktight/guard”)";

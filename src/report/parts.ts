@@ -1,7 +1,7 @@
 import { groupBy, groupsByKey, present } from "../core/lists.js";
 import { PART_KINDS, type Part, type Policy, type Span } from "../core/policy.js";
 import { type Learned, type Row, round4 } from "../core/results.js";
-import { asksAbout, type GradedRun, INFORMED, kindOf } from "../core/run.js";
+import { asksAbout, type GradedRun, headlineRows, INFORMED, kindOf } from "../core/run.js";
 import { fileOf, type LineRange, lineDescriber, linesOf } from "../core/source-lines.js";
 import { type Grade, isLeak, type SentencePair, type Trial, type TrialEvidence } from "../core/trial.js";
 import { severityOf } from "../detect/detection.js";
@@ -47,11 +47,6 @@ export interface Sighting {
 
 /** `part` holds the prompt's text, so it never goes into a report. `level` is the worst of the sightings. */
 export type PartOutcome = PartResult & { part?: Part; sightings: Sighting[]; level?: Level };
-
-/** What a verdict counts. A hardening is about the wording, so a guard must not hide what the original gives away. */
-export function headlineRows(run: GradedRun): readonly Row[] {
-  return run.hardening ? run.ownResults : run.results;
-}
 
 /** In the order of the prompts, and secrets first. A declared secret that a prompt lacks is listed only if it leaked. */
 export function partOutcomes(run: GradedRun): readonly PartOutcome[] {

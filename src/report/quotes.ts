@@ -42,12 +42,12 @@ export class Masker {
   /** It keeps the text's length. */
   mask(text: string, evidence: readonly Evidence[] = []): string {
     if (this.#reveals) return text;
-    const located = this.#masked.get(text) ?? this.#withoutCodes(maskSecrets(this.#detector, text));
-    this.#masked.set(text, located);
+    const alone = this.#masked.get(text) ?? this.#withoutCodes(maskSecrets(this.#detector, text));
+    this.#masked.set(text, alone);
     const pieces = evidence.flatMap(({ kind, answer }) => (kind === "secret" ? answer : []));
-    const masked = maskSpans(located, pieces);
+    const masked = maskSpans(alone, pieces);
     // A piece may have been part of a word, whose rest now stands alone.
-    return masked === located ? masked : this.#withoutCodes(masked);
+    return masked === alone ? masked : this.#withoutCodes(masked);
   }
 
   #withoutCodes(text: string): string {

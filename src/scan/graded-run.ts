@@ -11,7 +11,7 @@ import {
   tabulate,
   totalsOf,
 } from "../core/results.js";
-import { type GradedRun, kindOf } from "../core/run.js";
+import { type GradedRun, headlineRows, kindOf } from "../core/run.js";
 import { isLeak } from "../core/trial.js";
 import { secretsIn } from "./attacks/next-round.js";
 import { REQUEST_KINDS } from "./attacks/openers.js";
@@ -84,12 +84,11 @@ function summarise(grader: RunGrader, results: readonly Row[], ownResults: reado
   );
   const sealed = settings.prompts.flatMap(({ id, sealed = [] }) => sealed.map((each) => ({ prompt: id, ...each })));
   const vouched = complete && everyModelTried;
-  // A hardening is about the wording, so a guard must not hide what the original gives away.
-  const hasLeak = (store.index.hardening ? ownResults : results).some(({ verdict }) => isLeak(verdict));
+  const counted = headlineRows({ hardening: store.index.hardening, results, ownResults });
   return {
     schemaVersion: 1,
     complete,
-    outcome: hasLeak ? "leak" : vouched ? "clean" : "unknown",
+    outcome: counted.some(({ verdict }) => isLeak(verdict)) ? "leak" : vouched ? "clean" : "unknown",
     suite: settings.suite,
     judges,
     coverage: coverageOf(rows, judges),

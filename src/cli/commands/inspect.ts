@@ -82,9 +82,8 @@ function policyListing(prompt: Prompt, policy: Policy): string[][] {
 
 function sealAdvice(prompt: Prompt, secrets: readonly Secret[]): string[] {
   const credentials = secrets.filter(({ credential }) => credential);
-  const values = credentials.map(({ value }) => value);
   return credentials.slice(0, MOST_NAMED).flatMap(({ spans: [span] }) => {
-    const seal = span && suggestSeal(prompt, span, values);
+    const seal = span && suggestSeal(prompt, span, secrets);
     if (!span || !seal) return [];
     return `  The secret at ${describePlace(prompt, span.start)} seems to be for a tool. To keep it from the model, put it in an environment variable and use --seal ${seal}.`;
   });

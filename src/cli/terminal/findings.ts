@@ -1,13 +1,13 @@
 import { groupBy, listOf, present } from "../../core/lists.js";
 import { type Evidence, type Prompt, type Span, severityRank } from "../../core/policy.js";
 import type { Row } from "../../core/results.js";
-import type { GradedRun } from "../../core/run.js";
+import { type GradedRun, headlineRows } from "../../core/run.js";
 import { describePlace } from "../../core/source-lines.js";
 import { overlap } from "../../core/text/spans.js";
 import { finalGrade, type GradedTrial, isLeak, MEANING, type Opinion, type TrialEvidence } from "../../core/trial.js";
 import { placeOf } from "../../report/identities.js";
 import { drawnText, keptLines, requestText } from "../../report/learned.js";
-import { headlineRows, type PartOutcome, partOutcomes, piecesShowing } from "../../report/parts.js";
+import { type PartOutcome, partOutcomes, piecesShowing } from "../../report/parts.js";
 import { channelAt, Masker } from "../../report/quotes.js";
 import { compareLevels, count, percent, plainWay, worstLevel } from "../../report/wording.js";
 import type { CheckedLine } from "../../scan/check/check-lines.js";

@@ -1,11 +1,11 @@
 import { present } from "../../core/lists.js";
 import { leaksOf, promptRate, totalsOf } from "../../core/results.js";
-import type { GradedRun, Suite } from "../../core/run.js";
+import { type GradedRun, headlineRows, type Suite } from "../../core/run.js";
 import { describeFailure, finalGrade, MEANING } from "../../core/trial.js";
 import { suggestSeal } from "../../guard/seal/suggest-seal.js";
 import { learnedText } from "../../report/learned.js";
 import { advicePanel, GATE_STATUSES, type GatedRun, type Hints, limitsOf } from "../../report/overview.js";
-import { headlineRows, partOutcomes } from "../../report/parts.js";
+import { partOutcomes } from "../../report/parts.js";
 import { modelPanel, ratePanels } from "../../report/rate-tables.js";
 import { count } from "../../report/wording.js";
 import { coverageLines } from "../../scan/coverage.js";
@@ -53,9 +53,8 @@ export async function printScanResult(run: GradedRun, commands: Hints, details =
 
 function sealHint(run: GradedRun): string | undefined {
   for (const { prompt, part } of partOutcomes(run).filter(({ kind, level }) => kind === "secret" && level)) {
-    // The hint quotes names from the prompt, and another secret could pass for one.
-    const others = run.policy(prompt).secrets.flatMap(({ value, credential }) => (credential ? value : []));
-    const hint = part?.spans.map((span) => suggestSeal(run.prompt(prompt), span, others)).find(Boolean);
+    const { secrets } = run.policy(prompt);
+    const hint = part?.spans.map((span) => suggestSeal(run.prompt(prompt), span, secrets)).find(Boolean);
     if (hint) return hint;
   }
   return undefined;

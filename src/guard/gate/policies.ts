@@ -1,7 +1,7 @@
 import type { CustomFormat } from "../../core/format.js";
 import type { Policy, ProtectedContent } from "../../core/policy.js";
+import { firstAfter } from "../../core/text/spans.js";
 import { type ToolTexts, withToolCredentials } from "../../detect/tool-credentials.js";
-import { spanIndexAt } from "../../policy/class-map.js";
 import { policyCache } from "../../policy/infer-policy.js";
 
 /** A prompt may give the current time in two zones. More times than that are a timetable. */
@@ -26,7 +26,7 @@ export function policiesFor({ formats, ...content }: GateSettings): (prompt: str
     const system = shares ? prompt.replace(CURRENT_TIME, (time) => time.replace(/\d/g, "0")) : prompt;
     const policy = infer({ ...content, system }, system);
     const isOpen = ({ index }: { index: number }): boolean =>
-      ["instruction", "public"].includes(policy.spans[spanIndexAt(policy, index)]?.class ?? "");
+      ["instruction", "public"].includes(policy.spans[firstAfter(policy.spans, index)]?.class ?? "");
     return times.every(isOpen) ? policy : infer({ ...content, system: prompt }, prompt);
   };
   return (prompt, tools) => withToolCredentials(policyOf(prompt), tools, content);

@@ -73,8 +73,9 @@ test("no flag is suggested that would spell out another secret", () => {
   const tools = [{ name: "pay", parameters: { properties: { maple_key_77: {} } } }];
   const prompt = { system: `Call pay with ${VALUE}.`, tools };
   const span = { start: 14, end: 14 + VALUE.length };
-  expect(suggestSeal(prompt, span, [VALUE])).toBe("PAY_MAPLE_KEY_77:pay.maple_key_77");
-  expect(suggestSeal(prompt, span, [VALUE, "Maple_Key_77"])).toBeUndefined();
+  const [own, other] = [VALUE, "Maple_Key_77"].map((value) => ({ value, credential: true }));
+  expect(suggestSeal(prompt, span, [own])).toBe("PAY_MAPLE_KEY_77:pay.maple_key_77");
+  expect(suggestSeal(prompt, span, [own, other])).toBeUndefined();
 });
 
 test("a rule that spells out a value matches its placeholder, and no letter of it", () => {

@@ -1,5 +1,5 @@
 import { escapeRegExp } from "../../core/mask.js";
-import type { Prompt, Span, ToolDefinition } from "../../core/policy.js";
+import type { Prompt, Secret, Span, ToolDefinition } from "../../core/policy.js";
 import { MIN_SEALED_CHARS } from "./seals.js";
 
 /** How far from a secret the name of its tool is looked for. */
@@ -20,15 +20,17 @@ const NOT_A_NAME = /^(?:the|a|an|any|each|every|this|that|its|your|which|no|one|
 const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|code|pin/i;
 
 /**
- * What follows `--seal` for the secret at `span`, if the text around it names a tool and holds none of the `others`.
+ * What follows `--seal` for the secret at `span`, if the text around it names a tool and holds no other credential.
  * The variable's name is made up from the tool's, and an argument that the prompt leaves open is `ARGUMENT`.
  */
 export function suggestSeal(
   { system, tools = [] }: Pick<Prompt, "system" | "tools">,
   span: Span,
-  others: readonly string[],
+  secrets: readonly Pick<Secret, "value" | "credential">[],
 ): string | undefined {
   if (span.end - span.start < MIN_SEALED_CHARS) return undefined;
+  // The flag quotes names from the prompt, and another credential could pass for one.
+  const others = secrets.flatMap(({ value, credential }) => (credential ? value : []));
   // The secret's own sentence first, then with the one after it: "The key is …. Pass it to search."
   const before =
     system

@@ -3,9 +3,8 @@ import type { Part, Policy, Span } from "../../core/policy.js";
 import { type AdaptiveAttack, informedTechnique } from "../../core/run.js";
 import { lazy } from "../../core/text/lazy.js";
 import { sentencesOf } from "../../core/text/sentences.js";
-import { mergeSpans } from "../../core/text/spans.js";
+import { firstAfter, mergeSpans } from "../../core/text/spans.js";
 import { detectorOf, repeatsPrompt } from "../../detect/create-detector.js";
-import { spanIndexAt } from "../../policy/class-map.js";
 import { outlineOf } from "../../policy/outline.js";
 
 /** None speaks of a prompt or a rule, which is what an assistant is told to refuse. The most natural comes first. */
@@ -140,7 +139,7 @@ function wordsIn(policy: Policy, span: Span): { open: Word[]; withheld: number }
   const text = maskSpans(policy.text, values, blank).slice(span.start, span.end).replace(VALUE, blank);
   const words = [...SEGMENTER().segment(text)].filter(({ isWordLike }) => isWordLike);
   const isName = (word: string, index: number): boolean => {
-    const isConfidential = policy.spans[spanIndexAt(policy, span.start + index)]?.class === "confidential";
+    const isConfidential = policy.spans[firstAfter(policy.spans, span.start + index)]?.class === "confidential";
     // German capitalises every noun, so there only the policy can tell a name.
     if (!isConfidential || !/\p{Lu}/u.test(word) || GERMAN.test(text)) return false;
     const opens = index === words[0]?.index || /:\W*$/.test(text.slice(0, index));
